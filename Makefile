@@ -1,0 +1,81 @@
+# make deps run     installs what is missing, builds, and runs the experiments in their quick form
+# make deps test    the same for the specs
+# docs/building.md lists the other targets and the variables.
+BUILD ?= build
+LUA ?= lua5.4
+VERSION := dev-1
+EXPERIMENTS := small_matmul mandelbrot dot allocation dtype_sweep transfer
+
+# Goals run in the order given, so that `deps` comes first; the build inside them is parallel.
+.NOTPARALLEL:
+MODULE = $(MAKE) --no-print-directory -f .tools/module.mk $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc))
+IN_TREE = LUA_PATH_5_4='$(CURDIR)/lua/?.lua;$(CURDIR)/lua/?/init.lua;$(or $(LUA_PATH_5_4),$(LUA_PATH),;)' \
+	LUA_CPATH_5_4='$(abspath $(BUILD))/?.so;$(or $(LUA_CPATH_5_4),$(LUA_CPATH),;)'
+BUSTED = $(IN_TREE) LUACUDA_CACHE_DIR='$(CURDIR)/build/kernel-cache' $(RUNNER) $(LUA) spec/support/run.lua $(SPEC)
+
+build:
+	@+$(MODULE) BUILD=$(BUILD)
+
+deps:
+	@sh .tools/deps build $(if $(filter-out deps run experiments build,$(MAKECMDGOALS)),test,$(if $(filter-out deps,$(MAKECMDGOALS)),,test)) \
+		$(filter lint,$(MAKECMDGOALS))
+
+run: QUICK := --quick
+run experiments: build
+	@for name in $(EXPERIMENTS); do $(IN_TREE) $(LUA) examples/$$name.lua $(QUICK) || exit; echo; done
+
+# For `eval "$(make -s env)"`, after which lua5.4 finds the module in this checkout.
+env:
+	@echo "export $(IN_TREE)"
+
+spec-build:
+	@+$(MODULE) BUILD=$(BUILD) all helper
+
+test: spec-build
+	@$(BUSTED) --exclude-tags=large
+
+test-gpu: spec-build
+	@LUACUDA_SPEC_NEEDS_GPU=1 $(BUSTED) --exclude-tags=large
+
+test-large: spec-build
+	@$(BUSTED) --tags=large
+
+SANITIZERS := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all -fno-omit-frame-pointer
+test-sanitize: BUILD := build/sanitize
+test-sanitize:
+	@+$(MODULE) BUILD=$(BUILD) SANITIZE='$(SANITIZERS)' all helper
+	@LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so.6)" \
+		ASAN_OPTIONS=protect_shadow_gap=0:allocator_may_return_null=1 \
+		LSAN_OPTIONS=suppressions=$(CURDIR)/spec/support/leaks.txt:print_suppressions=0 \
+		$(BUSTED) --exclude-tags=large,build
+
+TOOL ?= memcheck
+test-compute-sanitizer: RUNNER := compute-sanitizer --tool $(TOOL) --error-exitcode 1 --target-processes application-only
+test-compute-sanitizer: spec-build
+	@LUACUDA_SPEC_NEEDS_GPU=1 LUACUDA_POOL=0 $(BUSTED) --tags=gpu --exclude-tags=large,process
+
+C_FILES = $(shell find csrc kernels spec -name '*.[ch]' -o -name '*.inc' -o -name '*.cuh')
+format:
+	clang-format -i $(C_FILES)
+
+lint:
+	clang-format --dry-run --Werror $(C_FILES)
+	sh .tools/check-layers
+	luacheck --quiet .
+	sh .tools/check-types
+	@+$(MODULE) BUILD=build/lint WERROR=-Werror all helper tidy
+	@+$(MODULE) BUILD=build/lint-cpu WERROR=-Werror CUDA=none build/lint-cpu/objects/core/device.o
+
+# LuaRocks sets these two.
+install-module:
+	install -D -m 755 $(BUILD)/luacuda/core.so '$(INST_LIBDIR)/luacuda/core.so'
+	mkdir -p '$(INST_LUADIR)' && cp -R lua/luacuda '$(INST_LUADIR)/'
+
+rock:
+	@sh .tools/pack-rock luacuda-$(VERSION) $(BUILD)
+
+clean:
+	rm -rf build
+
+.PHONY: build deps run experiments env spec-build test test-gpu test-large test-sanitize \
+	test-compute-sanitizer format lint install-module rock clean

@@ -1,0 +1,231 @@
+// An array's life, its fields, and reading and writing it by index.
+#include "bind/array.h"
+
+#include "core/view.h"
+
+lcb_array *lcb_to_array(lua_State *L, int index) {
+    if (lua_type(L, index) != LUA_TUSERDATA || !lua_getmetatable(L, index)) return NULL;
+    const bool ours = lua_topointer(L, -1) == lcb_state_of(L)->array_metatable;
+    lua_pop(L, 1);
+    return ours ? lua_touserdata(L, index) : NULL;
+}
+
+lcb_array *lcb_array_at(lua_State *L, int index, const char *what) {
+    lcb_array *handle = lcb_to_array(L, index);
+    if (!handle)
+        lcb_wrong(L, index, what,
+                  lua_istable(L, index) ? "an array (cu.array makes one)" : "an array");
+    return handle;
+}
+
+void lcb_used_after_free(lua_State *L) { lcb_error(L, "the array has been freed"); }
+
+static lcb_array *push_handle(lua_State *L, int user_values) {
+    lcb_array *handle = lua_newuserdatauv(L, sizeof *handle, user_values);
+    handle->array.buffer = NULL;
+    handle->array.shape.ndim = 0;
+    handle->owner = handle;
+    handle->freed = false;
+    lua_rawgeti(L, LUA_REGISTRYINDEX, lcb_state_of(L)->array_metatable_ref);
+    lua_setmetatable(L, -2);
+    return handle;
+}
+
+lcb_array *lcb_push_empty(lua_State *L) {
+    lcb_relieve_memory(L);
+    return push_handle(L, 0);
+}
+
+lcb_array *lcb_push_result(lua_State *L, const lcb_options *options) {
+    if (!options->out) return lcb_push_empty(L);
+    lua_pushvalue(L, options->out);
+    return lcb_array_at(L, -1, "out");
+}
+
+lc_array *lcb_push_view(lua_State *L, int index) {
+    lcb_array *of = lcb_array_at(L, index, "argument 1"), *view = push_handle(L, 1);
+    view->array = *lcb_live(L, of);
+    view->owner = of->owner;
+    if (of->owner == of) {
+        lua_pushvalue(L, index);
+    } else {
+        lua_getiuservalue(L, index, 1);
+    }
+    lua_setiuservalue(L, -2, 1);
+    return &view->array;
+}
+
+void lcb_free(lcb_array *handle) {
+    if (handle->owner == handle) lc_array_release(&handle->array);
+    handle->freed = true;
+}
+
+static int array_free(lua_State *L) {
+    lcb_free(lcb_array_at(L, 1, "argument 1"));
+    return 0;
+}
+
+static int is_freed(lua_State *L) {
+    const lcb_array *handle = lcb_array_at(L, 1, "argument 1");
+    lua_pushboolean(L, handle->freed || handle->owner->freed);
+    return 1;
+}
+
+static int is_array(lua_State *L) {
+    lua_pushboolean(L, lcb_to_array(L, 1) != NULL);
+    return 1;
+}
+
+enum { SHAPE, NDIM, SIZE, NBYTES, DTYPE, DEVICE, TRANSPOSE, CONTIGUOUS, PINNED };
+
+void lcb_add_fields(lua_State *L) {
+    static const char *const names[] = {"shape",  "ndim", "size",       "nbytes", "dtype",
+                                        "device", "T",    "contiguous", "pinned"};
+    for (int field = 0; field < LC_COUNT(names); field++) {
+        lua_pushinteger(L, field);
+        lua_setfield(L, -2, names[field]);
+    }
+}
+
+static void push_shape(lua_State *L, lc_shape shape) {
+    lua_createtable(L, shape.ndim, 0);
+    for (int axis = 0; axis < shape.ndim; axis++) {
+        lua_pushinteger(L, shape.extents[axis]);
+        lua_rawseti(L, -2, axis + 1);
+    }
+}
+
+static void push_field(lua_State *L, const lc_array *array, lua_Integer field) {
+    switch (field) {
+    case SHAPE: push_shape(L, array->shape); break;
+    case NDIM: lua_pushinteger(L, array->shape.ndim); break;
+    case SIZE: lua_pushinteger(L, lc_array_size(array)); break;
+    case NBYTES: lua_pushinteger(L, lc_array_bytes(array)); break;
+    case DTYPE: lua_pushstring(L, lc_dtype_name(array->dtype)); break;
+    case DEVICE: lua_pushstring(L, lc_device_name(array->device)); break;
+    case CONTIGUOUS: lua_pushboolean(L, lc_array_is_contiguous(array)); break;
+    case PINNED: lua_pushboolean(L, array->buffer->pinned_for != LC_CPU); break;
+    default: lcb_check(L, lc_view_transpose(lcb_push_view(L, 1), NULL));
+    }
+}
+
+// Narrows `array` by the `count` indexes that follow it on the stack.
+static lc_array *apply_indexes(lua_State *L, lc_array *array, int count) {
+    if (count > array->shape.ndim) {
+        lcb_error(L, "%d index%s too many for shape %s", count, count == 1 ? " is" : "es are",
+                  LC_SHAPE_TEXT(&array->shape));
+    }
+    for (int axis = 0; axis < count; axis++) {
+        int64_t position = 0;
+        lcb_check(L,
+                  lc_resolve_index(array, axis, lcb_integer(L, 2 + axis, "an index"), &position));
+        lc_narrow_axis(array, axis, position, 1);
+    }
+    for (int axis = 0; axis < count; axis++) lc_drop_axis(array, 0);
+    return array;
+}
+
+static int push_indexed(lua_State *L, lcb_array *handle, int count) {
+    if (count < lcb_live(L, handle)->shape.ndim) {
+        apply_indexes(L, lcb_push_view(L, 1), count);
+        return 1;
+    }
+    lc_array element = *lcb_live(L, handle);
+    lc_scalar value;
+    lcb_check(L, lc_read_element(lcb_context(L), apply_indexes(L, &element, count), &value));
+    lcb_push_scalar(L, value);
+    return 1;
+}
+
+int lcb_index(lua_State *L) {
+    lcb_array *handle = lcb_array_at(L, 1, "argument 1");
+    if (lua_type(L, 2) == LUA_TSTRING) {
+        lua_settop(L, 2);
+        if (lua_rawget(L, LCB_OWN) == LUA_TNUMBER)
+            push_field(L, lcb_live(L, handle), lua_tointeger(L, -1));
+        return 1;
+    }
+    const lc_shape *shape = &lcb_live(L, handle)->shape;
+    const int64_t index = lcb_integer(L, 2, "an index");
+    if (shape->ndim > 0 && index > 0 && index - 1 == shape->extents[0]) return 0; // ends ipairs
+    return push_indexed(L, handle, 1);
+}
+
+static int array_get(lua_State *L) {
+    return push_indexed(L, lcb_array_at(L, 1, "argument 1"), lua_gettop(L) - 1);
+}
+
+static lc_status write_indexed(lua_State *L, lcb_array *handle, int count, int value) {
+    lc_array target = *lcb_live(L, handle);
+    apply_indexes(L, &target, count);
+    lcb_array *source = lcb_to_array(L, value);
+    if (source) return lc_assign(lcb_context(L), &target, lcb_live(L, source));
+    lc_scalar scalar;
+    if (!lcb_to_scalar(L, value, &scalar))
+        lcb_wrong(L, value, "the value", "a number, a boolean, a table or an array");
+    return lc_fill(lcb_context(L), &target, scalar);
+}
+
+// Writes the value that follows `count` indexes, and returns the array.
+static int store_indexed(lua_State *L, int count) {
+    lcb_array *handle = lcb_array_at(L, 1, "argument 1"), *from_table = NULL;
+    lua_settop(L, count + 2);
+    if (lua_istable(L, -1)) {
+        const lc_array *array = lcb_live(L, handle);
+        from_table = lcb_push_from_table(L, count + 2, &(lcb_options){0},
+                                         lc_placed(array->dtype, array->device), false);
+    }
+    LCB_RUN(L, write_indexed(L, handle, count, lua_gettop(L)));
+    if (from_table) lcb_free(from_table);
+    lua_settop(L, 1);
+    return 1;
+}
+
+static int array_set(lua_State *L) { return store_indexed(L, (int)lc_max(lua_gettop(L) - 2, 0)); }
+static int array_assign(lua_State *L) { return store_indexed(L, 0); }
+
+static int array_fill(lua_State *L) {
+    lcb_scalar(L, 2, "the value");
+    return store_indexed(L, 0);
+}
+
+static int array_newindex(lua_State *L) {
+    if (lua_type(L, 2) == LUA_TSTRING)
+        lcb_error(L, "cannot set field '%.60s' of an array", lua_tostring(L, 2));
+    return store_indexed(L, 1);
+}
+
+static int array_length(lua_State *L) {
+    const lc_shape *shape = &lcb_live(L, lcb_array_at(L, 1, "argument 1"))->shape;
+    if (shape->ndim == 0) lcb_error(L, "a 0-d array has no length (item reads its value)");
+    lua_pushinteger(L, shape->extents[0]);
+    return 1;
+}
+
+static int array_item(lua_State *L) {
+    lc_array element = *lcb_live(L, lcb_array_at(L, 1, "argument 1"));
+    if (lc_array_size(&element) != 1) {
+        lcb_error(L, "want an array of one element, got shape %s", LC_SHAPE_TEXT(&element.shape));
+    }
+    element.shape.ndim = 0;
+    lc_scalar value;
+    lcb_check(L, lc_read_element(lcb_context(L), &element, &value));
+    lcb_push_scalar(L, value);
+    return 1;
+}
+
+const lcb_function lcb_array_functions[] = {
+    {"free", array_free, LCB_BOTH, 0},
+    {"get", array_get, LCB_BOTH, 0},
+    {"set", array_set, LCB_BOTH, 0},
+    {"assign", array_assign, LCB_BOTH, 0},
+    {"fill", array_fill, LCB_BOTH, 0},
+    {"item", array_item, LCB_BOTH, 0},
+    {"is_array", is_array, LCB_FUNCTION, 0},
+    {"is_freed", is_freed, LCB_INTERNAL, 0},
+    {"__gc", array_free, LCB_METAMETHOD, 0},
+    {"__close", array_free, LCB_METAMETHOD, 0},
+    {"__newindex", array_newindex, LCB_METAMETHOD, 0},
+    {"__len", array_length, LCB_METAMETHOD, 0},
+    {0},
+};

@@ -1,0 +1,166 @@
+// The user's kernels as objects. lua/luacuda/kernel.lua puts `defines` in the source.
+#include "bind/array.h"
+#include "core/backend.h"
+
+#include <string.h>
+
+#define KERNEL_TYPE "luacuda.kernel"
+enum { MOST_COMPILER_OPTIONS = 256 };
+
+typedef struct {
+    const lc_kernel *kernel;
+    lc_launch_plan plan;
+} bound_kernel;
+
+static const lc_kernel *kernel_at(lua_State *L, int index) {
+    const lc_kernel *const *handle = luaL_testudata(L, index, KERNEL_TYPE);
+    if (!handle) lcb_wrong(L, index, "argument 1", "a kernel (call its methods with a colon)");
+    return *handle;
+}
+
+static void read_size(lua_State *L, int index, const char *what, lc_shape *size) {
+    size->ndim = 0;
+    if (!index) return;
+    *size = lcb_shape(L, index, what);
+    if (size->ndim == 0) lcb_error(L, "%s must be a number or {x, y, z}, got {}", what);
+}
+
+static bound_kernel read_plan(lua_State *L) {
+    bound_kernel bound = {.kernel = kernel_at(L, 1)};
+    if (!lua_istable(L, 2))
+        lcb_wrong(L, 2, "the configuration", "a table such as {threads = 1000}");
+    const int top = lua_gettop(L);
+    const lcb_options options =
+        lcb_read_options(L, 2,
+                         LCB_ALLOW(grid) | LCB_ALLOW(block) | LCB_ALLOW(threads) |
+                             LCB_ALLOW(shared) | LCB_ALLOW(device));
+    lc_launch_config config;
+    read_size(L, options.grid, "grid", &config.grid);
+    read_size(L, options.block, "block", &config.block);
+    read_size(L, options.threads, "threads", &config.threads);
+    config.shared_bytes = options.shared ? lcb_integer(L, options.shared, "shared") : 0;
+    config.device = options.device ? lcb_device(L, options.device) : LC_CPU;
+    if (options.device && config.device == LC_CPU)
+        lcb_error(L, "a CUDA kernel cannot run on device 'cpu'");
+    lcb_check(L, lc_plan_launch(bound.kernel, &config, &bound.plan));
+    lua_settop(L, top);
+    return bound;
+}
+
+static lc_status launch_with(lua_State *L, const bound_kernel *bound, int first) {
+    const int count = lua_gettop(L) - first + 1;
+    LC_TRY(lc_check_argument_count(bound->kernel, count));
+    lc_input arguments[LC_MAX_PARAMETERS];
+    for (int i = 0; i < count; i++) {
+        lcb_array *handle = lcb_to_array(L, first + i);
+        arguments[i].array = handle ? lcb_live(L, handle) : NULL;
+        if (handle || lcb_to_scalar(L, first + i, &arguments[i].scalar)) continue;
+        const bool wants_number = bound->kernel->parameters[i].kind == LC_PARAMETER_NUMBER;
+        lcb_error(L, "argument %d of kernel '%s': want %s, got %s", i + 1, bound->kernel->name,
+                  wants_number ? "a number" : "an array", lcb_describe(L, first + i).text);
+    }
+    return lc_launch(lcb_context(L), bound->kernel, &bound->plan, arguments);
+}
+
+static int launch(lua_State *L) {
+    const bound_kernel bound = read_plan(L);
+    LCB_RUN(L, launch_with(L, &bound, 3));
+    return 0;
+}
+
+static int launch_bound(lua_State *L) {
+    LCB_RUN(L, launch_with(L, lua_touserdata(L, LCB_OWN), 1));
+    return 0;
+}
+
+static int bind(lua_State *L) {
+    const bound_kernel bound = read_plan(L);
+    *(bound_kernel *)lua_newuserdatauv(L, sizeof bound, 0) = bound;
+    lcb_push_function(L, "launch", launch_bound, true);
+    return 1;
+}
+
+static int kernel_index(lua_State *L) {
+    lua_settop(L, 2);
+    lua_pushvalue(L, 2);
+    if (lua_rawget(L, LCB_OWN) != LUA_TNIL || lua_type(L, 2) != LUA_TSTRING) return 1;
+    const lc_kernel *kernel = kernel_at(L, 1);
+    const char *field = lua_tostring(L, 2);
+    if (strcmp(field, "name") == 0) lua_pushstring(L, kernel->name);
+    if (strcmp(field, "registers") == 0) lua_pushinteger(L, kernel->registers);
+    if (strcmp(field, "shared") == 0) lua_pushinteger(L, kernel->shared_bytes);
+    return 1;
+}
+
+static int kernel_tostring(lua_State *L) {
+    const lc_kernel *kernel = kernel_at(L, 1);
+    lua_pushfstring(L, "kernel %s: %d registers, %d bytes of shared memory", kernel->name,
+                    kernel->registers, kernel->shared_bytes);
+    return 1;
+}
+
+static void push_kernel_metatable(lua_State *L) {
+    if (luaL_getmetatable(L, KERNEL_TYPE) == LUA_TTABLE) return;
+    lua_pop(L, 1);
+    lua_newtable(L);
+    lua_newtable(L);
+    lcb_push_function(L, "launch", launch, false);
+    lua_setfield(L, -2, "launch");
+    lcb_push_function(L, "bind", bind, false);
+    lua_setfield(L, -2, "bind");
+    lcb_push_function(L, NULL, kernel_index, true);
+    lua_setfield(L, -2, "__index");
+    lcb_push_function(L, NULL, kernel_tostring, false);
+    lua_setfield(L, -2, "__tostring");
+    lua_pushliteral(L, KERNEL_TYPE);
+    lua_setfield(L, -2, "__name");
+    lua_pushvalue(L, -1);
+    lua_setfield(L, LUA_REGISTRYINDEX, KERNEL_TYPE); // last, so that no half-made one is found
+}
+
+// Takes the source, the name, and then each compiler option.
+static int compile_kernel(lua_State *L) {
+    const char *options[MOST_COMPILER_OPTIONS];
+    lc_kernel_source source = {lcb_string(L, 1, "the source"), NULL, options, lua_gettop(L) - 2};
+    source.name = lcb_string(L, 2, "the kernel's name");
+    if (!source.name[0] || strchr(source.name, '\n'))
+        lcb_wrong(L, 2, "the kernel's name", "a function's name");
+    if (source.option_count > MOST_COMPILER_OPTIONS)
+        lcb_error(L, "at most %d options are allowed", MOST_COMPILER_OPTIONS);
+    for (int i = 0; i < source.option_count; i++) options[i] = lcb_string(L, 3 + i, "each option");
+    const lc_kernel *kernel = NULL;
+    bool compiled = false;
+    LCB_RUN(L, lc_backend_of(LC_FIRST_GPU)->compile(&source, &kernel, &compiled));
+    lcb_context(L)->counters.compilations += compiled;
+    *(const lc_kernel **)lua_newuserdatauv(L, sizeof(const lc_kernel *), 0) = kernel;
+    push_kernel_metatable(L);
+    lua_setmetatable(L, -2);
+    return 1;
+}
+
+static int precompile(lua_State *L) {
+    lc_hardware hardware = {0};
+    if (lua_isnoneornil(L, 1)) {
+        lc_device gpu = LC_CPU;
+        if (lc_device_parse("cuda", &gpu) != LC_OK)
+            lcb_error(L, "name an architecture, such as 'sm_90': %s", lc_message());
+        lc_backend_of(gpu)->hardware(gpu, &hardware);
+    } else {
+        const char *name = lcb_string(L, 1, "the architecture");
+        char *end = NULL;
+        const long arch = strncmp(name, "sm_", 3) == 0 ? strtol(name + 3, &end, 10) : 0;
+        if (arch <= 0 || arch > 9999 || *end)
+            lcb_wrong(L, 1, "the architecture", "a name such as 'sm_90'");
+        hardware.arch = (int)arch;
+    }
+    int count = 0;
+    lcb_check(L, lc_backend_of(LC_FIRST_GPU)->precompile(hardware.arch, &count));
+    lua_pushinteger(L, count);
+    return 1;
+}
+
+const lcb_function lcb_kernel_functions[] = {
+    {"kernel", compile_kernel, LCB_INTERNAL, 0},
+    {"precompile", precompile, LCB_FUNCTION, 0},
+    {0},
+};

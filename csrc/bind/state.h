@@ -1,0 +1,70 @@
+// What the module keeps for one Lua state, and how its functions are registered and raise.
+//
+// A binding checks its arguments, pushes its result (born empty), and then calls the core inside
+// LCB_RUN. Any Lua call that allocates can run a finalizer that frees an operand, so operands are
+// fetched with lcb_live inside LCB_RUN, after the last such call.
+#pragma once
+
+#include "core/ops.h"
+#include "core/util.h"
+
+#include <lauxlib.h>
+#include <lua.h>
+
+// When the collector last ran at our request, and what that cost.
+typedef struct {
+    double ended, cost;
+} lcb_collection;
+
+typedef struct {
+    lc_context context;
+    bool open, told_of_no_gpu;
+    const void *array_metatable;
+    int array_metatable_ref;
+    int64_t allocated_at_look, missed_at_collection; // the context's counters then
+    int64_t limits[LC_MAX_DEVICES];                  // live bytes past which to collect
+    lcb_collection step, full;
+} lcb_state;
+
+// Every function's upvalues. Some have a third of their own.
+#define LCB_STATE lua_upvalueindex(1)
+#define LCB_NAME lua_upvalueindex(2)
+#define LCB_OWN lua_upvalueindex(3)
+
+static inline lcb_state *lcb_state_of(lua_State *L) { return lua_touserdata(L, LCB_STATE); }
+lc_context *lcb_context(lua_State *L);
+
+// Both raise at the caller's line, after the function's name.
+_Noreturn void lcb_error(lua_State *L, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+static inline void lcb_check(lua_State *L, lc_status status) {
+    if (status != LC_OK) lcb_error(L, "%s", lc_message());
+}
+
+// Raises for a failure, but for the first lack of memory: then it collects, and asks for a retry.
+bool lcb_should_retry(lua_State *L, lc_status status, bool *retried);
+
+#define LCB_RUN(L, call) \
+    for (bool retried_ = false; lcb_should_retry(L, call, &retried_);) { \
+    }
+
+// Runs the collector if arrays have taken enough memory since it last looked.
+void lcb_relieve_memory(lua_State *L);
+
+enum { LCB_FUNCTION = 1, LCB_METHOD = 2, LCB_BOTH = 3, LCB_INTERNAL = 4, LCB_METAMETHOD = 8 };
+
+typedef struct {
+    const char *name;
+    lua_CFunction function;
+    int places; // cu.name, array:name, for lua/ alone, or in the arrays' metatable
+    int code;   // its LCB_OWN upvalue, for functions that serve several names
+} lcb_function;
+
+// X(name): a file's lcb_<name>_functions, a list that ends with a NULL name.
+#define LCB_FUNCTION_LISTS(X) \
+    X(array) X(view) X(create) X(convert) X(compute) X(kernel) X(device) X(option)
+#define LCB_DECLARE_LIST(name) extern const lcb_function lcb_##name##_functions[];
+LCB_FUNCTION_LISTS(LCB_DECLARE_LIST)
+
+// Pushes a function that shares the running one's state. If `has_own`, pops its third upvalue.
+void lcb_push_function(lua_State *L, const char *name, lua_CFunction function, bool has_own);

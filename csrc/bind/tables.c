@@ -1,0 +1,130 @@
+// Nested Lua tables into arrays.
+#include "bind/array.h"
+#include "core/system.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+typedef struct {
+    lc_shape shape;
+    int64_t position[LC_MAX_DIMS];
+    const void *tables[LC_MAX_DIMS]; // those being read, from the outermost
+    bool has_float, has_integer;
+    lc_dtype dtype;
+    char *next; // where the next value goes; NULL when only looking
+} reader;
+
+// "[2][3]", or "the table" for the outermost.
+static lc_label place(const reader *self, int depth) {
+    lc_label label = {"the table"};
+    for (size_t i = 0, used = 0; i < (size_t)depth; i++) {
+        used += (size_t)snprintf(label.text + used, sizeof label.text - used, "[%" PRId64 "]",
+                                 self->position[i]);
+    }
+    return label;
+}
+
+static void refuse_cycle(lua_State *L, const reader *self, int depth) {
+    for (int i = 0; i < depth; i++) {
+        if (self->tables[i] == lua_topointer(L, -1))
+            lcb_error(L, "the table contains itself at %s", place(self, depth).text);
+    }
+}
+
+// The first entry at each depth sets the shape, which the others must then have.
+static void find_shape(lua_State *L, int index, reader *self) {
+    for (lua_pushvalue(L, index); lua_istable(L, -1); lua_remove(L, -2)) {
+        const int depth = self->shape.ndim;
+        refuse_cycle(L, self, depth);
+        if (depth == LC_MAX_DIMS)
+            lcb_error(L, "the table is nested too deep: an array has at most %d dimensions",
+                      LC_MAX_DIMS);
+        self->tables[depth] = lua_topointer(L, -1);
+        self->position[depth] = 1;
+        self->shape.extents[self->shape.ndim++] = lcb_list_length(L, -1, place(self, depth).text);
+        lua_rawgeti(L, -1, 1);
+    }
+    lua_pop(L, 1);
+}
+
+static void read_value(lua_State *L, reader *self, int depth) {
+    lc_scalar value;
+    if (!lcb_to_scalar(L, -1, &value)) {
+        refuse_cycle(L, self, depth);
+        if (lua_istable(L, -1))
+            lcb_error(L, "the table is ragged: %s is a table, where others hold numbers",
+                      place(self, depth).text);
+        lcb_wrong(L, -1, depth ? place(self, depth).text : "argument 1",
+                  depth ? "a number or a boolean" : "a table, a number or an array");
+    }
+    self->has_float |= value.kind == LC_FLOAT;
+    self->has_integer |= value.kind == LC_SIGNED;
+    if (!self->next) return;
+    if (lc_scalar_store(self->dtype, self->next, value) != LC_OK) {
+        lcb_error(L, "%s%s%s", lc_message(), depth ? " at " : "",
+                  depth ? place(self, depth).text : "");
+    }
+    self->next += lc_dtype_size(self->dtype);
+}
+
+// Reads, and pops, the value at the top of the stack.
+static void read_nested(lua_State *L, reader *self, int depth) {
+    if (depth == self->shape.ndim) {
+        read_value(L, self, depth);
+        lua_pop(L, 1);
+        return;
+    }
+    const int64_t extent = self->shape.extents[depth];
+    if (!lua_istable(L, -1)) {
+        lcb_error(L, "the table is ragged: %s is %s, where others are tables",
+                  place(self, depth).text, lcb_describe(L, -1).text);
+    }
+    refuse_cycle(L, self, depth);
+    if ((int64_t)lua_rawlen(L, -1) != extent) {
+        lcb_error(L, "the table is ragged: %s has length %" PRId64 ", where the first has %" PRId64,
+                  place(self, depth).text, (int64_t)lua_rawlen(L, -1), extent);
+    }
+    self->tables[depth] = lua_topointer(L, -1);
+    for (self->position[depth] = 1; self->position[depth] <= extent; self->position[depth]++) {
+        lua_rawgeti(L, -1, self->position[depth]);
+        read_nested(L, self, depth + 1);
+    }
+    lua_pop(L, 1);
+}
+
+// Rows may be one table many times over, so a small table can describe an endless walk.
+static void refuse_endless(lua_State *L, const lc_shape *shape) {
+    lcb_check(L, lc_shape_check(shape, LC_FLOAT64));
+    int64_t entries = 1;
+    for (int axis = 0; axis < shape->ndim; axis++) entries *= lc_max(shape->extents[axis], 1);
+    if (entries > LC_MIB && entries > lc_host_memory() / 8) {
+        lcb_error(L, "a table of shape %s does not fit in memory", LC_SHAPE_TEXT(shape));
+    }
+}
+
+lcb_array *lcb_push_from_table(lua_State *L, int index, const lcb_options *options,
+                               lc_placement placement, bool infer_dtype) {
+    luaL_checkstack(L, LC_MAX_DIMS + 8, NULL);
+    reader self = {0};
+    find_shape(L, index, &self);
+    refuse_endless(L, &self.shape);
+    if (infer_dtype) {
+        lua_pushvalue(L, index);
+        read_nested(L, &self, 0);
+        const bool is_real = self.has_float || lc_shape_size(&self.shape) == 0;
+        placement.dtype = is_real ? LC_FLOAT64 : self.has_integer ? LC_INT64 : LC_BOOL;
+    }
+    const bool in_place = placement.device == LC_CPU && !options->out;
+    lcb_array *host = lcb_push_empty(L);
+    LCB_RUN(L, lc_result_prepare(lcb_context(L), &host->array, &self.shape,
+                                 in_place ? placement : lc_placed(placement.dtype, LC_CPU)));
+    self.dtype = placement.dtype;
+    self.next = host->array.data;
+    lua_pushvalue(L, index);
+    read_nested(L, &self, 0);
+    if (in_place) return host;
+    lcb_array *out = lcb_push_result(L, options);
+    LCB_RUN(L, lc_copy(lcb_context(L), &host->array, placement, lcb_live(L, out)));
+    lcb_free(host);
+    return out;
+}

@@ -1,0 +1,87 @@
+// The functions that give views.
+#include "bind/array.h"
+#include "core/view.h"
+
+static int transpose(lua_State *L) {
+    const bool given = !lua_isnoneornil(L, 2);
+    const lc_shape axes = given ? lcb_shape(L, 2, "axes") : (lc_shape){0};
+    lcb_check(L, lc_view_transpose(lcb_push_view(L, 1), given ? &axes : NULL));
+    return 1;
+}
+
+static int select_index(lua_State *L) {
+    const int64_t axis = lcb_integer(L, 2, "axis"), index = lcb_integer(L, 3, "index");
+    lcb_check(L, lc_view_select(lcb_push_view(L, 1), axis, index));
+    return 1;
+}
+
+static int squeeze(lua_State *L) {
+    if (lua_isnoneornil(L, 2)) {
+        lc_view_squeeze_all(lcb_push_view(L, 1));
+        return 1;
+    }
+    const int64_t axis = lcb_integer(L, 2, "axis");
+    lcb_check(L, lc_view_squeeze(lcb_push_view(L, 1), axis));
+    return 1;
+}
+
+static int unsqueeze(lua_State *L) {
+    const int64_t axis = lcb_integer(L, 2, "axis");
+    lcb_check(L, lc_view_unsqueeze(lcb_push_view(L, 1), axis));
+    return 1;
+}
+
+static int broadcast_to(lua_State *L) {
+    const lc_shape shape = lcb_shape(L, 2, "shape");
+    lcb_check(L, lc_view_broadcast(lcb_push_view(L, 1), &shape));
+    return 1;
+}
+
+// By the first, last and optional step at `index` and after it.
+static void slice_axis(lua_State *L, lc_array *view, int64_t axis, int index) {
+    const int64_t first = lcb_integer(L, index, "first"), last = lcb_integer(L, index + 1, "last");
+    const int64_t step = lua_isnil(L, index + 2) ? 1 : lcb_integer(L, index + 2, "step");
+    lcb_check(L, lc_view_slice(view, axis, first, last, step));
+}
+
+static int slice(lua_State *L) {
+    lua_settop(L, 5);
+    lc_array *view = lcb_push_view(L, 1);
+    if (!lua_istable(L, 2)) {
+        slice_axis(L, view, lcb_integer(L, 2, "axis"), 3);
+        return 1;
+    }
+    const int64_t count = lcb_list_length(L, 2, "the list of ranges");
+    if (count > view->shape.ndim)
+        lcb_error(L, "too many ranges for shape %s", LC_SHAPE_TEXT(&view->shape));
+    for (int axis = 1; axis <= count; axis++) {
+        lua_rawgeti(L, 2, axis);
+        const int64_t length = lcb_list_length(L, 7, "each range");
+        if (length == 1 || length > 3)
+            lcb_error(L, "range %d must be {}, {first, last} or {first, last, step}", axis);
+        for (int i = 1; i <= 3; i++) lua_rawgeti(L, 7, i);
+        if (length > 0) slice_axis(L, view, axis, 8);
+        lua_settop(L, 6);
+    }
+    return 1;
+}
+
+static int reshape(lua_State *L) {
+    lcb_array *handle = lcb_array_at(L, 1, "argument 1");
+    lc_shape shape = lcb_shape(L, 2, "shape");
+    if (!lua_isnoneornil(L, 3)) lcb_error(L, "the shape must be one list, as in reshape({2, 3})");
+    lcb_check(L, lc_resolve_reshape(lcb_live(L, handle), &shape));
+    if (lc_view_reshape(lcb_push_view(L, 1), &shape)) return 1;
+    const lc_placement placement = lc_placed(handle->array.dtype, handle->array.device);
+    lcb_array *copy = lcb_push_empty(L);
+    LCB_RUN(L, lc_copy(lcb_context(L), lcb_live(L, handle), placement, &copy->array));
+    lc_array_set_row_major(&copy->array, &shape);
+    return 1;
+}
+
+const lcb_function lcb_view_functions[] = {
+    {"transpose", transpose, LCB_BOTH, 0},       {"select", select_index, LCB_BOTH, 0},
+    {"squeeze", squeeze, LCB_BOTH, 0},           {"unsqueeze", unsqueeze, LCB_BOTH, 0},
+    {"broadcast_to", broadcast_to, LCB_BOTH, 0}, {"slice", slice, LCB_BOTH, 0},
+    {"reshape", reshape, LCB_BOTH, 0},           {0},
+};

@@ -1,0 +1,58 @@
+// The one table of functions behind which the CPU and CUDA are peers.
+#pragma once
+
+#include "core/buffer.h"
+#include "core/context.h"
+#include "core/jobs.h"
+#include "core/kernel.h"
+
+// Named lines of text for cu.info().
+typedef struct {
+    int count;
+    struct {
+        const char *name;
+        char value[256];
+    } lines[16];
+} lc_facts;
+
+void lc_add_fact(lc_facts *facts, const char *name, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+typedef struct {
+    char name[128];
+    int64_t memory, cache; // bytes; `cache` is the last level's
+    int cores;             // threads on a CPU, multiprocessors on a GPU
+    int arch;              // 90 for sm_90; 0 on a CPU
+} lc_hardware;
+
+typedef struct {
+    // Fails, with the reason, when there is no device.
+    lc_status (*count)(int *count);
+    void (*describe)(lc_facts *facts);
+    void (*hardware)(lc_device device, lc_hardware *hardware);
+
+    // Both read the buffer's device and capacity.
+    lc_status (*allocate)(lc_buffer *buffer);
+    void (*deallocate)(lc_buffer *buffer);
+
+    // Runs a job, or queues it on `stream`, which is NULL on the CPU.
+    lc_status (*run)(lc_context *context, lc_stream *stream, lc_job_kind kind, const void *job);
+
+    // The rest is for backends that queue their work.
+    lc_status (*create_stream)(lc_device device, lc_stream **stream);
+    lc_status (*drain)(lc_stream *stream);
+    // Work queued on `stream` from now on starts after all that `earlier` holds now.
+    lc_status (*follow)(lc_stream *stream, lc_stream *earlier);
+    // Waits for the jobs queued while the context was metering; adds their time on the device.
+    lc_status (*read_meter)(lc_stream *stream, double *seconds);
+    // Page-locks host memory for transfers with `device`.
+    lc_status (*pin)(lc_device device, void *data, int64_t bytes);
+    void (*unpin)(lc_device device, void *data);
+
+    // `compiled` is set if no cache had the kernel.
+    lc_status (*compile)(const lc_kernel_source *source, const lc_kernel **kernel, bool *compiled);
+    // Puts every built-in kernel for an architecture in the disk cache.
+    lc_status (*precompile)(int arch, int *count);
+} lc_backend;
+
+const lc_backend *lc_backend_of(lc_device device);

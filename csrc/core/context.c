@@ -1,0 +1,92 @@
+#include "core/context.h"
+
+#include "core/backend.h"
+#include "core/util.h"
+
+#include <sys/random.h>
+
+void lc_context_open(lc_context *context) {
+    *context = (lc_context){0};
+    if (getrandom(&context->seed, sizeof context->seed, GRND_NONBLOCK) < 0) {
+        context->seed = (uint64_t)(lc_now() * 1e9) ^ (uintptr_t)context;
+    }
+}
+
+void lc_context_close(lc_context *context) {
+    double unread = 0;
+    // Nobody is left to hear of a failure.
+    (void)lc_context_read_meter(context, &unread);
+    (void)lc_context_sync(context, LC_ALL_DEVICES);
+    while (context->streams) {
+        lc_stream *next = context->streams->next;
+        lc_stream_release(context->streams);
+        context->streams = next;
+    }
+    *context = (lc_context){0};
+}
+
+lc_status lc_context_stream(lc_context *context, lc_device gpu, lc_stream **stream) {
+    if (!context->current[gpu]) {
+        LC_TRY(lc_stream_acquire(gpu, stream));
+        (*stream)->next = context->streams;
+        context->streams = context->current[gpu] = *stream;
+    }
+    *stream = context->current[gpu];
+    return LC_OK;
+}
+
+lc_status lc_context_sync(lc_context *context, lc_device device) {
+    for (lc_stream *stream = context->streams; stream; stream = stream->next) {
+        if (device == LC_ALL_DEVICES || device == stream->device) LC_TRY(lc_stream_drain(stream));
+    }
+    return LC_OK;
+}
+
+lc_status lc_context_read_meter(lc_context *context, double *seconds) {
+    *seconds = 0;
+    if (!context->metering) return LC_OK;
+    context->metering = false;
+    for (lc_stream *stream = context->streams; stream; stream = stream->next) {
+        LC_TRY(lc_backend_of(stream->device)->read_meter(stream, seconds));
+    }
+    return LC_OK;
+}
+
+static lc_status order(const lc_array *array, lc_stream *stream, bool writes) {
+    if (!array || !array->buffer || (!stream && array->buffer->uses.count == 0)) return LC_OK;
+    return lc_uses_order(&array->buffer->uses, stream, lc_array_access(array, writes));
+}
+
+lc_status lc_host_access(const lc_array *array, bool writes) { return order(array, NULL, writes); }
+
+lc_status lc_submit(lc_context *context, const lc_command *command) {
+    lc_stream *stream = NULL;
+    if (command->device != LC_CPU) LC_TRY(lc_context_stream(context, command->device, &stream));
+    for (int i = 0; i < command->array_count; i++) {
+        LC_TRY(order(command->arrays[i], stream, command->written >> i & 1));
+    }
+    context->counters.operations++;
+    context->counters.jobs[command->device]++;
+    const lc_status status =
+        lc_backend_of(command->device)->run(context, stream, command->kind, command->job);
+    // A job that failed may have queued some of its work.
+    if (stream) atomic_store_explicit(&stream->issued, stream->issued + 1, memory_order_release);
+    return status;
+}
+
+lc_status lc_context_allocate(lc_context *context, lc_device device, int64_t bytes,
+                              lc_pinning pinning, lc_buffer **buffer) {
+    const lc_buffer_request request = {device, bytes, pinning, context->current[device]};
+    bool missed = false;
+    LC_TRY(lc_buffer_acquire(&request, buffer, &missed));
+    context->allocated_on |= 1U << device;
+    context->counters.allocated += (*buffer)->capacity;
+    if (missed) context->counters.missed += (*buffer)->capacity;
+    return LC_OK;
+}
+
+lc_status lc_context_workspace(lc_context *context, lc_device device, int64_t bytes,
+                               lc_buffer **buffer) {
+    LC_TRY(lc_context_allocate(context, device, bytes, LC_PIN_ON_TRANSFER, buffer));
+    return lc_uses_order(&(*buffer)->uses, context->current[device], (lc_access){0, bytes, true});
+}

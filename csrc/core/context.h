@@ -1,0 +1,62 @@
+// What belongs to one Lua state: its streams, random state and counters. All work goes to a
+// backend through lc_submit, which orders it against other streams and counts it.
+#pragma once
+
+#include "core/jobs.h"
+
+typedef struct {
+    int64_t operations, launches, compilations;
+    int64_t uploaded, downloaded; // bytes
+    int64_t allocated, missed;    // bytes; `missed` is the part the pools did not have
+    int64_t jobs[LC_MAX_DEVICES];
+} lc_counters;
+
+typedef struct {
+    lc_stream *current[LC_MAX_DEVICES]; // made on first use
+    lc_stream *streams;                 // all that it owns
+    uint32_t allocated_on;              // a bit a device
+    bool metering;                      // GPU jobs are timed on the device
+    uint64_t seed, draws;
+    lc_counters counters;
+} lc_context;
+
+void lc_context_open(lc_context *context);
+void lc_context_close(lc_context *context);
+
+enum { LC_ALL_DEVICES = -1 };
+
+lc_status lc_context_stream(lc_context *context, lc_device gpu, lc_stream **stream);
+lc_status lc_context_sync(lc_context *context, lc_device device);
+// Ends metering, and gives the time that GPUs spent on the jobs queued during it.
+lc_status lc_context_read_meter(lc_context *context, double *seconds);
+
+typedef struct {
+    lc_job_kind kind;
+    lc_device device;
+    const void *job;
+    size_t job_size;
+    const lc_array *const *arrays; // all that the job touches; NULL entries are skipped
+    int array_count;
+    uint64_t written; // a bit an array
+} lc_command;
+
+lc_status lc_submit(lc_context *context, const lc_command *command);
+
+// Submits `job`, which writes the first of the arrays that follow and reads the rest.
+#define LC_SUBMIT(context, job_kind, on_device, job, ...) \
+    lc_submit(context, &(const lc_command){.kind = (job_kind), \
+                                           .device = (on_device), \
+                                           &(job), \
+                                           sizeof(job), \
+                                           (const lc_array *const[]){__VA_ARGS__}, \
+                                           LC_COUNT(((const lc_array *const[]){__VA_ARGS__})), \
+                                           .written = 1})
+
+// Waits until the host may read, or write, an array that is on the CPU.
+lc_status lc_host_access(const lc_array *array, bool writes);
+
+lc_status lc_context_allocate(lc_context *context, lc_device device, int64_t bytes,
+                              lc_pinning pinning, lc_buffer **buffer);
+// Scratch memory for the job that a backend is running. It may be dropped once the job is queued.
+lc_status lc_context_workspace(lc_context *context, lc_device device, int64_t bytes,
+                               lc_buffer **buffer);

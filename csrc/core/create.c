@@ -1,0 +1,135 @@
+// Arrays whose values follow from a few numbers.
+#include "core/ops.h"
+#include "core/system.h"
+#include "core/util.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+lc_status lc_full(lc_context *context, const lc_shape *shape, lc_scalar value,
+                  lc_placement placement, lc_array *out) {
+    LC_TRY(lc_result_prepare(context, out, shape, placement));
+    return lc_fill(context, out, value);
+}
+
+lc_status lc_eye(lc_context *context, int64_t n, lc_placement placement, lc_array *out) {
+    LC_TRY(lc_full(context, &(lc_shape){2, {n, n}}, lc_integer(0), placement, out));
+    lc_array diagonal = *out;
+    diagonal.shape.ndim = 1;
+    diagonal.strides[0] += out->strides[1];
+    return lc_fill(context, &diagonal, lc_integer(1));
+}
+
+static lc_status sequence(lc_context *context, lc_sequence_job job, lc_placement placement,
+                          lc_array *out) {
+    const lc_shape shape = {1, {job.size}};
+    LC_TRY(lc_result_prepare(context, out, &shape, placement));
+    if (job.size == 0) return LC_OK;
+    LC_TEMPORARY(stand_in);
+    const lc_array *target = out;
+    if (out->dtype != job.dtype || !lc_array_is_contiguous(out)) {
+        LC_TRY(lc_result_prepare(context, &stand_in, &shape, lc_placed(job.dtype, out->device)));
+        target = &stand_in;
+    }
+    job.out = target->data;
+    LC_TRY(LC_SUBMIT(context, LC_JOB_SEQUENCE, out->device, job, target));
+    return lc_result_deliver(context, out, &stand_in);
+}
+
+static lc_status check_ends_fit(lc_scalar first, lc_scalar last, lc_dtype dtype) {
+    uint64_t unused = 0;
+    LC_TRY(lc_scalar_store(dtype, &unused, first));
+    return lc_scalar_store(dtype, &unused, last);
+}
+
+static lc_status range_too_long(void) {
+    return LC_FAIL(LC_INVALID, "the range is too large: its values do not fit in memory");
+}
+
+static lc_status integer_range(lc_context *context, int64_t first, lc_scalar limit, int64_t step,
+                               lc_placement placement, lc_array *out) {
+    int64_t last = limit.integer;
+    if (limit.kind == LC_FLOAT) {
+        const double whole = step > 0 ? floor(limit.real) : ceil(limit.real);
+        last = whole >= 0x1p63 ? INT64_MAX : whole < -0x1p63 ? INT64_MIN : (int64_t)whole;
+    }
+    lc_sequence_job job = {.dtype = LC_INT64, .first.integer = first, .step.integer = step};
+    if (step > 0 ? first <= last : first >= last) {
+        const uint64_t gap = (uint64_t)last - job.first.bits;
+        const uint64_t steps = step > 0 ? gap / job.step.bits : -gap / -job.step.bits;
+        if (steps >= INT64_MAX) return range_too_long();
+        job.size = (int64_t)steps + 1;
+        job.last.bits = job.first.bits + steps * job.step.bits;
+        LC_TRY(check_ends_fit(lc_integer(first), lc_integer(job.last.integer), placement.dtype));
+    }
+    return sequence(context, job, placement, out);
+}
+
+// Lua adds the step over and over, so each value depends on the one before: the CPU makes them.
+static lc_status float_range(lc_context *context, double first, double last, double step,
+                             lc_placement placement, lc_array *out) {
+    if ((last - first) / step > (double)lc_host_memory() / sizeof(double)) return range_too_long();
+    lc_shape shape = {1, {0}};
+    double value = first;
+    while (step > 0 ? value <= last : value >= last) {
+        if (value + step == value) {
+            return LC_FAIL(LC_INVALID, "the range never ends: a step of %g is lost at %.17g", step,
+                           value);
+        }
+        value += step;
+        shape.extents[0]++;
+    }
+    LC_TEMPORARY(values);
+    LC_TRY(lc_result_prepare(context, &values, &shape, lc_placed(LC_FLOAT64, LC_CPU)));
+    double *elements = (double *)values.data;
+    const int64_t count = shape.extents[0];
+    for (int64_t i = 0; i < count; i++) elements[i] = i ? elements[i - 1] + step : first;
+    if (count)
+        LC_TRY(check_ends_fit(lc_real(first), lc_real(elements[count - 1]), placement.dtype));
+    return lc_copy(context, &values, placement, out);
+}
+
+lc_status lc_range(lc_context *context, lc_scalar first, lc_scalar last, lc_scalar step,
+                   lc_placement placement, lc_array *out) {
+    const double from = lc_scalar_real(first), to = lc_scalar_real(last), by = lc_scalar_real(step);
+    if (by == 0) return LC_FAIL(LC_INVALID, "a range's step cannot be 0");
+    if (!isfinite(from) || !isfinite(by) || isnan(to)) {
+        return LC_FAIL(LC_INVALID, "a range needs finite numbers, got %g, %g, %g", from, to, by);
+    }
+    if (first.kind == LC_FLOAT || step.kind == LC_FLOAT) {
+        return float_range(context, from, to, by, placement, out);
+    }
+    return integer_range(context, first.integer, last, step.integer, placement, out);
+}
+
+lc_status lc_linspace(lc_context *context, double first, double last, int64_t count,
+                      lc_placement placement, lc_array *out) {
+    if (!isfinite(last - first)) {
+        return LC_FAIL(LC_INVALID, "the ends must be a finite distance apart, got %g and %g", first,
+                       last);
+    }
+    LC_TRY(check_ends_fit(lc_real(first), lc_real(last), placement.dtype));
+    const lc_sequence_job job = {.size = count,
+                                 .dtype = LC_FLOAT64,
+                                 .first.real = first,
+                                 .step.real = count > 1 ? (last - first) / (double)(count - 1) : 0,
+                                 .last.real = count > 1 ? last : first};
+    return sequence(context, job, placement, out);
+}
+
+lc_status lc_from_bytes(lc_context *context, const void *bytes, size_t length,
+                        const lc_shape *shape, lc_placement placement, lc_array *out) {
+    LC_TRY(lc_shape_check(shape, placement.dtype));
+    const int64_t wanted = lc_shape_size(shape) * lc_dtype_size(placement.dtype);
+    if ((int64_t)length != wanted) {
+        return LC_FAIL(LC_INVALID, "the string has %zu bytes, but %s of shape %s takes %" PRId64,
+                       length, lc_dtype_name(placement.dtype), LC_SHAPE_TEXT(shape), wanted);
+    }
+    // A bool must be 0 or 1, which the conversion from uint8 sees to.
+    const lc_dtype raw_dtype = placement.dtype == LC_BOOL ? LC_UINT8 : placement.dtype;
+    LC_TEMPORARY(raw);
+    LC_TRY(lc_result_prepare(context, &raw, shape, lc_placed(raw_dtype, LC_CPU)));
+    memcpy(raw.data, bytes, length);
+    return lc_copy(context, &raw, placement, out);
+}

@@ -1,0 +1,90 @@
+// Names the devices and lists the backends that serve them.
+#include "core/device.h"
+
+#include "core/backend.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+extern const lc_backend lc_cpu_backend;
+
+#ifdef LC_WITH_CUDA
+extern const lc_backend lc_cuda_backend;
+#else
+static lc_status no_toolkit(void) {
+    return LC_FAIL(LC_UNAVAILABLE, "luacuda was built without the CUDA Toolkit; install the "
+                                   "toolkit, or set CUDA_HOME, and build it again");
+}
+
+static lc_status count_none(int *count) {
+    *count = 0;
+    return no_toolkit();
+}
+
+static lc_status compile_nothing(const lc_kernel_source *source, const lc_kernel **kernel,
+                                 bool *compiled) {
+    (void)source;
+    *kernel = NULL;
+    *compiled = false;
+    return no_toolkit();
+}
+
+static lc_status precompile_nothing(int arch, int *count) {
+    (void)arch;
+    return count_none(count);
+}
+
+static void describe_nothing(lc_facts *facts) { (void)facts; }
+
+static const lc_backend lc_cuda_backend = {.count = count_none,
+                                           .describe = describe_nothing,
+                                           .compile = compile_nothing,
+                                           .precompile = precompile_nothing};
+#endif
+
+const lc_backend *lc_backend_of(lc_device device) {
+    return device == LC_CPU ? &lc_cpu_backend : &lc_cuda_backend;
+}
+
+const char *lc_device_name(lc_device device) {
+    static const char *const names[LC_MAX_DEVICES] = {
+        "cpu",     "cuda:0",  "cuda:1",  "cuda:2",  "cuda:3",  "cuda:4",
+        "cuda:5",  "cuda:6",  "cuda:7",  "cuda:8",  "cuda:9",  "cuda:10",
+        "cuda:11", "cuda:12", "cuda:13", "cuda:14", "cuda:15",
+    };
+    return names[device];
+}
+
+int lc_device_count(void) {
+    int gpus = 0;
+    return lc_cuda_backend.count(&gpus) == LC_OK ? 1 + gpus : 1;
+}
+
+// N of "cuda:N", 0 for "cuda", and -1 for anything else.
+static long gpu_ordinal(const char *name) {
+    if (strcmp(name, "cuda") == 0) return 0;
+    if (strncmp(name, "cuda:", 5) != 0 || !isdigit((unsigned char)name[5])) return -1;
+    char *end = NULL;
+    const long ordinal = strtol(name + 5, &end, 10);
+    return *end ? -1 : ordinal;
+}
+
+lc_status lc_device_parse(const char *name, lc_device *device) {
+    *device = LC_CPU;
+    if (strcmp(name, "cpu") == 0) return LC_OK;
+    const long ordinal = gpu_ordinal(name);
+    if (ordinal < 0) {
+        return LC_FAIL(LC_INVALID, "unknown device '%s' (want 'cpu', 'cuda' or 'cuda:N')", name);
+    }
+    int gpus = 0;
+    if (lc_cuda_backend.count(&gpus) != LC_OK) {
+        return LC_FAIL(LC_UNAVAILABLE, "device '%s' is not available: %s", name, lc_message());
+    }
+    if (ordinal >= gpus) {
+        return LC_FAIL(LC_UNAVAILABLE, "device '%s' is not available: the last GPU is cuda:%d",
+                       name, gpus - 1);
+    }
+    *device = LC_FIRST_GPU + (int)ordinal;
+    return LC_OK;
+}

@@ -1,0 +1,67 @@
+// Turns a reduction over any axes of any views into one job.
+#include "core/ops.h"
+#include "core/util.h"
+
+static lc_total identity(lc_reduce_op fold, lc_dtype dtype) {
+    if (fold == LC_REDUCE_MIN) {
+        if (dtype == LC_FLOAT64) return (lc_total){.real = INFINITY};
+        return (lc_total){.bits = dtype == LC_UINT64 ? UINT64_MAX : INT64_MAX};
+    }
+    return (lc_total){.bits = 0};
+}
+
+static void plan_layouts(lc_reduce_job *job, const lc_reduction *reduction, const lc_array *out) {
+    const lc_array *x = reduction->x, *y = reduction->y;
+    lc_layout_start(&job->kept);
+    lc_layout_start(&job->reduced);
+    int out_axis = out->shape.ndim;
+    for (int i = x->shape.ndim - 1; i >= 0; i--) {
+        const bool reduced = reduction->axes >> i & 1;
+        const lc_axis axis = {
+            x->shape.extents[i],
+            {reduced ? 0 : out->strides[--out_axis], x->strides[i], y ? y->strides[i] : 0}};
+        lc_layout_add(reduced ? &job->reduced : &job->kept, &axis);
+    }
+    lc_layout_sort(&job->kept, 1);
+    lc_layout_sort(&job->reduced, 1);
+    lc_layout_collapse(&job->kept);
+    lc_layout_collapse(&job->reduced);
+}
+
+lc_status lc_reduce_into(lc_context *context, const lc_reduction *reduction, const lc_array *out) {
+    if (lc_array_size(out) == 0) return LC_OK;
+    const lc_array *x = reduction->x, *y = reduction->y;
+    lc_reduce_job job;
+    job.op = reduction->op;
+    job.finish = reduction->finish;
+    job.total_dtype = lc_total_dtype(job.op, x->dtype);
+    job.identity = identity(lc_reduce_ops[job.op].fold, job.total_dtype);
+    job.p = reduction->p;
+    job.q = reduction->q;
+    job.operands[0] = (lc_operand){.data = out->data, .dtype = out->dtype};
+    job.operands[1] = (lc_operand){.data = x->data, .dtype = x->dtype};
+    job.operands[2] = (lc_operand){.data = y ? y->data : NULL, .dtype = y ? y->dtype : x->dtype};
+    plan_layouts(&job, reduction, out);
+    return LC_SUBMIT(context, LC_JOB_REDUCE, x->device, job, out, x, y);
+}
+
+lc_status lc_reduce_to_scalar(lc_context *context, const lc_reduction *reduction, lc_dtype dtype,
+                              lc_scalar *value) {
+    lc_total on_host = {0};
+    lc_array slot;
+    slot.buffer = NULL;
+    slot.data = (char *)&on_host;
+    slot.dtype = dtype;
+    slot.device = reduction->x->device;
+    slot.shape.ndim = 0;
+    lc_stream *stream = NULL;
+    if (slot.device != LC_CPU) { // the kernel writes to host memory, which saves a copy
+        LC_TRY(lc_context_stream(context, slot.device, &stream));
+        slot.data = stream->slot;
+        context->counters.downloaded += lc_dtype_size(dtype);
+    }
+    LC_TRY(lc_reduce_into(context, reduction, &slot));
+    if (stream) LC_TRY(lc_stream_drain(stream));
+    *value = lc_scalar_load(dtype, slot.data);
+    return LC_OK;
+}

@@ -1,0 +1,24 @@
+// How everything below bind/ reports failure: a status, and a message kept for the calling thread.
+#pragma once
+
+typedef enum {
+    LC_OK,
+    LC_INVALID,     // the caller's mistake
+    LC_NO_MEMORY,   // worth a retry after garbage is collected
+    LC_UNAVAILABLE, // a device or library is missing
+    LC_FAILED,      // a device or library refused
+} lc_status;
+
+enum { LC_MESSAGE_SIZE = 8192 };
+
+// The arguments may include lc_message(), to wrap an earlier failure.
+void lc_set_message(const char *format, ...) __attribute__((format(printf, 1, 2)));
+const char *lc_message(void);
+
+#define LC_FAIL(status, ...) (lc_set_message(__VA_ARGS__), (status))
+
+#define LC_TRY(call) \
+    do { \
+        const lc_status tried_ = (call); \
+        if (tried_ != LC_OK) return tried_; \
+    } while (0)

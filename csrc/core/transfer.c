@@ -1,0 +1,62 @@
+// Copies, within a device and between devices.
+#include "core/ops.h"
+#include "core/util.h"
+
+static lc_device carrier(const lc_array *to, const lc_array *from) {
+    return from->device != LC_CPU ? from->device : to->device;
+}
+
+// Between contiguous arrays of one dtype and size.
+static lc_status move_bytes(lc_context *context, const lc_array *to, const lc_array *from) {
+    const lc_transfer_job job = {to->data, from->data, to->device, from->device,
+                                 lc_array_bytes(to)};
+    const lc_device gpu = carrier(to, from);
+    const lc_array *host = to->device == LC_CPU ? to : from;
+    if (host->device == LC_CPU) {
+        *(host == to ? &context->counters.downloaded : &context->counters.uploaded) += job.bytes;
+        // Locking a large buffer to move a sliver of it would cost more than it saves.
+        if (host->buffer && job.bytes >= lc_min(host->buffer->bytes / 16, LC_MIB)) {
+            lc_buffer_try_pin(host->buffer, gpu);
+        }
+    }
+    return LC_SUBMIT(context, LC_JOB_TRANSFER, gpu, job, to, from);
+}
+
+static lc_status wait_for_carrier(lc_context *context, const lc_array *to, const lc_array *from) {
+    return lc_stream_drain(context->current[carrier(to, from)]);
+}
+
+lc_status lc_transfer(lc_context *context, const lc_array *from, lc_placement placement, bool async,
+                      lc_array *out) {
+    LC_TRY(lc_result_prepare(context, out, &from->shape, placement));
+    if (from->device == out->device) return lc_assign(context, out, from);
+    if (lc_array_size(from) == 0) return LC_OK;
+
+    LC_TEMPORARY(packed);
+    LC_TEMPORARY(stand_in);
+    if (!lc_array_is_contiguous(from) || from->dtype != out->dtype) {
+        LC_TRY(lc_copy(context, from, lc_placed(out->dtype, from->device), &packed));
+        from = &packed;
+    }
+    const lc_array *target = NULL;
+    LC_TRY(lc_result_target(context, out, lc_array_is_contiguous(out), &stand_in, &target));
+    LC_TRY(move_bytes(context, target, from));
+    if (!async) LC_TRY(wait_for_carrier(context, target, from));
+    return lc_result_deliver(context, out, &stand_in);
+}
+
+lc_status lc_read_element(lc_context *context, const lc_array *element, lc_scalar *value) {
+    const void *readable = element->data;
+    if (element->device == LC_CPU) {
+        LC_TRY(lc_host_access(element, false));
+    } else {
+        lc_stream *stream = NULL;
+        LC_TRY(lc_context_stream(context, element->device, &stream));
+        const lc_array slot = {.data = stream->slot, .dtype = element->dtype, .device = LC_CPU};
+        LC_TRY(move_bytes(context, &slot, element));
+        LC_TRY(lc_stream_drain(stream));
+        readable = stream->slot;
+    }
+    *value = lc_scalar_load(element->dtype, readable);
+    return LC_OK;
+}

@@ -1,0 +1,108 @@
+// The CPU as a backend: its memory, what it is, and where each job goes.
+#include "core/backend.h"
+
+#include "core/system.h"
+#include "cpu/blas.h"
+#include "cpu/cpu.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#define HUGE_PAGE (2 * LC_MIB)
+
+static bool is_mapped(const lc_buffer *buffer) {
+#ifdef __SANITIZE_ADDRESS__ // it guards only what malloc gives
+    (void)buffer;
+    return false;
+#else
+    return buffer->capacity >= LC_PINNABLE_BYTES;
+#endif
+}
+
+static char *map_pages(int64_t bytes) {
+    const int64_t page = sysconf(_SC_PAGESIZE), length = lc_round_up(bytes, page);
+    const int64_t slack = bytes >= HUGE_PAGE ? HUGE_PAGE : 0;
+    char *start = mmap(NULL, (size_t)(length + slack), PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED) return NULL;
+    if (!slack) return start;
+    // Huge pages fault in, and are page-locked, 512 small ones at a time.
+    const int64_t before = -(intptr_t)start & (HUGE_PAGE - 1);
+    if (before) munmap(start, (size_t)before);
+    munmap(start + before + length, (size_t)(slack - before));
+    madvise(start + before, (size_t)length, MADV_HUGEPAGE);
+    return start + before;
+}
+
+static lc_status allocate(lc_buffer *buffer) {
+    void *data = NULL;
+    if (is_mapped(buffer)) {
+        data = map_pages(buffer->capacity);
+    } else if (posix_memalign(&data, 64, (size_t)buffer->capacity) != 0) {
+        data = NULL;
+    }
+    buffer->data = data;
+    return data ? LC_OK : LC_NO_MEMORY;
+}
+
+static void deallocate(lc_buffer *buffer) {
+    if (is_mapped(buffer)) {
+        munmap(buffer->data, (size_t)buffer->capacity);
+    } else {
+        free(buffer->data);
+    }
+}
+
+static void read_model(char *name, size_t size) {
+    struct utsname system;
+    snprintf(name, size, "%s", uname(&system) == 0 ? system.machine : "unknown");
+    FILE *file = fopen("/proc/cpuinfo", "re");
+    if (!file) return;
+    for (char line[256]; fgets(line, sizeof line, file);) {
+        const char *value = strstr(line, ": ");
+        if (strncmp(line, "model name", 10) != 0 || !value) continue;
+        snprintf(name, size, "%.*s", (int)strcspn(value + 2, "\n"), value + 2);
+        break;
+    }
+    fclose(file);
+}
+
+static void hardware(lc_device device, lc_hardware *about) {
+    (void)device;
+    *about = (lc_hardware){.memory = lc_host_memory(), .cores = lc_threads()};
+    read_model(about->name, sizeof about->name);
+#ifdef _SC_LEVEL3_CACHE_SIZE
+    about->cache = lc_max(sysconf(_SC_LEVEL3_CACHE_SIZE), sysconf(_SC_LEVEL2_CACHE_SIZE));
+#endif
+    if (about->cache <= 0) about->cache = 32 * LC_MIB;
+}
+
+static void describe(lc_facts *facts) {
+    lc_add_fact(facts, "vector", "%s", lc_cpu_loops()->name);
+    lc_add_fact(facts, "vector_levels", "%s", lc_cpu_levels());
+    lc_blas_describe(facts);
+}
+
+static lc_status run(lc_context *context, lc_stream *stream, lc_job_kind kind, const void *job) {
+    (void)stream;
+    switch (kind) {
+    case LC_JOB_MAP: lc_cpu_map(job); return LC_OK;
+    case LC_JOB_REDUCE: return lc_cpu_reduce(context, job);
+    case LC_JOB_MATMUL: return lc_cpu_matmul(context, job);
+    case LC_JOB_RANDOM: lc_cpu_random(job); return LC_OK;
+    case LC_JOB_SEQUENCE: lc_cpu_sequence(job); return LC_OK;
+    case LC_JOB_MANDELBROT: lc_cpu_mandelbrot(job); return LC_OK;
+    default: return LC_FAIL(LC_INVALID, "this operation needs a GPU");
+    }
+}
+
+const lc_backend lc_cpu_backend = {
+    .describe = describe,
+    .hardware = hardware,
+    .allocate = allocate,
+    .deallocate = deallocate,
+    .run = run,
+};

@@ -1,0 +1,175 @@
+// OpenBLAS runs on one thread a call, and lc_parallel_for shares a product's tiles. Its own threads
+// would spin against OpenMP's, slow small products down, and be set for the whole process.
+#include "cpu/blas.h"
+
+#include "core/system.h"
+#include "cpu/vector/loops.h"
+
+#include <cblas.h>
+#include <dlfcn.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+#define FUNCTIONS(X) \
+    X(cblas_sgemm) \
+    X(cblas_dgemm) \
+    X(cblas_sgemv) \
+    X(cblas_dgemv) \
+    X(openblas_get_config) \
+    X(openblas_get_corename) \
+    X(openblas_get_num_threads) \
+    X(openblas_get_parallel)
+
+typedef struct {
+    FUNCTIONS(LC_SYMBOL_FIELD)
+} functions;
+
+#define SYMBOL(name) LC_SYMBOL(functions, name)
+
+// OpenBLAS has scratch buffers for a fixed number of callers: twice this, as it is usually built.
+enum { MOST_CALLERS = 64 };
+
+static functions blas;
+static int callers;
+static lc_once opened;
+
+typedef struct {
+    const char *name;
+    char *before;
+} saved_variable;
+
+static saved_variable set_variable(const char *name, const char *value) {
+    const char *before = getenv(name);
+    const saved_variable saved = {name, before ? strdup(before) : NULL};
+    if (value && (!before || saved.before)) setenv(name, value, 1);
+    return saved;
+}
+
+static void restore_variable(saved_variable saved, bool existed) {
+    if (saved.before) setenv(saved.name, saved.before, 1);
+    if (!existed) unsetenv(saved.name);
+    free(saved.before);
+}
+
+// OpenBLAS goes by the CPU's model number, and gives a model newer than it knows its 2004 kernels,
+// at a fifth of the speed. The instruction sets tell better.
+static const char *fitting_core(void) {
+    if (strstr(lc_cpu_levels(), "avx512")) return "SkylakeX";
+    return strstr(lc_cpu_levels(), "avx2") ? "Haswell" : NULL;
+}
+
+// It reads both variables while it loads, and never again.
+static void *load_tuned(const char *name) {
+    const bool had_core = getenv("OPENBLAS_CORETYPE"), had_threads = getenv("OPENBLAS_NUM_THREADS");
+    const saved_variable core = set_variable("OPENBLAS_CORETYPE", had_core ? NULL : fitting_core());
+    const saved_variable threads = set_variable("OPENBLAS_NUM_THREADS", "1");
+    void *library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
+    restore_variable(threads, had_threads);
+    restore_variable(core, had_core);
+    return library;
+}
+
+static bool core_is_outdated(void) {
+    static const char *const before_avx2[] = {"Prescott", "Core2",       "Penryn",  "Dunnington",
+                                              "Nehalem",  "Sandybridge", "Opteron", "Katmai"};
+    for (int i = 0; fitting_core() && i < LC_COUNT(before_avx2); i++) {
+        if (strcasecmp(blas.openblas_get_corename(), before_avx2[i]) == 0) return true;
+    }
+    return false;
+}
+
+static lc_status open_library(void) {
+    static const lc_symbol symbols[] = {FUNCTIONS(SYMBOL)};
+    void *hosts = dlopen("libopenblas.so.0", RTLD_NOW | RTLD_NOLOAD), *library = hosts;
+    if (!library) library = load_tuned("libopenblas.so.0");
+    if (!library) library = load_tuned(LC_OPENBLAS_DIR "/libopenblas.so.0");
+    if (!library) {
+        return LC_FAIL(LC_UNAVAILABLE,
+                       "float products on the CPU need OpenBLAS; install libopenblas0 (%s)",
+                       dlerror());
+    }
+    if (lc_load_symbols(library, symbols, LC_COUNT(symbols), &blas) != LC_OK) {
+        return LC_FAIL(LC_UNAVAILABLE, "this OpenBLAS cannot be used: %s", lc_message());
+    }
+    // One that the host program set up keeps its threads; one built without threads has no locks.
+    const bool has_own_threads = hosts && blas.openblas_get_num_threads() > 1;
+    callers = has_own_threads || blas.openblas_get_parallel() == 0 ? 1 : MOST_CALLERS;
+    if (core_is_outdated()) {
+        fprintf(
+            stderr,
+            "luacuda: OpenBLAS runs its %s kernels, so CPU float products are several times too "
+            "slow; set OPENBLAS_CORETYPE=%s\n",
+            blas.openblas_get_corename(), fitting_core());
+    }
+    return LC_OK;
+}
+
+lc_status lc_blas_open(int *most_callers) {
+    LC_TRY(lc_run_once(&opened, open_library));
+    *most_callers = callers;
+    return LC_OK;
+}
+
+void lc_blas_describe(lc_facts *facts) {
+    if (lc_run_once(&opened, open_library) != LC_OK) {
+        lc_add_fact(facts, "openblas", "%s", lc_message());
+        return;
+    }
+    const char *config = blas.openblas_get_config(); // "OpenBLAS 0.3.21 NO_LAPACKE ..."
+    const char *version = config + strcspn(config, "0123456789");
+    lc_add_fact(facts, "openblas", "%.*s", (int)strcspn(version, " "), version);
+    lc_add_fact(facts, "openblas_core", "%s", blas.openblas_get_corename());
+}
+
+bool lc_blas_takes(lc_matrix matrix, int64_t rows, int64_t columns) {
+    const int64_t leading = lc_blas_form_of(matrix, rows, columns).leading;
+    return leading > 0 && leading <= INT_MAX;
+}
+
+static enum CBLAS_TRANSPOSE operation(lc_blas_form form) {
+    return form.transposed ? CblasTrans : CblasNoTrans;
+}
+
+// y = matrix times x, for column vectors x and y. The general product would pack the matrix first.
+static void times_vector(lc_dtype dtype, lc_matrix y, lc_matrix matrix, lc_matrix x, int m, int k) {
+    const lc_blas_form form = lc_blas_form_of(matrix, m, k);
+    const int rows = form.transposed ? k : m, columns = form.transposed ? m : k;
+    const int x_step = k > 1 ? (int)x.row_stride : 1, y_step = m > 1 ? (int)y.row_stride : 1;
+    // Some versions scale y by beta = 0, which would keep a NaN.
+    for (int64_t i = 0; i < m; i++) {
+        memset(lc_matrix_at(y, dtype, i, 0).data, 0, dtype == LC_FLOAT32 ? 4 : 8);
+    }
+    if (dtype == LC_FLOAT32) {
+        blas.cblas_sgemv(CblasRowMajor, operation(form), rows, columns, 1, (float *)matrix.data,
+                         (int)form.leading, (float *)x.data, x_step, 1, (float *)y.data, y_step);
+    } else {
+        blas.cblas_dgemv(CblasRowMajor, operation(form), rows, columns, 1, (double *)matrix.data,
+                         (int)form.leading, (double *)x.data, x_step, 1, (double *)y.data, y_step);
+    }
+}
+
+void lc_blas_multiply(lc_dtype dtype, const lc_product *product, int m, int n, int k, bool add) {
+    const lc_matrix a = product->a, b = product->b, c = product->c;
+    if (n == 1 && !add) {
+        times_vector(dtype, c, a, b, m, k);
+        return;
+    }
+    if (m == 1 && !add) {
+        times_vector(dtype, lc_matrix_transposed(c), lc_matrix_transposed(b),
+                     lc_matrix_transposed(a), n, k);
+        return;
+    }
+    const lc_blas_form a_form = lc_blas_form_of(a, m, k), b_form = lc_blas_form_of(b, k, n);
+    const int c_leading = m > 1 ? (int)c.row_stride : n;
+    if (dtype == LC_FLOAT32) {
+        blas.cblas_sgemm(CblasRowMajor, operation(a_form), operation(b_form), m, n, k, 1,
+                         (float *)a.data, (int)a_form.leading, (float *)b.data, (int)b_form.leading,
+                         add, (float *)c.data, c_leading);
+    } else {
+        blas.cblas_dgemm(CblasRowMajor, operation(a_form), operation(b_form), m, n, k, 1,
+                         (double *)a.data, (int)a_form.leading, (double *)b.data,
+                         (int)b_form.leading, add, (double *)c.data, c_leading);
+    }
+}

@@ -1,0 +1,14 @@
+// OpenBLAS, opened when a float product first needs it.
+#pragma once
+
+#include "core/backend.h"
+
+// How many threads may call lc_blas_multiply at once.
+lc_status lc_blas_open(int *most_callers);
+void lc_blas_describe(lc_facts *facts);
+
+// Whether BLAS can use a rows by columns matrix where it lies.
+bool lc_blas_takes(lc_matrix matrix, int64_t rows, int64_t columns);
+
+// Sets or adds to c the product, in float32 or float64, of matrices that BLAS takes.
+void lc_blas_multiply(lc_dtype dtype, const lc_product *product, int m, int n, int k, bool add);

@@ -1,0 +1,105 @@
+// CUDA as a backend: its memory, what it is, and where each job goes.
+#include "cuda/jobs.h"
+#include "cuda/meter.h"
+
+#include <string.h>
+#include <unistd.h>
+
+static lc_status allocate(lc_buffer *buffer) {
+    lc_gpu *gpu = lc_gpu_of(buffer->device);
+    LC_ENTER(gpu);
+    CUdeviceptr address = 0;
+    LC_TRY(LC_DRIVER(gpu, cuMemAlloc, &address, (size_t)buffer->capacity));
+    buffer->data = (char *)address;
+    return LC_OK;
+}
+
+static lc_status give_back(lc_device device, void *data, bool is_host) {
+    lc_gpu *gpu = lc_gpu_of(device);
+    LC_ENTER(gpu);
+    return is_host ? LC_DRIVER(gpu, cuMemHostUnregister, data)
+                   : LC_DRIVER(gpu, cuMemFree, (CUdeviceptr)data);
+}
+
+// These fail only after a fault or a fork, when the memory is the driver's to reclaim.
+static void deallocate(lc_buffer *buffer) { (void)give_back(buffer->device, buffer->data, false); }
+static void unpin(lc_device device, void *data) { (void)give_back(device, data, true); }
+
+static lc_status pin(lc_device device, void *data, int64_t bytes) {
+    lc_gpu *gpu = lc_gpu_of(device);
+    LC_ENTER(gpu);
+    return LC_DRIVER(gpu, cuMemHostRegister, data, (size_t)bytes, CU_MEMHOSTREGISTER_PORTABLE);
+}
+
+static void hardware(lc_device device, lc_hardware *about) { *about = lc_gpu_of(device)->hardware; }
+
+// These change cuBLAS's results from outside the script.
+static void describe_overrides(lc_facts *facts) {
+    LC_SCOPED_TEXT found = {0};
+    for (char **variable = environ; variable && *variable; variable++) {
+        if (strncmp(*variable, "CUBLAS_EMULAT", 13) == 0 ||
+            strncmp(*variable, "NVIDIA_TF32_OVERRIDE=", 21) == 0) {
+            lc_text_format(&found, "%s%s", found.length ? " " : "", *variable);
+        }
+    }
+    if (found.data) lc_add_fact(facts, "overrides", "%s", found.data);
+}
+
+static void describe(lc_facts *facts) {
+    lc_add_fact(facts, "toolkit", "%d.%d", CUDA_VERSION / 1000, CUDA_VERSION % 1000 / 10);
+    const int driver = lc_cuda_driver_version();
+    if (driver) lc_add_fact(facts, "driver", "%d.%d", driver / 1000, driver % 1000 / 10);
+    describe_overrides(facts);
+}
+
+static lc_status transfer(const lc_queue *queue, const lc_transfer_job *job) {
+    const CUdeviceptr to = (CUdeviceptr)job->to, from = (CUdeviceptr)job->from;
+    const size_t bytes = (size_t)job->bytes;
+    CUstream stream = queue->stream->handle;
+    if (job->from_device == LC_CPU)
+        return LC_DRIVER(queue->gpu, cuMemcpyHtoDAsync, to, job->from, bytes, stream);
+    if (job->to_device == LC_CPU)
+        return LC_DRIVER(queue->gpu, cuMemcpyDtoHAsync, job->to, from, bytes, stream);
+    return LC_DRIVER(queue->gpu, cuMemcpyAsync, to, from, bytes, stream);
+}
+
+static lc_status dispatch(const lc_queue *queue, lc_job_kind kind, const void *job) {
+    switch (kind) {
+    case LC_JOB_MAP: return lc_cuda_map(queue, job);
+    case LC_JOB_REDUCE: return lc_cuda_reduce(queue, job);
+    case LC_JOB_MATMUL: return lc_cuda_matmul(queue, job);
+    case LC_JOB_RANDOM: return lc_cuda_random(queue, job);
+    case LC_JOB_SEQUENCE: return lc_cuda_sequence(queue, job);
+    case LC_JOB_MANDELBROT: return lc_cuda_mandelbrot(queue, job);
+    case LC_JOB_TRANSFER: return transfer(queue, job);
+    case LC_JOB_LAUNCH: return lc_cuda_launch_kernel(queue, job);
+    }
+    return LC_FAIL(LC_FAILED, "unknown job %d", (int)kind);
+}
+
+static lc_status run(lc_context *context, lc_stream *stream, lc_job_kind kind, const void *job) {
+    const lc_queue queue = {context, (lc_cuda_stream *)stream, lc_gpu_of(stream->device),
+                            stream->device};
+    LC_ENTER(queue.gpu);
+    if (!context->metering) return dispatch(&queue, kind, job);
+    LC_TRY(lc_meter_start(&queue));
+    LC_TRY(dispatch(&queue, kind, job));
+    return lc_meter_stop(&queue);
+}
+
+const lc_backend lc_cuda_backend = {
+    .count = lc_cuda_count,
+    .describe = describe,
+    .hardware = hardware,
+    .allocate = allocate,
+    .deallocate = deallocate,
+    .run = run,
+    .create_stream = lc_cuda_create_stream,
+    .drain = lc_cuda_drain,
+    .follow = lc_cuda_follow,
+    .read_meter = lc_cuda_read_meter,
+    .pin = pin,
+    .unpin = unpin,
+    .compile = lc_cuda_compile_kernel,
+    .precompile = lc_cuda_precompile,
+};

@@ -1,0 +1,104 @@
+#include "cuda/blas.h"
+
+#include "cuda/toolkit.h"
+
+#include <cublas_v2.h>
+
+#define FUNCTIONS(X) \
+    X(cublasCreate) \
+    X(cublasDestroy) \
+    X(cublasGemmEx_64) \
+    X(cublasGemmStridedBatchedEx_64) \
+    X(cublasGetStatusString) \
+    X(cublasSetMathMode) \
+    X(cublasSetStream)
+
+typedef struct {
+    FUNCTIONS(LC_SYMBOL_FIELD)
+} functions;
+
+#define SYMBOL(name) LC_SYMBOL(functions, name)
+
+static functions cublas;
+static lc_once opened;
+
+static lc_status open_library(void) {
+    static const lc_symbol symbols[] = {FUNCTIONS(SYMBOL)};
+    return lc_toolkit_open("cublas", symbols, LC_COUNT(symbols), &cublas);
+}
+
+static lc_status check(const lc_queue *queue, cublasStatus_t result) {
+    if (result == CUBLAS_STATUS_SUCCESS) return LC_OK;
+    lc_status status = LC_FAILED;
+    if (result == CUBLAS_STATUS_ALLOC_FAILED || result == CUBLAS_STATUS_NOT_INITIALIZED) {
+        status = LC_NO_MEMORY;
+    } else if (result == CUBLAS_STATUS_NOT_SUPPORTED || result == CUBLAS_STATUS_ARCH_MISMATCH) {
+        status = LC_INVALID;
+    } else { // an earlier kernel's fault is the better explanation
+        LC_TRY(LC_DRIVER(queue->gpu, cuStreamSynchronize, queue->stream->handle));
+    }
+    return LC_FAIL(status, "cuBLAS failed on %s: %s", lc_device_name(queue->device),
+                   cublas.cublasGetStatusString(result));
+}
+
+static lc_status prepare(const lc_queue *queue) {
+    LC_TRY(lc_run_once(&opened, open_library));
+    cublasHandle_t handle = NULL;
+    LC_TRY(check(queue, cublas.cublasCreate(&handle)));
+    cublasStatus_t result = cublas.cublasSetStream(handle, queue->stream->handle);
+    if (result == CUBLAS_STATUS_SUCCESS) {
+        result = cublas.cublasSetMathMode(handle, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION);
+    }
+    if (result == CUBLAS_STATUS_SUCCESS) {
+        queue->stream->blas = handle;
+    } else {
+        cublas.cublasDestroy(handle);
+    }
+    return check(queue, result);
+}
+
+typedef struct {
+    cudaDataType in, out;
+    cublasComputeType_t compute;
+    const void *one;
+} gemm_types;
+
+static gemm_types types_of(const lc_gemm *gemm) {
+    static const int32_t integer_one = 1;
+    static const float float_one = 1;
+    static const double double_one = 1;
+    const cublasComputeType_t single =
+        gemm->tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F;
+    switch (gemm->dtype) {
+    case LC_INT8: return (gemm_types){CUDA_R_8I, CUDA_R_32I, CUBLAS_COMPUTE_32I, &integer_one};
+    case LC_FLOAT16: return (gemm_types){CUDA_R_16F, CUDA_R_16F, CUBLAS_COMPUTE_32F, &float_one};
+    case LC_BFLOAT16: return (gemm_types){CUDA_R_16BF, CUDA_R_16BF, CUBLAS_COMPUTE_32F, &float_one};
+    case LC_FLOAT32: return (gemm_types){CUDA_R_32F, CUDA_R_32F, single, &float_one};
+    default: return (gemm_types){CUDA_R_64F, CUDA_R_64F, CUBLAS_COMPUTE_64F, &double_one};
+    }
+}
+
+lc_status lc_cuda_gemm(const lc_queue *queue, const lc_gemm *gemm) {
+    static const double zero = 0; // and zero as a float or an int32
+    if (!queue->stream->blas) LC_TRY(prepare(queue));
+    const lc_product *p = &gemm->matrices;
+    const lc_blas_form a = lc_blas_form_of(p->a, gemm->m, gemm->k),
+                       b = lc_blas_form_of(p->b, gemm->k, gemm->n);
+    const cublasOperation_t a_op = a.transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
+    const cublasOperation_t b_op = b.transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
+    const gemm_types types = types_of(gemm);
+    queue->context->counters.launches++;
+    // cuBLAS is column-major, so it is asked for c' = b' a'.
+    if (gemm->count <= 1) {
+        return check(queue, cublas.cublasGemmEx_64(queue->stream->blas, b_op, a_op, gemm->n,
+                                                   gemm->m, gemm->k, types.one, p->b.data, types.in,
+                                                   b.leading, p->a.data, types.in, a.leading, &zero,
+                                                   p->c.data, types.out, p->c.row_stride,
+                                                   types.compute, CUBLAS_GEMM_DEFAULT));
+    }
+    return check(queue, cublas.cublasGemmStridedBatchedEx_64(
+                            queue->stream->blas, b_op, a_op, gemm->n, gemm->m, gemm->k, types.one,
+                            p->b.data, types.in, b.leading, gemm->steps[2], p->a.data, types.in,
+                            a.leading, gemm->steps[1], &zero, p->c.data, types.out, p->c.row_stride,
+                            gemm->steps[0], gemm->count, types.compute, CUBLAS_GEMM_DEFAULT));
+}

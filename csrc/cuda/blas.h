@@ -1,0 +1,16 @@
+// cuBLAS, opened when a product first needs it.
+#pragma once
+
+#include "cuda/queue.h"
+
+// A row-major product, or `count` of them whose c, a and b lie `steps` elements apart.
+typedef struct {
+    lc_dtype dtype; // of a and b; c has it too, but is int32 for int8
+    bool tf32;
+    int64_t m, n, k;
+    lc_product matrices; // each as lc_blas_form_of accepts
+    int64_t count, steps[3];
+} lc_gemm;
+
+// LC_INVALID means that cuBLAS does not do this shape on this card, and has queued nothing.
+lc_status lc_cuda_gemm(const lc_queue *queue, const lc_gemm *gemm);

@@ -1,0 +1,110 @@
+// A job is timed between two events. A gate ahead of the first holds the stream until the second
+// is queued, so the host's time to queue the job is left out; what the events themselves cost is
+// measured once and taken off.
+#include "cuda/meter.h"
+
+#include "cuda/catalogue.h"
+
+#include <math.h>
+
+static void name_gate(int variant, lc_text *name) {
+    (void)variant;
+    lc_text_format(name, "gate");
+}
+
+lc_family lc_gate_kernels = {"gate.cuh", 1, .name = name_gate};
+
+enum { MOST_PENDING = 64, CALIBRATIONS = 9, CALIBRATION_KERNELS = 8 };
+
+typedef struct lc_meter {
+    CUevent events[MOST_PENDING][2];
+    int pending;
+    uint64_t tickets;
+    double overhead, seconds;
+    bool calibrated;
+} lc_meter;
+
+// In the stream's page of host memory, a cache line after the result slot.
+static _Atomic uint64_t *gate_word(const lc_cuda_stream *stream) {
+    return (_Atomic uint64_t *)((char *)stream->base.slot + 64);
+}
+
+static lc_status launch_gate(const lc_queue *queue, const void *word, uint64_t ticket) {
+    LC_TRY(lc_launch_builtin(queue, &lc_gate_kernels, 0, (lc_grid){.x = 1, .threads = 1},
+                             (void *[]){&word, &ticket}));
+    queue->context->counters.launches--; // not the user's
+    return LC_OK;
+}
+
+static lc_status collect(lc_gpu *gpu, lc_meter *meter) {
+    const int count = meter->pending;
+    meter->pending = 0;
+    for (int i = 0; i < count; i++) {
+        float milliseconds = 0;
+        LC_TRY(LC_DRIVER(gpu, cuEventSynchronize, meter->events[i][1]));
+        LC_TRY(LC_DRIVER(gpu, cuEventElapsedTime, &milliseconds, meter->events[i][0],
+                         meter->events[i][1]));
+        meter->seconds += fmax(1e-3 * milliseconds - meter->overhead, 1e-7);
+    }
+    return LC_OK;
+}
+
+static lc_status open_bracket(const lc_queue *queue) {
+    lc_meter *meter = queue->stream->meter;
+    if (meter->pending == MOST_PENDING) LC_TRY(collect(queue->gpu, meter));
+    CUevent *pair = meter->events[meter->pending];
+    for (int i = 0; i < 2; i++) {
+        if (!pair[i]) LC_TRY(LC_DRIVER(queue->gpu, cuEventCreate, &pair[i], CU_EVENT_DEFAULT));
+    }
+    LC_TRY(launch_gate(queue, gate_word(queue->stream), ++meter->tickets));
+    return LC_DRIVER(queue->gpu, cuEventRecord, pair[0], queue->stream->handle);
+}
+
+lc_status lc_meter_stop(const lc_queue *queue) {
+    lc_meter *meter = queue->stream->meter;
+    const CUresult result =
+        lc_driver.cuEventRecord(meter->events[meter->pending][1], queue->stream->handle);
+    *gate_word(queue->stream) = meter->tickets;
+    meter->pending += result == CUDA_SUCCESS;
+    return lc_cuda_check(queue->gpu, result, "cuEventRecord");
+}
+
+// The shortest reading for a run of kernels that do nothing.
+static lc_status time_empty_kernels(const lc_queue *queue, int kernels, double *seconds) {
+    lc_meter *meter = queue->stream->meter;
+    *seconds = INFINITY;
+    for (int trial = 0; trial < CALIBRATIONS; trial++) {
+        LC_TRY(open_bracket(queue));
+        for (int i = 0; i < kernels; i++) LC_TRY(launch_gate(queue, NULL, 0));
+        LC_TRY(lc_meter_stop(queue));
+        LC_TRY(collect(queue->gpu, meter));
+        *seconds = fmin(*seconds, meter->seconds);
+        meter->seconds = 0;
+    }
+    return LC_OK;
+}
+
+lc_status lc_meter_start(const lc_queue *queue) {
+    lc_meter *meter = queue->stream->meter;
+    if (!meter) meter = queue->stream->meter = calloc(1, sizeof *meter);
+    if (!meter) return LC_FAIL(LC_NO_MEMORY, "out of memory on cpu");
+    if (!meter->calibrated) {
+        double one = 0, more = 0;
+        LC_TRY(time_empty_kernels(queue, 1, &one));
+        LC_TRY(time_empty_kernels(queue, 1 + CALIBRATION_KERNELS, &more));
+        meter->overhead = fmax(0, one - (more - one) / CALIBRATION_KERNELS);
+        meter->calibrated = true;
+    }
+    return open_bracket(queue);
+}
+
+lc_status lc_cuda_read_meter(lc_stream *stream, double *seconds) {
+    lc_meter *meter = ((lc_cuda_stream *)stream)->meter;
+    if (!meter) return LC_OK;
+    lc_gpu *gpu = lc_gpu_of(stream->device);
+    LC_ENTER(gpu);
+    const lc_status status = collect(gpu, meter);
+    *seconds += meter->seconds;
+    meter->seconds = 0;
+    return status;
+}

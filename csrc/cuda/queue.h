@@ -1,0 +1,41 @@
+// A CUDA stream with what its jobs share, and launches on it.
+#pragma once
+
+#include "cuda/driver.h"
+#include "kernels/arguments.h"
+
+typedef struct {
+    lc_stream base;
+    CUstream handle;
+    CUevent marker; // for following another stream
+    lc_reduce_scratch *scratch;
+    void *blas;             // cuBLAS's handle, made on first use
+    struct lc_meter *meter; // made on first use
+} lc_cuda_stream;
+
+// Where a job runs. The GPU's context is current.
+typedef struct {
+    lc_context *context;
+    lc_cuda_stream *stream;
+    lc_gpu *gpu;
+    lc_device device;
+} lc_queue;
+
+lc_status lc_cuda_create_stream(lc_device device, lc_stream **stream);
+lc_status lc_cuda_drain(lc_stream *stream);
+lc_status lc_cuda_follow(lc_stream *stream, lc_stream *earlier);
+
+typedef struct {
+    int64_t x, y, z; // in blocks; y and z may be left 0
+    int threads;     // a block; 0 for LC_BLOCK
+    int shared_bytes;
+} lc_grid;
+
+lc_status lc_queue_launch(const lc_queue *queue, CUfunction function, lc_grid grid,
+                          void **arguments);
+
+void lc_gpu_layout_of(lc_gpu_layout *to, const lc_layout *from);
+
+static inline lc_gpu_matrix lc_gpu_matrix_of(lc_matrix matrix) {
+    return (lc_gpu_matrix){matrix.data, matrix.row_stride, matrix.column_stride};
+}

@@ -1,0 +1,110 @@
+// Elements, packs and layouts, as every built-in kernel uses them.
+#pragma once
+
+#include "core/portable/convert.h"
+#include "kernels/arguments.h"
+
+#define LC_KERNEL __global__ void __launch_bounds__(LC_BLOCK)
+#define LC_ARGUMENTS const __grid_constant__
+
+template <bool First, class A, class B> struct pick { using type = A; };
+template <class A, class B> struct pick<false, A, B> { using type = B; };
+template <bool First, class A, class B> using either = typename pick<First, A, B>::type;
+
+template <lc_dtype D> struct element;
+#define LC_ELEMENT(NAME, name, type, kind) \
+    template <> struct element<LC_##NAME> { \
+        using stored = type; \
+        template <class V> static LC_INLINE type from(V v) { return LC_TO_##NAME(v); } \
+    };
+LC_DTYPES(LC_ELEMENT)
+
+template <lc_dtype D> constexpr bool is_float = D >= LC_FLOAT16;
+template <lc_dtype D> constexpr bool is_half = D == LC_FLOAT16 || D == LC_BFLOAT16;
+template <lc_dtype D> using stored = typename element<D>::stored;
+template <lc_dtype D> using number = either<is_half<D>, float, stored<D>>;
+
+template <lc_dtype D> LC_INLINE number<D> value_of(stored<D> bits) {
+    if constexpr (D == LC_FLOAT16) {
+        return lc_float16_to_float(bits);
+    } else if constexpr (D == LC_BFLOAT16) {
+        return lc_bfloat16_to_float(bits);
+    } else {
+        return bits;
+    }
+}
+
+// These two take the dtype at run time, which spares a compilation for each mixture of dtypes.
+template <class V>
+__device__ __noinline__ V load_as(const char *data, int64_t index, lc_dtype dtype) {
+#define LC_CASE(NAME, name, type, kind) \
+    case LC_##NAME: return (V)value_of<LC_##NAME>(((const type *)data)[index]);
+    switch (dtype) {
+        LC_DTYPES(LC_CASE)
+    default: return 0;
+    }
+#undef LC_CASE
+}
+
+template <class V>
+__device__ __noinline__ void store_as(char *data, int64_t index, lc_dtype dtype, V v) {
+#define LC_CASE(NAME, name, type, kind) \
+    case LC_##NAME: ((type *)data)[index] = element<LC_##NAME>::from(v); break;
+    switch (dtype) {
+        LC_DTYPES(LC_CASE)
+    default: break;
+    }
+#undef LC_CASE
+}
+
+// Moves in one instruction when it is 16 bytes or less.
+template <class T, int N> struct alignas(sizeof(T) * N) pack { T at[N]; };
+
+LC_INLINE int64_t thread_number() { return (int64_t)blockIdx.x * LC_BLOCK + threadIdx.x; }
+
+LC_INLINE int64_t divide(int64_t n, const lc_gpu_axis &axis) {
+    return (int64_t)((__umul64hi(n, axis.magic) + n) >> axis.shift);
+}
+
+// The first N operands' offsets at a position in a layout.
+template <int N>
+LC_INLINE void locate(const lc_gpu_layout &layout, int64_t index, int64_t (&offsets)[N]) {
+    for (int i = 0; i < N; i++) offsets[i] = 0;
+#pragma unroll 1
+    for (int d = 0; d < layout.ndim - 1; d++) {
+        const int64_t outer = divide(index, layout.axes[d]);
+        const int64_t position = index - outer * layout.axes[d].extent;
+        for (int i = 0; i < N; i++) offsets[i] += position * layout.axes[d].strides[i];
+        index = outer;
+    }
+    for (int i = 0; i < N; i++) offsets[i] += index * layout.axes[layout.ndim - 1].strides[i];
+}
+
+// Calls take(row, step, element) over a Rows by Depth tile of a matrix, with zeros beyond its
+// edges. Neighbouring threads read neighbouring memory whichever way the matrix lies.
+template <class T, int Rows, int Depth, class Take>
+LC_INLINE void read_tile(const lc_gpu_matrix &matrix, int64_t top, int64_t rows, int64_t left,
+                         int64_t depth, Take take) {
+    constexpr int count = Rows * Depth / LC_BLOCK;
+    const bool by_rows = llabs(matrix.column_stride) <= llabs(matrix.row_stride);
+    const int row = by_rows ? threadIdx.x / Depth : threadIdx.x % Rows;
+    const int step = by_rows ? threadIdx.x % Depth : threadIdx.x / Rows;
+    const int down = by_rows ? LC_BLOCK / Depth : 0, right = by_rows ? 0 : LC_BLOCK / Rows;
+    const T *from = (const T *)matrix.data + (top + row) * matrix.row_stride +
+                    (left + step) * matrix.column_stride;
+    const int64_t jump = down * matrix.row_stride + right * matrix.column_stride;
+    const int rows_left = (int)min(rows - top, (int64_t)Rows),
+              steps_left = (int)min(depth - left, (int64_t)Depth);
+    T values[count];
+#pragma unroll
+    for (int i = 0; i < count; i++) {
+        values[i] =
+            row + i * down < rows_left && step + i * right < steps_left ? from[i * jump] : T(0);
+    }
+#pragma unroll
+    for (int i = 0; i < count; i++) take(row + i * down, step + i * right, values[i]);
+}
+
+LC_INLINE lc_gpu_matrix transposed(const lc_gpu_matrix &matrix) {
+    return {matrix.data, matrix.column_stride, matrix.row_stride};
+}

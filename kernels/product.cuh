@@ -1,0 +1,92 @@
+// Products of any dtype and any strides, with no workspace.
+#pragma once
+
+#include "kernels/common.cuh"
+
+// Integers multiply as unsigned, which wraps to the same bits. 16-bit floats add up in float32.
+template <lc_dtype D>
+using sum_of = either<is_float<D>, number<D>, either<sizeof(stored<D>) == 8, uint64_t, uint32_t>>;
+
+template <lc_dtype D> LC_INLINE sum_of<D> multiply_add(sum_of<D> a, sum_of<D> b, sum_of<D> total) {
+    if constexpr (is_float<D>) {
+        return fma(a, b, total);
+    } else if constexpr (D == LC_BOOL) {
+        return total | (a & b);
+    } else {
+        return a * b + total;
+    }
+}
+
+// A thread a result: for products so small that the launch is most of their time.
+template <lc_dtype D> LC_KERNEL product_direct(LC_ARGUMENTS lc_product_arguments job) {
+    const unsigned n = job.n, area = job.m * job.n;
+    const int64_t index = thread_number(),
+                  product = job.batch.size == 1 ? index >= area : index / area;
+    if (product >= job.batch.size) return;
+    const unsigned within = index - product * area, row = within / n, column = within % n;
+    int64_t offsets[3];
+    locate(job.batch, product, offsets);
+    const stored<D> *a = (const stored<D> *)job.a.data + offsets[1] + row * job.a.row_stride;
+    const stored<D> *b = (const stored<D> *)job.b.data + offsets[2] + column * job.b.column_stride;
+    sum_of<D> total = 0;
+#pragma unroll 8
+    for (int step = 0; step < (int)job.k; step++) {
+        total = multiply_add<D>(value_of<D>(a[step * job.a.column_stride]),
+                                value_of<D>(b[step * job.b.row_stride]), total);
+    }
+    ((stored<D> *)job.c.data)[offsets[0] + row * job.c.row_stride + column] =
+        element<D>::from(total);
+}
+
+// A block a tile: operands pass through shared memory, and each thread keeps 4 by 4 results in
+// registers, so an element loaded from memory is used 64 times.
+template <lc_dtype D> LC_KERNEL product_tiled(LC_ARGUMENTS lc_product_arguments job) {
+    using S = sum_of<D>;
+    constexpr int side = LC_PRODUCT_TILE, depth = 32;
+    if (job.only && !job.only[blockIdx.x]) return;
+    __shared__ __align__(16) S a_tile[depth][side + 4], b_tile[depth][side + 4];
+    const unsigned across = (job.n + side - 1) / side, down = (job.m + side - 1) / side;
+    const int64_t left = (int64_t)(blockIdx.x % across) * side,
+                  top = (int64_t)(blockIdx.x / across % down) * side;
+    int64_t offsets[3];
+    locate(job.batch, blockIdx.x / across / down, offsets);
+    lc_gpu_matrix a = job.a, b = transposed(job.b);
+    a.data += offsets[1] * (int64_t)sizeof(stored<D>);
+    b.data += offsets[2] * (int64_t)sizeof(stored<D>);
+
+    const int row = threadIdx.x / 16 * 4, column = threadIdx.x % 16 * 4;
+    S totals[4][4] = {};
+    for (int64_t start = 0; start < job.k; start += depth) {
+        read_tile<stored<D>, side, depth>(
+            a, top, job.m, start, job.k,
+            [&](int i, int step, stored<D> v) { a_tile[step][i] = value_of<D>(v); });
+        read_tile<stored<D>, side, depth>(
+            b, left, job.n, start, job.k,
+            [&](int j, int step, stored<D> v) { b_tile[step][j] = value_of<D>(v); });
+        __syncthreads();
+        S sums[4][4] = {}; // a short sum of its own keeps a float's chain of roundings short
+#pragma unroll 8
+        for (int step = 0; step < depth; step++) {
+            for (int i = 0; i < 4; i++) {
+                for (int j = 0; j < 4; j++) {
+                    S &sum = is_float<D> ? sums[i][j] : totals[i][j];
+                    sum = multiply_add<D>(a_tile[step][row + i], b_tile[step][column + j], sum);
+                }
+            }
+        }
+        for (int i = 0; is_float<D> && i < 4; i++) {
+            for (int j = 0; j < 4; j++) totals[i][j] += sums[i][j];
+        }
+        __syncthreads();
+    }
+    stored<D> *c = (stored<D> *)job.c.data + offsets[0];
+#pragma unroll
+    for (int i = 0; i < 4; i++) {
+#pragma unroll
+        for (int j = 0; j < 4; j++) {
+            if (top + row + i >= job.m || left + column + j >= job.n) continue;
+            c[(top + row + i) * job.c.row_stride + left + column + j] =
+                element<D>::from(totals[i][j]);
+        }
+    }
+}

@@ -1,0 +1,88 @@
+--- Checks for the public functions that are written in Lua.
+local core = require("luacuda.core")
+
+local check = {}
+
+--- Marks an error as the user's mistake, to be raised again at the user's line.
+local Mistake = {}
+
+---@param format string
+---@param ... any
+function check.fail(format, ...)
+  error(setmetatable({ message = format:format(...) }, Mistake))
+end
+
+--- Runs `validate`, and raises its mistake where the calling function, `name`, was called.
+---@generic T
+---@param name string
+---@param validate fun(...): T
+---@param ... any
+---@return T
+function check.arguments(name, validate, ...)
+  local ok, result = pcall(validate, ...)
+  if ok then
+    return result
+  elseif getmetatable(result) == Mistake then
+    error(name .. ": " .. result.message, 3)
+  end
+  error(result, 0)
+end
+
+--- Calls one of the core's functions, and treats its error as the user's mistake.
+---@param fn function
+---@param ... any
+---@return any
+function check.core(fn, ...)
+  local ok, result = pcall(fn, ...)
+  if not ok then
+    check.fail("%s", result)
+  end
+  return result
+end
+
+---@param value any
+---@return string
+local function describe(value)
+  if type(value) == "string" then
+    return ("the string '%s'"):format(value:sub(1, 60))
+  elseif type(value) == "number" or value == nil then
+    return tostring(value)
+  end
+  return core.functions.is_array(value) and "an array" or "a " .. type(value)
+end
+
+---@param holds any
+---@param what string
+---@param wanted string
+---@param value any
+function check.that(holds, what, wanted, value)
+  if not holds then
+    check.fail("%s must be %s, got %s", what, wanted, describe(value))
+  end
+end
+
+---@param value any
+---@param what string
+---@param wanted type
+function check.type(value, what, wanted)
+  check.that(type(value) == wanted, what, "a " .. wanted, value)
+end
+
+---@param value any
+---@param what string
+---@return integer? count nil if `value` is
+function check.optional_count(value, what)
+  local count = type(value) == "number" and math.tointeger(value) or nil
+  check.that(value == nil or (count and count >= 1), what, "an integer of 1 or more", value)
+  return count
+end
+
+---@param options any
+---@param ... string the names that it may have
+---@return table
+function check.options(options, ...)
+  check.core(core.check_options, options, ...)
+  return options or {}
+end
+
+return check

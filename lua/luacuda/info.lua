@@ -1,0 +1,48 @@
+--- cu.info: what the figures were measured on.
+local core = require("luacuda.core")
+local units = require("luacuda.units")
+
+---@class luacuda.Info
+---@field cpu string
+---@field memory integer
+---@field threads integer
+---@field vector string
+---@field vector_levels string
+---@field openblas string
+---@field openblas_core string?
+---@field gpus luacuda.Hardware[]
+---@field no_gpu string? why there is none
+---@field toolkit string?
+---@field driver string?
+---@field overrides string?
+---@field kernel_cache string?
+local Info = { __name = "luacuda.info" }
+
+---@return string
+function Info:__tostring()
+  local lines = {}
+  local function add(label, text)
+    lines[#lines + 1] = text and ("%-9s %s"):format(label, text)
+  end
+  add("cpu", ("%s, %d threads, %s, %s"):format(self.cpu, self.threads, self.vector, units.bytes(self.memory)))
+  add("openblas", self.openblas .. (self.openblas_core and ", " .. self.openblas_core .. " kernels" or ""))
+  for _, gpu in ipairs(self.gpus) do
+    add(gpu.device, ("%s, %s, %d multiprocessors, %s"):format(gpu.name, gpu.arch, gpu.cores, units.bytes(gpu.memory)))
+  end
+  add("no gpu", self.no_gpu)
+  add("cuda", self.toolkit and "toolkit " .. self.toolkit .. (self.driver and ", driver " .. self.driver or ""))
+  add("overrides", self.overrides)
+  return table.concat(lines, "\n")
+end
+
+---@return luacuda.Info
+return function()
+  local info, cpu = core.facts(), core.hardware("cpu")
+  info.cpu, info.memory, info.threads, info.gpus = cpu.name, cpu.memory, cpu.cores, {}
+  for _, device in ipairs(core.functions.devices()) do
+    if device ~= "cpu" then
+      table.insert(info.gpus, core.hardware(device))
+    end
+  end
+  return setmetatable(info, Info)
+end

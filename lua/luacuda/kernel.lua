@@ -1,0 +1,51 @@
+--- cu.kernel: turns `defines` and `options` into what the compiler takes.
+local check = require("luacuda.check")
+local core = require("luacuda.core")
+
+local BYTE_ORDER_MARK = "\xEF\xBB\xBF"
+
+---@param name any
+---@param value any
+---@return string
+local function definition(name, value)
+  check.that(type(name) == "string" and name:find("^[%a_][%w_]*$"), "a key of defines", "a macro's name", name)
+  if type(value) == "boolean" then
+    value = value and 1 or 0
+  elseif type(value) == "number" then
+    check.that(value - value == 0, "defines." .. name, "finite", value)
+    value = math.tointeger(value) or ("%.17g"):format(value):gsub(",", ".")
+  else
+    local one_line = type(value) == "string" and not value:find("[\r\n]")
+    check.that(one_line, "defines." .. name, "a number, a boolean or one line of text", value)
+  end
+  return ("#define %s %s\n"):format(name, value)
+end
+
+---@param source any
+---@param name any
+---@param options any
+---@return luacuda.Kernel
+local function compile(source, name, options)
+  options = check.options(options, "defines", "options")
+  local defines, flags = options.defines or {}, options.options or {}
+  check.type(defines, "defines", "table")
+  check.that(type(flags) == "table" and (next(flags) == nil or flags[1]), "options", "a list of strings", flags)
+  check.type(source, "the source", "string")
+  -- In the text, not as -D options: those would reach NVRTC's own headers, which use names like T.
+  local lines = {}
+  for macro, value in pairs(defines) do
+    lines[#lines + 1] = definition(macro, value)
+  end
+  table.sort(lines) -- the same defines must make the same cache key
+  local text = table.concat(lines) .. "#line 1\n" .. source:gsub("^" .. BYTE_ORDER_MARK, "")
+  return check.core(core.kernel, text, name, table.unpack(flags))
+end
+
+---@param source string CUDA C++
+---@param name string
+---@param options { defines: table<string, number|boolean|string>?, options: string[]? }?
+---@return luacuda.Kernel
+return function(source, name, options)
+  local kernel = check.arguments("kernel", compile, source, name, options)
+  return kernel -- a tail call would lose the caller's line
+end

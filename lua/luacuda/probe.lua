@@ -1,0 +1,106 @@
+--- The ways to time one function. timeit decides how many of each to take.
+local core = require("luacuda.core")
+
+local cu = core.functions
+local now, sync = cu.now, cu.sync
+
+---@class luacuda.Probe
+---@field fn function
+---@field first number the first call's time
+---@field devices string[] those that the function has used
+---@field on_gpu boolean
+---@field private flushers luacuda.Array[]?
+local Probe = {}
+Probe.__index = Probe
+
+--- Makes the first call.
+---@param fn function
+---@return luacuda.Probe
+function Probe.new(fn)
+  local self = setmetatable({ fn = fn, devices = {}, on_gpu = false }, Probe)
+  sync()
+  local before = core.counters()
+  local start = now()
+  fn()
+  sync()
+  self.first = now() - start
+  self:note_devices(before)
+  return self
+end
+
+--- Adds the devices used since the counters read `before`.
+---@param before table<string, integer>
+function Probe:note_devices(before)
+  local used = {}
+  for _, device in ipairs(self.devices) do
+    used[device] = true
+  end
+  for name, count in pairs(core.counters()) do
+    local is_gpu = name:find("^cuda") ~= nil
+    if (is_gpu or name == "cpu") and count ~= before[name] and not used[name] then
+      table.insert(self.devices, name)
+      self.on_gpu = self.on_gpu or is_gpu
+    end
+  end
+  table.sort(self.devices)
+end
+
+--- Calls back to back, with one wait at the end.
+---@param loops integer
+---@return number seconds a call
+function Probe:queued(loops)
+  local fn, start = self.fn, now()
+  for _ = 1, loops do
+    fn()
+  end
+  sync()
+  return (now() - start) / loops
+end
+
+--- Calls with a wait after each.
+---@param loops integer
+---@return number seconds a call
+---@return number issue the part of that before the function returned
+function Probe:drained(loops)
+  if not self.on_gpu then -- there is nothing to wait for, and the clock would cost as much as a call
+    local seconds = self:queued(loops)
+    return seconds, seconds
+  end
+  local fn, issuing, start = self.fn, 0, now()
+  local ended = start
+  for _ = 1, loops do
+    fn()
+    issuing = issuing + (now() - ended)
+    sync()
+    ended = now()
+  end
+  return (ended - start) / loops, issuing / loops
+end
+
+--- One call, with the GPU's work timed on the GPU.
+---@return number busy seconds
+---@return integer peak bytes
+function Probe:metered()
+  return core.meter(self.fn)
+end
+
+--- Pushes the function's data out of each device's caches, by reading something larger.
+function Probe:flush_caches()
+  if not self.flushers then
+    self.flushers = {}
+    for i, device in ipairs(self.on_gpu and self.devices or { "cpu" }) do
+      self.flushers[i] = cu.ones(core.hardware(device).cache // 4, { device = device })
+    end
+  end
+  for _, flusher in ipairs(self.flushers) do
+    cu.dot(flusher, flusher)
+  end
+end
+
+function Probe:__close()
+  for _, flusher in ipairs(self.flushers or {}) do
+    flusher:free()
+  end
+end
+
+return Probe

@@ -1,0 +1,63 @@
+--- What a list of samples says. Timings have long tails, so the median leads.
+local statistics = {}
+
+---@class luacuda.Summary
+---@field median number
+---@field mean number
+---@field stdev number
+---@field min number
+---@field max number
+---@field low number the 95% interval of the median
+---@field high number
+
+--- The rank, from either end, of the samples that hold the median with 95% confidence, whatever
+--- their distribution. Below six samples even the extremes hold it with less.
+---@param count integer
+---@return integer
+local function interval_rank(count)
+  if count > 1000 then
+    return math.floor((count + 1 - 1.96 * math.sqrt(count)) / 2)
+  end
+  local rank, chance = 0, 0.5 ^ count
+  local tail = chance
+  while tail <= 0.025 do
+    rank = rank + 1
+    chance = chance * (count - rank + 1) / rank
+    tail = tail + chance
+  end
+  return math.max(rank, 1)
+end
+
+---@param samples number[] at least one
+---@return luacuda.Summary
+function statistics.summarize(samples)
+  local count = #samples
+  local sorted = table.move(samples, 1, count, 1, {})
+  table.sort(sorted)
+  local sum, squares = 0, 0
+  for _, sample in ipairs(sorted) do
+    sum = sum + sample
+  end
+  local mean = math.max(sorted[1], math.min(sum / count, sorted[count]))
+  for _, sample in ipairs(sorted) do
+    squares = squares + (sample - mean) ^ 2
+  end
+  local rank = interval_rank(count)
+  return {
+    median = (sorted[(count + 1) // 2] + sorted[count // 2 + 1]) / 2,
+    mean = mean,
+    stdev = count > 1 and math.sqrt(squares / (count - 1)) or 0.0,
+    min = sorted[1],
+    max = sorted[count],
+    low = sorted[rank],
+    high = sorted[count + 1 - rank],
+  }
+end
+
+---@param samples number[]
+---@return number
+function statistics.median(samples)
+  return statistics.summarize(samples).median
+end
+
+return statistics

@@ -1,0 +1,44 @@
+-- Sizes past 32 bits. `make test-large` runs these; they need 10 GB on each device.
+local cu = require("luacuda")
+local support = require("spec.support")
+
+describe("a #large array", function()
+  support.each_device(it, pending, function(device, it)
+    local size = (1 << 31) + 5
+
+    it("of more than 2^31 elements is filled, converted, compared and dotted", function()
+      local a <close> = cu.ones(size, { dtype = "int8", device = device })
+      a[-1] = 3
+      local b <close> = a:astype("float16")
+      assert.same({ 1, 3 }, { b[-2], b[-1] })
+      assert.equal((size + 8) % 256, cu.dot(a, a))
+      local reversed <close> = a:slice(1, -1, 1, -1):copy()
+      assert.same({ 3, false }, { reversed[1], cu.equal(a, reversed) })
+    end)
+
+    it("of more than 2^31 elements is a product's operand and result", function()
+      local like = { dtype = "float32", device = device }
+      local tall <close> = cu.ones({ (1 << 27) + 1, 16 }, like)
+      tall[-1] = 2
+      assert.same({ 16, 32 }, cu.matmul(tall, cu.ones(16, like)):slice(1, -2, -1):totable())
+      local column = cu.range(1, 46341, like):unsqueeze(2)
+      tall:free()
+      local outer <close> = cu.matmul(column, cu.ones({ 1, 46341 }, like))
+      assert.equal(46341, outer:get(-1, -1))
+    end)
+
+    it("of 2^29 float32 ones has an exact dot", function()
+      local ones <close> = cu.ones(1 << 29, { dtype = "float32", device = device })
+      assert.equal(1 << 29, cu.dot(ones, ones))
+    end)
+
+    it("of 4 GB can be made and dropped 1000 times", function()
+      local before, most = support.live_bytes(device), 0
+      for _ = 1, 1000 do
+        cu.empty(5e8, { device = device })
+        most = math.max(most, cu.memory(device).live - before)
+      end
+      assert.is_true(most <= 12e9)
+    end)
+  end)
+end)

@@ -1,0 +1,17 @@
+-- A busted output handler: each failure in full, then one line of counts.
+return function()
+  local busted = require("busted")
+  local handler = require("busted.outputHandlers.base")()
+
+  busted.subscribe({ "exit" }, function()
+    for _, list in ipairs({ handler.failures, handler.errors }) do
+      for _, failure in ipairs(list) do
+        print(("FAILED: %s\n  %s\n"):format(failure.name, tostring(failure.message):sub(1, 1500)))
+      end
+    end
+    local failed = handler.failuresCount + handler.errorsCount
+    print(("%d passed, %d failed, %d skipped"):format(handler.successesCount, failed, handler.pendingsCount))
+    return nil, true
+  end)
+  return handler
+end
