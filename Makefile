@@ -24,6 +24,11 @@ run: QUICK := --quick
 run experiments: build
 	@for name in $(EXPERIMENTS); do $(IN_TREE) $(LUA) examples/$$name.lua $(QUICK) || exit; echo; done
 
+PYTHON ?= python3
+export FILTER
+bench: build
+	@$(IN_TREE) $(PYTHON) -B examples/peers/bench.py --lua $(LUA) "$$FILTER"
+
 # For `eval "$(make -s env)"`, after which lua5.4 finds the module in this checkout.
 env:
 	@echo "export $(IN_TREE)"
@@ -77,5 +82,5 @@ rock:
 clean:
 	rm -rf build
 
-.PHONY: build deps run experiments env spec-build test test-gpu test-large test-sanitize \
+.PHONY: build deps run experiments bench env spec-build test test-gpu test-large test-sanitize \
 	test-compute-sanitizer format lint install-module rock clean

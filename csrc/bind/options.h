@@ -5,8 +5,9 @@
 
 #define LCB_OPTIONS(X) \
     X(out) \
-    X(dtype) X(device) X(like) X(pinned) X(async) X(seed) X(precision) X(region) X(method) X(rtol) \
-        X(atol) X(grid) X(block) X(threads) X(shared)
+    X(dtype) \
+    X(device) X(like) X(pinned) X(async) X(seed) X(precision) X(region) X(method) X(rtol) X(atol) \
+        X(grid) X(block) X(threads) X(shared)
 
 #define LCB_OPTION_CONSTANT(name) LCB_OPTION_##name,
 enum { LCB_OPTIONS(LCB_OPTION_CONSTANT) LCB_OPTION_COUNT };

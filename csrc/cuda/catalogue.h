@@ -23,6 +23,8 @@ typedef struct {
     X(product_tiled) \
     X(write_digits) \
     X(recombine) \
+    X(split) \
+    X(split_product) \
     X(draw) \
     X(sequence) \
     X(mandelbrot) \

@@ -97,7 +97,8 @@ lc_status lc_cuda_matmul(const lc_queue *queue, const lc_matmul_job *job) {
     }
     lc_status status = LC_INVALID;
     if (lc_is_float(job->dtype)) {
-        status = multiply_floats(queue, job);
+        if (job->precision == LC_PRECISION_SPLIT) status = lc_multiply_split(queue, job);
+        if (status == LC_INVALID || status == LC_NO_MEMORY) status = multiply_floats(queue, job);
     } else if (suits_digits(job)) {
         status = lc_multiply_by_digits(queue, job);
     }

@@ -7,6 +7,8 @@
 // `only`, if set, has a flag for each LC_PRODUCT_TILE square of c, row by row.
 lc_status lc_multiply_tiled(const lc_queue *queue, const lc_matmul_job *job, const uint8_t *only);
 lc_status lc_multiply_by_digits(const lc_queue *queue, const lc_matmul_job *job);
+// LC_INVALID on a card, or at a size, where it would be no gain.
+lc_status lc_multiply_split(const lc_queue *queue, const lc_matmul_job *job);
 
 // Signed integers share the unsigned kernels.
 static inline lc_dtype lc_product_dtype(lc_dtype dtype) {

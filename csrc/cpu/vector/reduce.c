@@ -47,7 +47,7 @@ enum { LANES = 32 };
             FOLD_TERM(lanes[lane], second, fold, term, at + lane, position + at + lane); \
         } \
         HALVE(fold, 16) \
-            HALVE(fold, 8) HALVE(fold, 4) HALVE(fold, 2) HALVE(fold, 1) * (A *)&result = lanes[0]; \
+        HALVE(fold, 8) HALVE(fold, 4) HALVE(fold, 2) HALVE(fold, 1) * (A *)&result = lanes[0]; \
         return result; \
     } \
     static void LOOP_NAME(across, NAME)(const lc_reduce_job *job, lc_total *totals, \

@@ -1,0 +1,154 @@
+"""Times each row in luacuda and in every installed peer, checks that they agree, prints a table."""
+
+import argparse
+import importlib.util
+import math
+import os
+import re
+import statistics
+import sys
+import tempfile
+import time
+from functools import lru_cache
+from pathlib import Path
+
+import ceilings
+import numpy as np
+import startup
+from contestants import SAMPLED, Contestant, Inputs, Luacuda, Python
+from rows import Input, Row, all_rows
+
+PEERS = ("numpy", "cupy", "torch", "numba")
+BUDGET, SAMPLE_SECONDS = 0.3, 0.005
+
+
+@lru_cache(maxsize=4)
+def random_input(name: str, kind: Input) -> np.ndarray:
+    shape, dtype = kind
+    generator = np.random.default_rng(ord(name[0]))
+    if dtype.startswith("float"):
+        return generator.random(shape, np.dtype(dtype))
+    limits = np.iinfo(dtype)
+    return generator.integers(limits.min, limits.max, shape, np.dtype(dtype), endpoint=True)
+
+
+def measure(who: Contestant, row: Row) -> float:
+    """The one timing rule: warm up, then the median of batches of at least 5 ms each."""
+    wait_each = row.device == "cuda" and row.rule in ("drained", "first")
+    loops, seconds = 1, who.batch(1, wait_each)
+    if seconds > 2:  # warming up and repeating would change little but the wait
+        return seconds
+    for _ in range(3 if row.rule != "first" and seconds < 0.1 else 0):
+        loops = math.ceil(SAMPLE_SECONDS / who.batch(loops, wait_each))
+    samples: list[float] = []
+    deadline = time.perf_counter() + BUDGET
+    while len(samples) < 3 or time.perf_counter() < deadline:
+        if row.rule == "first":
+            who.set_up(row)
+        samples.append(who.batch(loops, wait_each))
+    return statistics.median(samples)
+
+
+def relative_error(values: np.ndarray, wanted: np.ndarray) -> float:
+    wanted = wanted.astype(np.float64)
+    return float(np.linalg.norm(values - wanted) / np.linalg.norm(wanted))
+
+
+def check(row: Row, inputs: Inputs, results: dict[str, np.ndarray]) -> tuple[bool, str]:
+    ours, theirs = results["luacuda"], [v for name, v in results.items() if name != "luacuda"]
+    if row.check == "uniform":
+        moments = [(v.mean(), v.var()) for v in results.values()]
+        return bool(np.allclose(moments, (1 / 2, 1 / 12), atol=2e-3)), ""
+    if row.exact:  # a peer's long float32 sum can be percents off, so float64 is the judge
+        exact = np.ravel(eval(row.exact, {"np": np, **inputs}))[:SAMPLED]
+        error, *others = (relative_error(v[: len(exact)], exact) for v in (ours, *theirs))
+        least = min(others, default=2e-6)
+        note = f"error {error:.1e}" + (f", best peer's {least:.1e}" if others else "")
+        return error <= max(least, 2**-24), note
+    if not theirs:
+        return True, "unchecked"
+    if any(v.shape != ours.shape for v in theirs):
+        return False, ""
+    if row.check == "picture":
+        return all(np.mean(v != ours) < 1e-3 for v in theirs), ""
+    if row.check == "exact":
+        return all(np.array_equal(v, ours) for v in theirs), ""
+    return all(relative_error(ours, v) < 1e-4 for v in theirs), ""
+
+
+def as_time(seconds: float) -> str:
+    unit, scale = next(
+        (u, s) for u, s in (("s", 1), ("ms", 1e-3), ("µs", 1e-6), ("ns", 1e-9)) if seconds >= s
+    )
+    return f"{float(f'{seconds / scale:.3g}'):g} {unit}"
+
+
+def print_row(label: str, times: dict[str, float], limit: float | None, note: str = "") -> None:
+    ours = times.pop("luacuda")
+    peer = min(times, key=times.__getitem__, default=None)
+    cells = [
+        label,
+        as_time(ours),
+        f"{peer} {as_time(times[peer])}" if peer else "-",
+        f"{times[peer] / ours:.2f}x" if peer else "-",
+        f"{limit / ours:.0%}" if limit else "-",
+    ]
+    print("| {:44} | {:>8} | {:>15} | {:>7} | {:>8} |".format(*cells), note, flush=True)
+
+
+def label_of(row: Row) -> str:
+    return f"{'GPU' if row.device == 'cuda' else 'CPU'} {row.name}".strip()
+
+
+def run_row(row: Row, luacuda: Luacuda, peers: list[Python]) -> bool:
+    inputs = {name: random_input(name, kind) for name, kind in row.inputs.items()}
+    able = [p for p in peers if p.name in row.code and (row.device == "cpu" or p.has_gpu())]
+    contestants: list[Contestant] = [luacuda, *able]
+    times, results = {}, {}
+    for who in contestants:
+        who.begin(row, inputs)
+        who.set_up(row)
+        time.sleep(0.15 if row.device == "cpu" else 0)  # the last one's threads stop spinning
+        results[who.name] = who.sample()
+        times[who.name] = measure(who, row)
+        who.end()
+    agree, note = check(row, inputs, results)
+    limit = row.limit and ceilings.seconds_a_unit(luacuda, row.limit[0]) * row.limit[1]
+    print_row(label_of(row), times, limit, note if agree else f"RESULTS DISAGREE {note}")
+    return agree
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("filter", nargs="?", default="", help="a regular expression for rows' names")
+    parser.add_argument("--lua", default="lua5.4", help="the interpreter that finds luacuda")
+    arguments = parser.parse_args()
+    try:
+        wanted = re.compile(arguments.filter, re.IGNORECASE).search
+    except re.error as problem:
+        parser.error(f"the filter is not a regular expression: {problem}")
+    rows, with_startup = [r for r in all_rows() if wanted(label_of(r))], wanted(f"GPU {startup.NAME}")
+    if not rows and not with_startup:
+        parser.error(f"no row matches {arguments.filter!r}")
+
+    peers = [Python(name) for name in PEERS if importlib.util.find_spec(name)]
+    with tempfile.TemporaryDirectory() as folder:
+        luacuda = Luacuda(arguments.lua, Path(folder))
+        print(luacuda.ask("return cu.info()").replace("\t", "\n"))
+        print("peers    ", ", ".join(f"{p.name} {p.module.__version__}" for p in peers))
+        if "OPENBLAS_CORETYPE" in os.environ:
+            print("OPENBLAS_CORETYPE is set, which may slow NumPy down")
+        has_gpu = luacuda.ask("return cu.gpu()") != "nil"
+        print("" if has_gpu else "GPU rows are left out.\n")
+        print(f"| {'work':44} |  luacuda |    fastest peer | speedup | of limit |")
+        print(f"| {'-' * 44} | -------: | --------------: | ------: | -------: |")
+        agreed = [run_row(row, luacuda, peers) for row in rows if has_gpu or row.device == "cpu"]
+        if has_gpu and with_startup:
+            names = ["luacuda", *(p.name for p in peers if p.has_gpu())]
+            times = {name: startup.first_dot(name, arguments.lua) for name in names}
+            print_row(f"GPU {startup.NAME}", times, startup.context_alone())
+    return 0 if all(agreed) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,129 @@
+"""Those who run a row: luacuda, in a process of its own, and the Python libraries."""
+
+import gc
+import importlib
+import subprocess
+import time
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+from rows import Row
+
+SAMPLED = 1_000_000
+Inputs = dict[str, np.ndarray]
+
+
+class Contestant(Protocol):
+    name: str
+
+    def begin(self, row: Row, inputs: Inputs) -> None: ...
+    def set_up(self, row: Row) -> None: ...
+    def batch(self, loops: int, wait_each: bool) -> float: ...
+    def sample(self) -> np.ndarray: ...
+    def end(self) -> None: ...
+
+
+class Luacuda:
+    name = "luacuda"
+
+    def __init__(self, lua: str, folder: Path) -> None:
+        self.folder = folder
+        self.process = subprocess.Popen(
+            [lua, Path(__file__).with_name("worker.lua")],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+        self.threads = self.ask("return cu.threads()")
+        self.names: list[str] = []
+
+    def ask(self, code: str) -> str:
+        assert self.process.stdin and self.process.stdout
+        print(code.replace("\n", " "), file=self.process.stdin, flush=True)
+        verdict, _, answer = self.process.stdout.readline().rstrip("\n").partition(" ")
+        if verdict != "ok":
+            raise RuntimeError(f"luacuda: {answer or 'the process ended'}")
+        return answer
+
+    def begin(self, row: Row, inputs: Inputs) -> None:
+        path, device = self.folder / "input", "cpu" if row.inputs_on_host else row.device
+        for name, values in inputs.items():
+            values.tofile(path)
+            shape = "{" + ", ".join(map(str, values.shape)) + "}"
+            self.ask(f"{name} = read([==[{path}]==], {shape}, '{values.dtype}', '{device}')")
+        self.names = [*inputs, "work"]
+        self.ask(f"cu.threads({row.threads or self.threads}) collectgarbage()")
+        self.ask(f"function work() return {row.code[self.name]} end")
+
+    def set_up(self, row: Row) -> None:
+        self.ask(row.setup.get(self.name, ""))
+
+    def batch(self, loops: int, wait_each: bool) -> float:
+        return float(self.ask(f"return batch(work, {loops}, {str(wait_each).lower()})"))
+
+    def sample(self) -> np.ndarray:
+        path = self.folder / "result"
+        return np.fromfile(path, self.ask(f"return write_sample([==[{path}]==], work())"))
+
+    def end(self) -> None:
+        self.ask(f"forget({', '.join(map(repr, self.names))}) cu.threads({self.threads})")
+
+
+class Python:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.module: Any = importlib.import_module(name)
+        self.scope: dict[str, Any] = {}
+        self.sync: Any = None
+
+    def has_gpu(self) -> bool:
+        return self.name in ("cupy", "torch") and bool(self.module.cuda.is_available())
+
+    def place(self, values: np.ndarray, device: str) -> Any:
+        if self.name == "torch":
+            return self.module.tensor(values, device=device)
+        return values.copy() if device == "cpu" else self.module.asarray(values)
+
+    def begin(self, row: Row, inputs: Inputs) -> None:
+        device = "cpu" if row.inputs_on_host else row.device
+        self.scope = {name: self.place(values, device) for name, values in inputs.items()}
+        self.scope.update(xp=self.module, np=np)
+        exec(f"def work(): return {row.code[self.name]}", self.scope)
+        self.sync = lambda: None
+        if row.device == "cuda":
+            cuda = self.module.cuda
+            stream = cuda.current_stream() if self.name == "torch" else cuda.get_current_stream()
+            self.sync = stream.synchronize
+
+    def set_up(self, row: Row) -> None:
+        exec(row.setup.get(self.name, ""), self.scope)
+
+    def batch(self, loops: int, wait_each: bool) -> float:
+        """The twin of `batch` in worker.lua."""
+        work, sync = self.scope["work"], self.sync
+        sync()
+        start = time.perf_counter()
+        if wait_each:
+            for _ in range(loops):
+                work()
+                sync()
+        else:
+            for _ in range(loops):
+                work()
+            sync()
+        return (time.perf_counter() - start) / loops
+
+    def sample(self) -> np.ndarray:
+        result = self.scope["work"]()
+        flat = result.reshape(-1) if hasattr(result, "reshape") else np.array([result])
+        ends = [flat[:SAMPLED], flat[-SAMPLED:]]
+        if hasattr(flat, "cpu"):
+            ends = [end.cpu().numpy() for end in ends]
+        elif hasattr(flat, "get"):
+            ends = [end.get() for end in ends]
+        return np.concatenate(ends)
+
+    def end(self) -> None:
+        self.scope.clear()
+        gc.collect(0)

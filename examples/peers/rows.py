@@ -1,0 +1,159 @@
+"""The work that is timed: one row is the same job written for luacuda and for each peer."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+Input = tuple[tuple[int, ...], str]  # shape and dtype
+
+
+@dataclass
+class Row:
+    name: str
+    device: str  # where the work runs: "cpu" or "cuda"
+    inputs: dict[str, Input]
+    code: dict[str, str]  # an expression for "luacuda" and for each peer
+    setup: dict[str, str] = field(default_factory=dict)
+    # "drained" waits after every call and "queued" after the last; "returned" calls wait by
+    # themselves; "first" runs the set-up anew before each single call.
+    rule: Literal["drained", "queued", "returned", "first"] = "drained"
+    check: Literal["exact", "close", "picture", "uniform"] = "close"
+    exact: str = ""  # NumPy for the first values in float64: no peer may be nearer to them
+    limit: tuple[str, float] | None = None  # a ceiling's name, and how much of it the work needs
+    inputs_on_host: bool = False
+    threads: int | None = None
+
+
+def everywhere(lua: str, python: str, device: str) -> dict[str, str]:
+    return {"luacuda": lua, "torch": python, "numpy" if device == "cpu" else "cupy": python}
+
+
+def product(device: str, dtype: str, n: int, variant: str = "") -> Row:
+    lua = {"": "a, b", "b.T": "a, b.T", "split": 'a, b, {precision = "split"}'}[variant]
+    code = everywhere(f"cu.matmul({lua})", "a @ b.T" if variant == "b.T" else "a @ b", device)
+    row = Row(f"{dtype} product {n} {variant}", device, dict.fromkeys("ab", ((n, n), dtype)), code)
+    if dtype.startswith("int"):
+        row.check = "exact"
+    if device == "cuda":
+        digit_products = {"int32": 10, "int64": 36}.get(dtype)
+        row.limit = ("float32", 2 * n**3)
+        if digit_products:
+            del code["torch"]  # it has no integer product on a GPU
+            row.limit = ("float16", digit_products * n**3)  # int8 runs at twice float16's rate
+        elif variant == "split":
+            row.exact = "a[:100] @ b.astype(np.float64)"
+            row.limit = ("float16", 6 * n**3)
+    return row
+
+
+def tiny_product(device: str) -> Row:
+    inputs: dict[str, Input] = {"a": ((4, 2), "float32"), "b": ((2, 2), "float32")}
+    code = everywhere("cu.matmul(a, b)", "a @ b", device)
+    code["numpy" if device == "cpu" else "cupy"] = "a.dot(b)"  # their quicker way
+    limit = ("launch", 1.0) if device == "cuda" else None
+    return Row("4x2 by 2x2, back to back", device, inputs, code, rule="queued", limit=limit)
+
+
+def dot(device: str, n: int, label: str) -> Row:
+    code = everywhere("cu.dot(a, b)", "a.dot(b).item()", device)
+    if device == "cpu":
+        code["numpy"] = "a.dot(b)"
+    row = Row(f"float32 dot of {label}", device, dict.fromkeys("ab", ((n,), "float32")), code)
+    row.rule = "returned"
+    if n > 10**6:
+        row.exact = "np.einsum('i,i', a, b, dtype=np.float64)"
+        row.limit = (f"{device} memory", 8 * n)
+    elif device == "cuda":
+        row.limit = ("round trip", 1.0)
+    return row
+
+
+SCALE = (
+    'extern "C" __global__ void scale(float *y, const float *x, float alpha, int n) {'
+    " int i = blockIdx.x * blockDim.x + threadIdx.x; if (i < n) y[i] = alpha * x[i]; }"
+)
+
+
+def user_kernel() -> Row:
+    return Row(
+        "user kernel launch, back to back",
+        "cuda",
+        dict.fromkeys("ab", ((1000,), "float32")),
+        {
+            "luacuda": "k:launch({grid = 4, block = 256}, a, b, 2.0, 1000) or a",
+            "cupy": "k((4,), (256,), (a, b, alpha, n)) or a",
+        },
+        {
+            "luacuda": f"k = cu.kernel([[{SCALE}]], 'scale')",
+            "cupy": f"k = xp.RawKernel('{SCALE}', 'scale'); alpha = np.float32(2); n = np.int32(1000)",
+        },
+        rule="queued",
+        limit=("launch", 1.0),
+    )
+
+
+def random_numbers() -> Row:
+    code = {
+        "luacuda": 'cu.rand(1e8, {dtype = "float32", device = "cuda"})',
+        "cupy": "xp.random.rand(10**8, dtype='float32')",
+        "torch": "xp.rand(10**8, device='cuda')",
+    }
+    return Row("rand, 10^8 float32", "cuda", {}, code, check="uniform", limit=("cuda memory", 4e8))
+
+
+def transfer(name: str, size: int, label: str, first: bool = False) -> Row:
+    upload = name == "to_device"
+    code = {
+        "luacuda": f"a:{name}()",
+        "cupy": "xp.asarray(a)" if upload else "a.get()",
+        "torch": "a.cuda()" if upload else "a.cpu()",
+    }
+    row = Row(f"{name}, {label}", "cuda", {"a": ((size // 4,), "float32")}, code, check="exact")
+    row.inputs_on_host, row.limit = upload, ("link", size)
+    if first:
+        row.name, row.rule = row.name + ", first transfer", "first"
+        row.setup = {
+            "luacuda": 'local old = a; collectgarbage() cu.trim("cpu") a = old:copy() old:free()',
+            "cupy": "a = a.copy()",
+            "torch": "a = a.clone()",
+        }
+    return row
+
+
+def mandelbrot(device: str, n: int, iterations: int, method: str) -> Row:
+    options = f'device = "{device}"' + (', method = "plain"' if method == "plain" else "")
+    peer = "numba" if device == "cpu" else "cupy"
+    return Row(
+        f"Mandelbrot {n} x {iterations} {method}",
+        device,
+        {},
+        {"luacuda": f"cu.mandelbrot({n}, {iterations}, {{{options}}})", peer: f"draw({n}, {iterations})"},
+        {peer: f"import fractals; draw = fractals.with_{peer}()"},
+        check="picture",
+    )
+
+
+def all_rows() -> list[Row]:
+    large, integers = 256 << 20, ("int32", "int64")
+    return [
+        *(product("cuda", dtype, n) for dtype in integers for n in (1000, 1024, 4096, 4097)),
+        product("cuda", "float32", 4097, "split"),
+        *(product("cuda", "float32", 10000, variant) for variant in ("split", "", "b.T")),
+        tiny_product("cuda"),
+        user_kernel(),
+        dot("cuda", 1000, "1000"),
+        dot("cuda", 2**28, "2^28"),
+        random_numbers(),
+        transfer("to_device", 1280000, "1.28 MB"),
+        transfer("to_device", large, "256 MiB"),
+        transfer("to_device", large, "256 MiB", first=True),
+        transfer("copy_to_host", 1280000, "1.28 MB"),
+        transfer("copy_to_host", large, "256 MiB"),
+        mandelbrot("cuda", 400, 100, ""),
+        mandelbrot("cuda", 4096, 1000, ""),
+        mandelbrot("cpu", 4096, 1000, ""),
+        mandelbrot("cpu", 4096, 1000, "plain"),
+        *(product("cpu", dtype, n) for dtype in (*integers, "float32") for n in (1000, 1024)),
+        dot("cpu", 1000, "1000"),
+        tiny_product("cpu"),
+        dot("cpu", 2**28, "2^28"),
+    ]

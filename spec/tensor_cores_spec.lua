@@ -1,0 +1,112 @@
+-- The GPU's large products, which take paths of their own, against float64 and against the CPU.
+local cu = require("luacuda")
+local core = require("luacuda.core")
+local layouts = require("spec.support.layouts")
+local reference = require("spec.support.reference")
+local support = require("spec.support")
+
+local it_on_gpu = support.it_on("cuda:0", it, pending)
+local FLOAT32 = { dtype = "float32", device = "cuda:0" }
+
+-- A copy of `array` that lies in memory in one of the conformance spec's ways.
+local function laid_out(array, layout)
+  local rows, columns = array.shape[array.ndim - 1], array.shape[array.ndim]
+  local views = {
+    contiguous = function() return cu.empty({ rows, columns }, { like = array }) end,
+    transposed = function() return cu.empty({ columns, rows }, { like = array }).T end,
+    strided = function() return cu.empty({ rows, 2 * columns }, { like = array }):slice(2, 1, -1, 2) end,
+    reversed = function() return cu.empty({ rows, columns }, { like = array }):slice({ { -1, 1, -1 }, { -1, 1, -1 } }) end,
+    inner = function() return cu.empty({ rows + 2, columns + 2 }, { like = array }):slice({ { 2, -2 }, { 2, -2 } }) end,
+  }
+  return views[layout]():assign(array)
+end
+
+local function launches(fn)
+  local before = core.counters().launches
+  fn()
+  return core.counters().launches - before
+end
+
+describe("an integer product by digits", function()
+  for _, dtype in ipairs({ "int8", "uint16", "int32", "uint64" }) do
+    for turn, layout in ipairs(layouts.names) do
+      it_on_gpu(("equals the CPU's in %s %s"):format(layout, dtype), function()
+        local function random(shape)
+          return cu.randint(math.mininteger, math.maxinteger, shape, { seed = turn + shape[1] }):astype(dtype)
+        end
+        local a, b = random({ 401, 389 }), random({ 389, 467 })
+        local x, y = laid_out(a:to_device(), layout), laid_out(b:to_device(), layouts.after(layout, 1))
+        local out = laid_out(random({ 401, 467 }):to_device(), layout)
+        assert.is_true(launches(function() cu.matmul(x, y, { out = out }) end) >= 2 + reference.traits[dtype].size)
+        assert.is_true(cu.equal(out, cu.matmul(a, b)))
+      end)
+    end
+  end
+
+  it_on_gpu("equals the CPU's across blocks and batches", function()
+    for _, shapes in ipairs({ { { 5203, 70 }, { 70, 5171 } }, { { 2, 1, 90, 10301 }, { 2, 10301, 75 } } }) do
+      local a = cu.randint(-1 << 31, (1 << 31) - 1, shapes[1], { dtype = "int32" })
+      local b = cu.randint(-1 << 31, (1 << 31) - 1, shapes[2], { dtype = "int32" })
+      assert.is_true(cu.equal(cu.matmul(a:to_device(), b:to_device()), cu.matmul(a, b)))
+    end
+  end)
+
+  it_on_gpu("still runs when there is no room for its workspace #process", function()
+    local output = support.run_lua([[
+      local a = cu.randint(-99, 99, { 3000, 3000 }, { device = "cuda" })
+      local expected, out = cu.matmul(a, a):copy_to_host(), cu.zeros(a.shape, { like = a })
+      cu.matmul(a:slice(1, 1, 2), a, { out = out:slice(1, 1, 2) })
+      local hoard = {}
+      for _, size in ipairs({ 1 << 30, 1 << 27, 1 << 25 }) do
+        repeat
+          local ok, block = pcall(cu.empty, size, { dtype = "int8", device = "cuda" })
+          hoard[#hoard + 1] = ok and block or nil
+        until not ok
+      end
+      print(cu.equal(cu.matmul(a, a, { out = out }), expected))
+    ]])
+    assert.equal("true\n", output)
+  end)
+end)
+
+describe("a split float32 product", function()
+  local m, n, k = 1031, 1100, 531
+
+  local function exact(a, b)
+    return cu.matmul(a:astype("float64"), b:astype("float64"))
+  end
+
+  for turn, layout in ipairs(layouts.names) do
+    it_on_gpu("is within float32's error when " .. layout, function()
+      cu.seed(turn)
+      local a, b = cu.rand({ m, k }, FLOAT32), cu.rand({ k, n }, FLOAT32)
+      local out = laid_out(cu.full({ m, n }, 0 / 0, FLOAT32), layout)
+      local x, y = laid_out(a, layout), laid_out(b, layouts.after(layout, 1))
+      local count = launches(function() cu.matmul(x, y, { out = out, precision = "split" }) end)
+      assert.is_true(count >= 4 or cu.info().gpus[1].arch ~= "sm_90")
+      assert.is_true(cu.allclose(out, exact(a, b), { rtol = 2e-6, atol = 0 }))
+    end)
+  end
+
+  it_on_gpu("is right for both signs, in batches", function()
+    local a, b = cu.randn({ 2, m, k }, FLOAT32), cu.randn({ 2, k, n }, FLOAT32)
+    assert.is_true(cu.allclose(cu.matmul(a, b, { precision = "split" }), exact(a, b), { rtol = 0, atol = 2e-4 }))
+  end)
+
+  it_on_gpu("is right for huge, tiny and widely spread values", function()
+    local a, b = cu.rand({ m, k }, FLOAT32), cu.rand({ k, n }, FLOAT32)
+    a[1], a[70], a[140], a[210] = 1e33, 1e-33, 0, 1e-12
+    a[210][1], a[300][1], b[1] = 1e20, 3e38, 0 -- the large values count for nothing
+    b:select(2, 500):fill(1e-3):set(2, 1e2):set(1, 0)
+    assert.is_true(cu.allclose(cu.matmul(a, b, { precision = "split" }), exact(a, b), { rtol = 1e-5, atol = 0 }))
+  end)
+
+  it_on_gpu("keeps infinities and NaN where they belong", function()
+    local a, b = cu.ones({ m, k }, FLOAT32), cu.ones({ k, n }, FLOAT32)
+    a[2][3], a[900][k], b[3][7], b[5][n] = math.huge, 0 / 0, 0, -math.huge
+    local c, expected = cu.matmul(a, b, { precision = "split" }), exact(a, b)
+    for _, row in ipairs({ 1, 2, 500, 900, m }) do
+      reference.check(layouts.values(c[row]), layouts.values(expected[row]), "row " .. row)
+    end
+  end)
+end)
