@@ -62,12 +62,14 @@ test-compute-sanitizer: spec-build
 C_FILES = $(shell find csrc kernels spec -name '*.[ch]' -o -name '*.inc' -o -name '*.cuh')
 format:
 	clang-format -i $(C_FILES)
+	if command -v stylua >/dev/null; then stylua lua spec; fi
 
 lint:
 	clang-format --dry-run --Werror $(C_FILES)
 	sh .tools/check-layers
 	luacheck --quiet .
-	sh .tools/check-types
+	sh .tools/check-lua-types
+	sh .tools/check-python
 	@+$(MODULE) BUILD=build/lint WERROR=-Werror all helper tidy
 	@+$(MODULE) BUILD=build/lint-cpu WERROR=-Werror CUDA=none build/lint-cpu/objects/core/device.o
 

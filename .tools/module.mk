@@ -6,6 +6,7 @@ export CC CUDA CUDA_HOME LUA_INCDIR OPENBLAS_LIBDIR
 
 MODULE := $(BUILD)/luacuda/core.so
 all: $(MODULE)
+	@:
 
 # The file changes, and so rebuilds everything, only when what was found or asked for has.
 CONFIG := $(BUILD)/config.mk
@@ -36,6 +37,8 @@ VECTOR_SOURCES := $(wildcard csrc/cpu/vector/*.c)
 # LuaRocks passes -O2, at which GCC vectorises little.
 VECTOR_OPTIMIZE := $(if $(SANITIZE),-O1 -g1,-O3 -g1)
 
+LINK_TIME := $(if $(SANITIZE)$(WERROR),,$(LTO))
+
 OBJECTS := $(foreach level,$(LEVELS),$(VECTOR_SOURCES:csrc/cpu/vector/%.c=$(BUILD)/objects/$(level)/%.o)) \
 	$(SOURCES:csrc/%.c=$(BUILD)/objects/%.o) $(GENERATED)
 COMPILE = $(CC) $(CFLAGS) $(SANITIZE) $(LANGUAGE) $(WARNINGS) $(INCLUDES) -fPIC -fvisibility=hidden \
@@ -44,12 +47,12 @@ COMPILE = $(CC) $(CFLAGS) $(SANITIZE) $(LANGUAGE) $(WARNINGS) $(INCLUDES) -fPIC 
 # nodelete: lua_close would otherwise unload the code that OpenMP's threads are waiting in.
 $(MODULE): $(OBJECTS)
 	@mkdir -p $(@D)
-	@$(CC) -shared $(LDFLAGS) $(SANITIZE) -fopenmp -Wl,-z,nodelete $^ -o $@ -ldl -lm
+	@$(CC) -shared $(CFLAGS) $(LINK_TIME) $(LDFLAGS) $(SANITIZE) -fopenmp -Wl,-z,nodelete $^ -o $@ -ldl -lm
 	@echo "Built $@ $(if $(CUDA_INCLUDE_DIR),with the CUDA Toolkit in $(CUDA_INCLUDE_DIR:/include=),for the CPU only: no CUDA Toolkit was found or wanted)"
 
 $(BUILD)/objects/%.o: csrc/%.c $(CONFIG)
 	@mkdir -p $(@D)
-	@$(COMPILE)
+	@$(COMPILE) $(LINK_TIME)
 
 define level_rule
 $(BUILD)/objects/$(1)/%.o: csrc/cpu/vector/%.c $(CONFIG)
@@ -67,6 +70,7 @@ $(BUILD)/embedded.c: $(EMBEDDED) .tools/embed
 
 # What the specs need of C: fork, and the like.
 helper: $(BUILD)/spec_helper.so
+	@:
 $(BUILD)/spec_helper.so: spec/support/helper.c $(CONFIG)
 	@$(CC) $(CFLAGS) $(LANGUAGE) $(WARNINGS) $(LUA_CFLAGS) -fPIC -shared $< -o $@
 

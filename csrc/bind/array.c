@@ -3,13 +3,6 @@
 
 #include "core/view.h"
 
-lcb_array *lcb_to_array(lua_State *L, int index) {
-    if (lua_type(L, index) != LUA_TUSERDATA || !lua_getmetatable(L, index)) return NULL;
-    const bool ours = lua_topointer(L, -1) == lcb_state_of(L)->array_metatable;
-    lua_pop(L, 1);
-    return ours ? lua_touserdata(L, index) : NULL;
-}
-
 lcb_array *lcb_array_at(lua_State *L, int index, const char *what) {
     lcb_array *handle = lcb_to_array(L, index);
     if (!handle)
@@ -20,20 +13,21 @@ lcb_array *lcb_array_at(lua_State *L, int index, const char *what) {
 
 void lcb_used_after_free(lua_State *L) { lcb_error(L, "the array has been freed"); }
 
-static lcb_array *push_handle(lua_State *L, int user_values) {
+static lcb_array *push_handle(lua_State *L, const lcb_state *state, int user_values) {
     lcb_array *handle = lua_newuserdatauv(L, sizeof *handle, user_values);
     handle->array.buffer = NULL;
     handle->array.shape.ndim = 0;
     handle->owner = handle;
-    handle->freed = false;
-    lua_rawgeti(L, LUA_REGISTRYINDEX, lcb_state_of(L)->array_metatable_ref);
+    handle->seal = lcb_seal(handle, true);
+    lua_rawgeti(L, LUA_REGISTRYINDEX, state->array_metatable);
     lua_setmetatable(L, -2);
     return handle;
 }
 
 lcb_array *lcb_push_empty(lua_State *L) {
-    lcb_relieve_memory(L);
-    return push_handle(L, 0);
+    lcb_state *state = lcb_state_of(L);
+    lcb_relieve_memory(L, state);
+    return push_handle(L, state, 0);
 }
 
 lcb_array *lcb_push_result(lua_State *L, const lcb_options *options) {
@@ -43,7 +37,8 @@ lcb_array *lcb_push_result(lua_State *L, const lcb_options *options) {
 }
 
 lc_array *lcb_push_view(lua_State *L, int index) {
-    lcb_array *of = lcb_array_at(L, index, "argument 1"), *view = push_handle(L, 1);
+    lcb_array *of = lcb_array_at(L, index, "argument 1"),
+              *view = push_handle(L, lcb_state_of(L), 1);
     view->array = *lcb_live(L, of);
     view->owner = of->owner;
     if (of->owner == of) {
@@ -56,8 +51,9 @@ lc_array *lcb_push_view(lua_State *L, int index) {
 }
 
 void lcb_free(lcb_array *handle) {
+    if (handle->seal != lcb_seal(handle, true)) return;
     if (handle->owner == handle) lc_array_release(&handle->array);
-    handle->freed = true;
+    handle->seal = lcb_seal(handle, false);
 }
 
 static int array_free(lua_State *L) {
@@ -66,8 +62,7 @@ static int array_free(lua_State *L) {
 }
 
 static int is_freed(lua_State *L) {
-    const lcb_array *handle = lcb_array_at(L, 1, "argument 1");
-    lua_pushboolean(L, handle->freed || handle->owner->freed);
+    lua_pushboolean(L, !lcb_is_live(lcb_array_at(L, 1, "argument 1")));
     return 1;
 }
 
@@ -116,10 +111,9 @@ static lc_array *apply_indexes(lua_State *L, lc_array *array, int count) {
                   LC_SHAPE_TEXT(&array->shape));
     }
     for (int axis = 0; axis < count; axis++) {
-        int64_t position = 0;
-        lcb_check(L,
-                  lc_resolve_index(array, axis, lcb_integer(L, 2 + axis, "an index"), &position));
-        lc_narrow_axis(array, axis, position, 1);
+        int64_t start = 0;
+        lcb_check(L, lc_resolve_index(array, axis, lcb_integer(L, 2 + axis, "an index"), &start));
+        lc_narrow_axis(array, axis, start, 1);
     }
     for (int axis = 0; axis < count; axis++) lc_drop_axis(array, 0);
     return array;

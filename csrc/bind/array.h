@@ -4,20 +4,37 @@
 #include "bind/options.h"
 
 typedef struct lcb_array {
-    lc_array array;
+    uintptr_t seal;
     const struct lcb_array *owner; // itself, unless it is a view
-    bool freed;
+    lc_array array;
 } lcb_array;
 
+// An array is known by its size and a seal made from its address, which is several times cheaper
+// than asking for its metatable. Freeing changes the seal, so memory that once held an array can
+// never pass for a live one.
+static inline uintptr_t lcb_seal(const lcb_array *handle, bool live) {
+    return (uintptr_t)handle ^ (uintptr_t)lcb_array_functions ^ (0x6c75616375646100U + live);
+}
+
+static inline bool lcb_is_live(const lcb_array *handle) {
+    return handle->seal == lcb_seal(handle, true) &&
+           handle->owner->seal == lcb_seal(handle->owner, true);
+}
+
 // NULL for any other value.
-lcb_array *lcb_to_array(lua_State *L, int index);
+static inline lcb_array *lcb_to_array(lua_State *L, int index) {
+    lcb_array *handle = lua_touserdata(L, index);
+    if (!handle || lua_rawlen(L, index) != sizeof *handle) return NULL;
+    return (handle->seal ^ lcb_seal(handle, false)) <= 1 ? handle : NULL;
+}
+
 lcb_array *lcb_array_at(lua_State *L, int index, const char *what);
 
 _Noreturn void lcb_used_after_free(lua_State *L);
 
 // The one way to an array's contents. It holds until the next Lua call that allocates.
 static inline lc_array *lcb_live(lua_State *L, lcb_array *handle) {
-    if (handle->freed || handle->owner->freed) lcb_used_after_free(L);
+    if (!lcb_is_live(handle)) lcb_used_after_free(L);
     return &handle->array;
 }
 

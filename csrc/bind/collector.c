@@ -36,8 +36,7 @@ static void keep_under_limit(lua_State *L, lcb_state *state, lc_device device) {
     state->limits[device] = lc_min(state->limits[device], 4 * live); // follows a fall too
 }
 
-void lcb_relieve_memory(lua_State *L) {
-    lcb_state *state = lcb_state_of(L);
+void lcb_relieve_memory(lua_State *L, lcb_state *state) {
     const lc_counters *counters = &state->context.counters;
     if (counters->allocated - state->allocated_at_look < BYTES_BETWEEN_LOOKS) return;
     state->allocated_at_look = counters->allocated;

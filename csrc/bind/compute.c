@@ -1,9 +1,7 @@
 // Products and comparisons.
 #include "bind/array.h"
 
-enum { ALWAYS_AN_ARRAY, NUMBER_FOR_VECTORS };
-
-static int matmul(lua_State *L) {
+static int multiply(lua_State *L, bool is_dot) {
     static const char *const precisions[] = {"ieee", "split", "tf32", NULL};
     lcb_array *a = lcb_array_at(L, 1, "argument 1"), *b = lcb_array_at(L, 2, "argument 2");
     const lcb_options options = lcb_read_options(L, 3, LCB_ALLOW(out) | LCB_ALLOW(precision));
@@ -11,7 +9,7 @@ static int matmul(lua_State *L) {
         options.precision ? (lc_precision)lcb_choice(L, options.precision, "precision", precisions)
                           : LC_PRECISION_IEEE;
     const bool vectors = a->array.shape.ndim == 1 && b->array.shape.ndim == 1;
-    if (vectors && !options.out && lua_tointeger(L, LCB_OWN) == NUMBER_FOR_VECTORS) {
+    if (vectors && !options.out && is_dot) {
         lc_scalar value;
         LCB_RUN(L, lc_dot(lcb_context(L), lcb_live(L, a), lcb_live(L, b), &value));
         lcb_push_scalar(L, value);
@@ -22,6 +20,9 @@ static int matmul(lua_State *L) {
             lc_matmul(lcb_context(L), lcb_live(L, a), lcb_live(L, b), precision, lcb_live(L, out)));
     return 1;
 }
+
+static int matmul(lua_State *L) { return multiply(L, false); }
+static int dot(lua_State *L) { return multiply(L, true); }
 
 static int equal(lua_State *L) {
     lcb_array *a = lcb_array_at(L, 1, "argument 1"), *b = lcb_array_at(L, 2, "argument 2");
@@ -43,8 +44,8 @@ static int allclose(lua_State *L) {
 }
 
 const lcb_function lcb_compute_functions[] = {
-    {"matmul", matmul, LCB_BOTH, ALWAYS_AN_ARRAY},
-    {"dot", matmul, LCB_BOTH, NUMBER_FOR_VECTORS},
+    {"matmul", matmul, LCB_BOTH, 0},
+    {"dot", dot, LCB_BOTH, 0},
     {"equal", equal, LCB_BOTH, 0},
     {"allclose", allclose, LCB_BOTH, 0},
     {0},

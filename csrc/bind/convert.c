@@ -34,6 +34,7 @@ static int push_on_device(lua_State *L, const lcb_options *options, lc_device de
 }
 
 static int array(lua_State *L) {
+    if (lua_isnone(L, 1)) lua_pushnil(L);
     const lcb_options options = lcb_read_options(L, 2, LCB_ALLOW_PLACEMENT);
     lcb_array *from = lcb_to_array(L, 1);
     return push_on_device(L, &options, from ? lcb_live(L, from)->device : LC_CPU);

@@ -55,9 +55,9 @@ static void finish_metatable(lua_State *L, lcb_state *state) {
     lua_setfield(L, METATABLE, "__index");
     lua_pushliteral(L, "luacuda.array");
     lua_setfield(L, METATABLE, "__name");
-    state->array_metatable = lua_topointer(L, METATABLE);
+
     lua_pushvalue(L, METATABLE);
-    state->array_metatable_ref = luaL_ref(L, LUA_REGISTRYINDEX);
+    state->array_metatable = luaL_ref(L, LUA_REGISTRYINDEX);
 }
 
 __attribute__((visibility("default"))) int luaopen_luacuda_core(lua_State *L);

@@ -60,10 +60,7 @@ static int find_option(lua_State *L, int key, unsigned allowed) {
 
 lcb_options lcb_read_options(lua_State *L, int index, unsigned allowed) {
     lcb_options options = {0};
-    if (lua_isnoneornil(L, index)) {
-        if (lua_gettop(L) < index) lua_settop(L, index);
-        return options;
-    }
+    if (lua_isnoneornil(L, index)) return options;
     if (!lua_istable(L, index)) lcb_wrong(L, index, "the options", "a table");
     for (lua_pushnil(L); lua_next(L, index); lua_insert(L, -2)) {
         options.all[find_option(L, -2, allowed)] = lua_gettop(L) - 1;

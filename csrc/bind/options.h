@@ -6,8 +6,10 @@
 #define LCB_OPTIONS(X) \
     X(out) \
     X(dtype) \
-    X(device) X(like) X(pinned) X(async) X(seed) X(precision) X(region) X(method) X(rtol) X(atol) \
-        X(grid) X(block) X(threads) X(shared)
+    X(device) \
+    X(like) \
+    X(pinned) X(async) X(seed) X(precision) X(region) X(method) X(rtol) X(atol) X(grid) X(block) \
+        X(threads) X(shared)
 
 #define LCB_OPTION_CONSTANT(name) LCB_OPTION_##name,
 enum { LCB_OPTIONS(LCB_OPTION_CONSTANT) LCB_OPTION_COUNT };
@@ -25,7 +27,7 @@ typedef union {
     int all[LCB_OPTION_COUNT];
 } lcb_options;
 
-// Reads the table or nil at `index`, pushing its values. The stack is first filled up to `index`.
+// Reads the table or nil at `index`, pushing its values.
 lcb_options lcb_read_options(lua_State *L, int index, unsigned allowed);
 
 // `placement` with what `out`, `like`, `dtype`, `device` and `pinned` say, the later ones winning.

@@ -19,8 +19,7 @@ typedef struct {
 typedef struct {
     lc_context context;
     bool open, told_of_no_gpu;
-    const void *array_metatable;
-    int array_metatable_ref;
+    int array_metatable;                             // its reference in the registry
     int64_t allocated_at_look, missed_at_collection; // the context's counters then
     int64_t limits[LC_MAX_DEVICES];                  // live bytes past which to collect
     lcb_collection step, full;
@@ -49,7 +48,7 @@ bool lcb_should_retry(lua_State *L, lc_status status, bool *retried);
     }
 
 // Runs the collector if arrays have taken enough memory since it last looked.
-void lcb_relieve_memory(lua_State *L);
+void lcb_relieve_memory(lua_State *L, lcb_state *state);
 
 enum { LCB_FUNCTION = 1, LCB_METHOD = 2, LCB_BOTH = 3, LCB_INTERNAL = 4, LCB_METAMETHOD = 8 };
 

@@ -63,7 +63,7 @@ static void name_entry(const lc_text *key, char name[NAME_SIZE]) {
 
 static bool unpack(const lc_text *entry, const lc_text *key, lc_text *value) {
     header head;
-    if (entry->failed || entry->length < sizeof head + key->length) return false;
+    if (!entry->data || entry->failed || entry->length < sizeof head + key->length) return false;
     memcpy(&head, entry->data, sizeof head);
     const char *stored = entry->data + sizeof head + key->length;
     const size_t length = entry->length - sizeof head - key->length;

@@ -28,13 +28,13 @@ static void plan_layout(lc_layout *layout, const lc_array *const *arrays) {
 }
 
 lc_status lc_map_into(lc_context *context, lc_map_op op, lc_dtype dtype, const lc_input *inputs,
-                      const lc_array *out) {
+                      int count, const lc_array *out) {
     lc_map_job job;
     job.op = op;
     job.dtype = dtype;
     const lc_array *arrays[LC_MAX_OPERANDS] = {NULL};
     bool hazard = false;
-    for (int i = 1; i <= lc_map_ops[op].inputs; i++) {
+    for (int i = 1; i <= count; i++) {
         const lc_array *array = arrays[i] = inputs[i - 1].array;
         lc_operand *operand = &job.operands[i];
         if (array) {
@@ -70,10 +70,10 @@ lc_status lc_assign(lc_context *context, const lc_array *to, const lc_array *fro
         }
         LC_TRY(lc_view_broadcast(&source, &to->shape));
     }
-    return lc_map_into(context, LC_MAP_COPY, from->dtype, &(lc_input){.array = &source}, to);
+    return lc_map_into(context, LC_MAP_COPY, from->dtype, &(lc_input){.array = &source}, 1, to);
 }
 
 lc_status lc_fill(lc_context *context, const lc_array *to, lc_scalar value) {
     LC_TRY(lc_check_writable(to));
-    return lc_map_into(context, LC_MAP_COPY, to->dtype, &(lc_input){.scalar = value}, to);
+    return lc_map_into(context, LC_MAP_COPY, to->dtype, &(lc_input){.scalar = value}, 1, to);
 }

@@ -15,7 +15,7 @@ typedef struct {
 
 // Runs `op` in `dtype` over inputs that broadcast to `out`, which exists and is on their device.
 lc_status lc_map_into(lc_context *context, lc_map_op op, lc_dtype dtype, const lc_input *inputs,
-                      const lc_array *out);
+                      int count, const lc_array *out);
 // Broadcasts and converts.
 lc_status lc_assign(lc_context *context, const lc_array *to, const lc_array *from);
 lc_status lc_fill(lc_context *context, const lc_array *to, lc_scalar value);

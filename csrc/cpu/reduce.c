@@ -144,8 +144,25 @@ static bool runs_across(const lc_reduce_job *job) {
     return reduced->extent < 16 || llabs(kept->strides[1]) < llabs(reduced->strides[1]);
 }
 
+// One result from one contiguous chunk, where planning would take longer than the work.
+static bool reduce_at_once(const lc_loops *loops, const lc_reduce_job *job) {
+    const lc_operand *operands = job->operands;
+    const lc_axis *axis = &job->reduced.axes[0];
+    const lc_reduce_loops *of_dtype = loops->reduce[operands[1].dtype];
+    if (!of_dtype || job->kept.size > 1 || job->reduced.ndim > 1 || axis->extent > LC_CHUNK ||
+        axis->strides[1] != 1 || (operands[2].data && axis->strides[2] != 1)) {
+        return false;
+    }
+    lc_total total =
+        of_dtype[job->op].along(job, operands[1].data, operands[2].data, axis->extent, 0);
+    total = lc_finish_total(total, job->finish);
+    loops->cast[job->total_dtype][operands[0].dtype](operands[0].data, &total, 1);
+    return true;
+}
+
 lc_status lc_cpu_reduce(lc_context *context, const lc_reduce_job *job) {
     const lc_loops *loops = lc_cpu_loops();
+    if (reduce_at_once(loops, job)) return LC_OK;
     plan self = {.job = job,
                  .x_dtype = loop_dtype(job->operands[1].dtype),
                  .y_dtype = loop_dtype(job->operands[2].dtype),

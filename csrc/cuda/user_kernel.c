@@ -78,22 +78,21 @@ static lc_status compile_names(const user_kernel *kernel, int arch, const char *
     return find_program(&request, found, compiled);
 }
 
-static lc_status explain_failure(const user_kernel *kernel, const char *names, int count,
-                                 bool listed) {
+static void explain_failure(const user_kernel *kernel, const char *names, int count, bool listed) {
     // NVRTC puts the expressions in a file of this name, after the user's.
     const char *own_error = strstr(lc_message(), "__nv_name_map"),
                *error = strstr(lc_message(), "error");
     if (listed || !own_error || (error && error < own_error)) {
-        return LC_FAIL(LC_INVALID, "kernel '%s' does not compile:\n%s", kernel->base.name,
-                       lc_message());
+        lc_set_message("kernel '%s' does not compile:\n%s", kernel->base.name, lc_message());
+        return;
     }
     LC_SCOPED_TEXT list = {0};
     for (int i = 0; i < count; i++, names = next_string(names)) {
         lc_text_format(&list, "%s'%s'", i ? ", " : "; it has ", names);
     }
     const bool is_instance = strchr(kernel->base.name, '<'); // then the log tells what does not fit
-    return LC_FAIL(LC_INVALID, "the source has no __global__ function '%s'%s%s%s",
-                   kernel->base.name, list.data ? list.data : "", is_instance ? "\n" : "",
+    lc_set_message("the source has no __global__ function '%s'%s%s%s", kernel->base.name,
+                   list.data ? list.data : "", is_instance ? "\n" : "",
                    is_instance ? lc_message() : "");
 }
 
@@ -115,8 +114,8 @@ static lc_status compile_for(const user_kernel *kernel, int arch, program **foun
     }
     *expression = 0;
     const lc_status status = compile_names(kernel, arch, kernel->base.name, 1, found, compiled);
-    return status == LC_INVALID ? explain_failure(kernel, names.data, count, place < count)
-                                : status;
+    if (status == LC_INVALID) explain_failure(kernel, names.data, count, place < count);
+    return status;
 }
 
 static lc_status load(user_kernel *kernel, lc_device device, program *from, int expression) {

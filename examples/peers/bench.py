@@ -120,14 +120,19 @@ def run_row(row: Row, luacuda: Luacuda, peers: list[Python]) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("filter", nargs="?", default="", help="a regular expression for rows' names")
+    parser.add_argument(
+        "filter", nargs="?", default="", help="a regular expression for rows' names"
+    )
     parser.add_argument("--lua", default="lua5.4", help="the interpreter that finds luacuda")
     arguments = parser.parse_args()
     try:
         wanted = re.compile(arguments.filter, re.IGNORECASE).search
     except re.error as problem:
         parser.error(f"the filter is not a regular expression: {problem}")
-    rows, with_startup = [r for r in all_rows() if wanted(label_of(r))], wanted(f"GPU {startup.NAME}")
+    rows, with_startup = (
+        [r for r in all_rows() if wanted(label_of(r))],
+        wanted(f"GPU {startup.NAME}"),
+    )
     if not rows and not with_startup:
         parser.error(f"no row matches {arguments.filter!r}")
 

@@ -37,11 +37,16 @@ PROBES: dict[str, tuple[str, str, float, str]] = {
     "float16": (random("{8192, 8192}", "float16"), "x:matmul(x.T):free()", 2**40, "gpu"),
     "link": (
         random("2^26") + " local host = x:copy_to_host {pinned = true}",
-        "host:to_device {out = x}",
+        "x:copy_to_host {out = host}",
         2**28,
-        "median",
+        "min",
     ),
-    "cpu memory": (random("2^27", "float64", "cpu"), "x:dot(x)", 2**30, "min"),
+    "cpu memory": (
+        random("2^27", "float64", "cpu") + " local y = x:copy()",
+        "x:dot(y)",
+        2**31,
+        "min",
+    ),
 }
 
 

@@ -1,4 +1,4 @@
-"""The peers' Mandelbrot pictures. They keep their fused multiply-adds, which change a few pixels."""
+"""The peers' Mandelbrot pictures. They keep fused multiply-adds, which change a few pixels."""
 
 from collections.abc import Callable
 from typing import Any
@@ -40,7 +40,8 @@ def with_numba() -> Draw:
     @numba.njit(parallel=True, fastmath={"contract"})
     def rows(n: int, iterations: int) -> Any:
         out = np.empty((n, n), np.int32)
-        for i in numba.prange(n):
+        for turn in numba.prange(n):
+            i = np.int64(turn) * 1000003 % n  # shuffled, so that every thread gets as much work
             for j in range(n):
                 cx, cy, x, y, pixel = -2 + j / n * 3, -1.5 + i / n * 3, 0.0, 0.0, 0
                 for step in range(iterations):

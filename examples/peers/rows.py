@@ -84,7 +84,8 @@ def user_kernel() -> Row:
         },
         {
             "luacuda": f"k = cu.kernel([[{SCALE}]], 'scale')",
-            "cupy": f"k = xp.RawKernel('{SCALE}', 'scale'); alpha = np.float32(2); n = np.int32(1000)",
+            "cupy": f"k = xp.RawKernel('{SCALE}', 'scale')\n"
+ "alpha, n = np.float32(2), np.int32(1000)",
         },
         rule="queued",
         limit=("launch", 1.0),
@@ -126,7 +127,10 @@ def mandelbrot(device: str, n: int, iterations: int, method: str) -> Row:
         f"Mandelbrot {n} x {iterations} {method}",
         device,
         {},
-        {"luacuda": f"cu.mandelbrot({n}, {iterations}, {{{options}}})", peer: f"draw({n}, {iterations})"},
+        {
+            "luacuda": f"cu.mandelbrot({n}, {iterations}, {{{options}}})",
+            peer: f"draw({n}, {iterations})",
+        },
         {peer: f"import fractals; draw = fractals.with_{peer}()"},
         check="picture",
     )

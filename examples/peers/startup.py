@@ -9,7 +9,7 @@ NAME = "process start to first dot"
 DOTS = {
     "luacuda": 'cu = require "luacuda" a = cu.ones(1000, {device = "cuda"}) print(a:dot(a))',
     "cupy": "import cupy; a = cupy.ones(1000); print(a.dot(a), flush=True)",
-    "torch": "import torch; a = torch.ones(1000, device='cuda'); print(a.dot(a).item(), flush=True)",
+    "torch": "import torch; a = torch.ones(1000).cuda(); print(a.dot(a).item(), flush=True)",
 }
 CONTEXT = """
 import ctypes, time

@@ -1,6 +1,7 @@
 --- luacuda: arrays on the CPU and on NVIDIA GPUs. docs/reference.md describes each function.
 local core = require("luacuda.core")
 
+---@type table<string, any>
 local cu = { version = "dev-1" }
 for name, fn in pairs(core.functions) do
   cu[name] = fn

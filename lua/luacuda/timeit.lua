@@ -36,9 +36,8 @@ function Timing:__tostring()
   end
   local parts = { "GPU busy " .. time(self.gpu), "queued " .. time(self.queued), "issue " .. time(self.issue),
     ("%.4g launch%s"):format(self.launches, self.launches == 1 and "" or "es") }
-  for _, direction in ipairs({ "uploaded", "downloaded" }) do
-    parts[#parts + 1] = self[direction] > 0 and direction .. " " .. units.bytes(self[direction]) or nil
-  end
+  parts[#parts + 1] = self.uploaded > 0 and "uploaded " .. units.bytes(self.uploaded) or nil
+  parts[#parts + 1] = self.downloaded > 0 and "downloaded " .. units.bytes(self.downloaded) or nil
   return text .. "\n" .. table.concat(parts, ", ")
 end
 

@@ -23,7 +23,7 @@
     X(MIN, NONE, WIDE, MIN, (A)x)
 
 #define LC_FOLD_SUM(a, b) ((a) + (b))
-#define LC_FOLD_MIN(a, b) (((b) < (a)) | ((b) != (b)) ? (b) : (a))
+#define LC_FOLD_MIN(a, b) ((((b) < (a)) | ((b) != (b))) ? (b) : (a))
 
 #define LC_REDUCE_CONSTANT(NAME, ...) LC_REDUCE_##NAME,
 typedef enum { LC_REDUCE_OPS(LC_REDUCE_CONSTANT) LC_REDUCE_OP_COUNT } lc_reduce_op;

@@ -7,7 +7,7 @@
 #include <immintrin.h>
 #endif
 
-enum { VECTORS = LC_VECTOR_BYTES == 64 ? 4 : 3, STEPS_BETWEEN_LOOKS = 8 };
+enum { VECTORS = LC_VECTOR_BYTES == 64 ? 4 : 3, STEPS_BEFORE_LEAPS = 32, STEPS_BETWEEN_LOOKS = 16 };
 
 typedef long long any_mask __attribute__((vector_size(LC_VECTOR_BYTES)));
 

@@ -5,6 +5,32 @@
 typedef REAL TYPED(reals) __attribute__((vector_size(LC_VECTOR_BYTES)));
 typedef INTEGER TYPED(integers) __attribute__((vector_size(LC_VECTOR_BYTES)));
 
+// Takes a burst of steps with no escape test, which is a third of a step's work. If one of the
+// pixels still inside turns out to have escaped, it changes nothing and returns false.
+LC_INLINE bool TYPED(leap)(TYPED(reals) * x, TYPED(reals) * y, const TYPED(reals) * cx, REAL cy,
+                           TYPED(integers) * count, INTEGER done) {
+    TYPED(reals) next_x[VECTORS], next_y[VECTORS];
+    LC_UNROLL for (int v = 0; v < VECTORS; v++) next_x[v] = x[v], next_y[v] = y[v];
+    for (int step = 0; step < STEPS_BETWEEN_LOOKS; step++) {
+        LC_UNROLL for (int v = 0; v < VECTORS; v++) {
+            const TYPED(reals) xx = next_x[v] * next_x[v], yy = next_y[v] * next_y[v];
+            next_y[v] = (next_x[v] + next_x[v]) * next_y[v] + cy;
+            next_x[v] = xx - yy + cx[v];
+        }
+    }
+    TYPED(integers) escaped = {0};
+    LC_UNROLL for (int v = 0; v < VECTORS; v++) {
+        escaped |=
+            (count[v] == done) & ~(next_x[v] * next_x[v] + next_y[v] * next_y[v] <= LC_ESCAPE);
+    }
+    if (any_lane((any_mask)escaped)) return false;
+    LC_UNROLL for (int v = 0; v < VECTORS; v++) {
+        x[v] = next_x[v], y[v] = next_y[v];
+        count[v] += (count[v] == done) & STEPS_BETWEEN_LOOKS;
+    }
+    return true;
+}
+
 // Counts, for each pixel, the steps before it escapes. A pixel known never to is `settled`.
 LC_INLINE void TYPED(iterate)(const TYPED(reals) * cx, REAL cy, INTEGER iterations, bool fast,
                               TYPED(integers) * steps) {
@@ -17,8 +43,11 @@ LC_INLINE void TYPED(iterate)(const TYPED(reals) * cx, REAL cy, INTEGER iteratio
         going |= ~settled[v];
     }
     for (INTEGER done = 0; done < iterations && any_lane((any_mask)going);) {
-        const INTEGER burst = (INTEGER)lc_min(STEPS_BETWEEN_LOOKS, iterations - done);
-        for (INTEGER step = 0; step < burst; step++) {
+        const INTEGER burst =
+            (INTEGER)lc_min(done < STEPS_BEFORE_LEAPS ? 8 : STEPS_BETWEEN_LOOKS, iterations - done);
+        const bool leapt = done >= STEPS_BEFORE_LEAPS && burst == STEPS_BETWEEN_LOOKS &&
+                           TYPED(leap)(x, y, cx, cy, count, done);
+        for (INTEGER step = 0; !leapt && step < burst; step++) {
             LC_UNROLL for (int v = 0; v < VECTORS; v++) {
                 const TYPED(reals) xx = x[v] * x[v], yy = y[v] * y[v];
                 count[v] -= xx + yy <= LC_ESCAPE;

@@ -59,7 +59,38 @@ enum { LANES = 32 };
         } \
     }
 
-#define REDUCE_ENTRY(NAME, ...) {LOOP_NAME(along, NAME), LOOP_NAME(across, NAME)},
+// Widening each float32 costs more than its arithmetic, so a dot first adds four products in
+// float32, pairwise. That is three roundings, however long the vectors.
+static lc_total along_float32_dot(const lc_reduce_job *job, const void *xs, const void *ys,
+                                  int64_t count, int64_t position) {
+    (void)job, (void)position;
+    enum { WIDTH = 16, AHEAD = 512 };
+    const float *x = xs, *y = ys;
+    double lanes[WIDTH] = {0};
+    for (; count >= 4 * (int64_t)WIDTH;
+         count -= 4 * (int64_t)WIDTH, x += 4 * (int64_t)WIDTH, y += 4 * (int64_t)WIDTH) {
+        LC_UNROLL for (int line = 0; line < 4 * WIDTH; line += WIDTH) {
+            __builtin_prefetch(x + AHEAD + line); // the hardware's own stops at each 4 KiB
+            __builtin_prefetch(y + AHEAD + line);
+        }
+        LC_SIMD for (int i = 0; i < WIDTH; i++) {
+            lanes[i] += (x[i] * y[i] + x[i + WIDTH] * y[i + WIDTH]) +
+                        (x[i + 2 * WIDTH] * y[i + 2 * WIDTH] + x[i + 3 * WIDTH] * y[i + 3 * WIDTH]);
+        }
+    }
+    for (; count >= WIDTH; count -= WIDTH, x += WIDTH, y += WIDTH) {
+        LC_SIMD for (int i = 0; i < WIDTH; i++) lanes[i] += x[i] * y[i];
+    }
+    double rest = 0;
+    for (int i = 0; i < count; i++) rest += x[i] * y[i];
+    HALVE(SUM, 8)
+    HALVE(SUM, 4) HALVE(SUM, 2) HALVE(SUM, 1) return (lc_total){.real = lanes[0] + rest};
+}
+
+#define REDUCE_ENTRY(NAME, ...) \
+    {LC_REDUCE_##NAME == LC_REDUCE_DOT && sizeof(T) == 4 ? along_float32_dot \
+                                                         : LOOP_NAME(along, NAME), \
+     LOOP_NAME(across, NAME)},
 
 #define TOTAL_RING uint64_t
 #define TOTAL_WIDE T

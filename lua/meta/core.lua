@@ -1,0 +1,45 @@
+---@meta luacuda.core
+--- The types of the C module, for editors and lua-language-server. This file is never loaded.
+
+---@class luacuda.Array
+---@field shape integer[]
+---@field ndim integer
+---@field size integer
+---@field nbytes integer
+---@field dtype string
+---@field device string
+---@field T luacuda.Array
+---@field contiguous boolean
+---@field pinned boolean
+---@field [integer] any an element, or a view
+---@field [string] function the functions whose first argument is an array
+
+---@class luacuda.Kernel
+---@field name string
+---@field registers integer
+---@field shared integer
+---@field launch fun(self: luacuda.Kernel, config: table, ...: any)
+---@field bind fun(self: luacuda.Kernel, config: table): function
+
+---@class luacuda.Hardware
+---@field device string
+---@field name string
+---@field memory integer
+---@field cache integer
+---@field cores integer
+---@field arch string
+
+---@class luacuda.core
+---@field functions table<string, function> what `cu` takes as it is
+---@field methods table<string, function>
+---@field metatable table
+---@field check_options fun(options: any, ...: string)
+---@field counters fun(): table<string, integer> totals by name, and jobs by device
+---@field facts fun(): table
+---@field hardware fun(device: string): luacuda.Hardware
+---@field is_freed fun(array: luacuda.Array): boolean
+---@field kernel fun(source: string, name: string, ...: string): luacuda.Kernel
+---@field meter fun(fn: function): number, integer
+local core = {}
+
+return core

@@ -1,0 +1,22 @@
+local cu = require("luacuda")
+local support = require("spec.support")
+
+describe("the experiment #process", function()
+  for _, name in ipairs({ "small_matmul", "mandelbrot", "dot", "allocation", "dtype_sweep", "transfer" }) do
+    local command = ("%s examples/%s.lua --quick"):format(support.lua, name)
+
+    it(name .. " runs with no GPU, and says why", function()
+      local output, ok = support.shell("CUDA_VISIBLE_DEVICES= " .. command)
+      assert.is_true(ok, output)
+      local reason = support.run_lua("io.write(cu.info().no_gpu)", "CUDA_VISIBLE_DEVICES=")
+      assert.is_truthy(output:find(reason, 1, true), output)
+    end)
+
+    support.it_on("cuda:0", it, pending)(name .. " runs", function()
+      local output, ok = support.shell(command)
+      assert.is_true(ok, output)
+      assert.is_truthy(output:find("GPU", 1, true) or output:find(cu.gpu(), 1, true), output)
+      assert.is_nil(output:find("left out", 1, true))
+    end)
+  end
+end)

@@ -1,0 +1,51 @@
+-- Each way to install gives a module that runs with no checkout in sight.
+local cu = require("luacuda")
+local support = require("spec.support")
+
+local CLEAN = "unset LUA_PATH LUA_CPATH LUA_PATH_5_4 LUA_CPATH_5_4 MAKEFLAGS MAKELEVEL; "
+
+local function run(folder, command)
+  local output, ok = support.shell(CLEAN .. "cd " .. support.quote(folder) .. " && " .. command)
+  assert.is_true(ok, output)
+  return output
+end
+
+-- Installs from a copy of the project, removes the copy, and uses the module.
+local function installs_by(command)
+  local folder <close> = support.folder()
+  local source, luarocks = folder.path .. "/source", "luarocks --lua-version 5.4 --tree " .. folder.path .. "/tree"
+  run(".", ("mkdir %s && tar -c --exclude=./build --exclude=./.git --exclude=./.kit . | tar -xC %s"):format(source, source))
+  run(source, (command:gsub("LUAROCKS", luarocks)))
+  return run(folder.path, ([[rm -rf source && eval "$(%s path)" && %s -e '
+    local cu = require "luacuda"
+    local a = cu.ones({ 99, 99 }, { device = cu.gpu() })
+    print(cu.matmul(a, a)[1][1], cu.info().toolkit)
+    print(pcall(cu.kernel, "__global__ void k() {}", "k"))']]):format(luarocks, support.lua))
+end
+
+describe("the rock #build", function()
+  local working = "^99.0\t" .. tostring(cu.info().toolkit) .. "\n" .. tostring(cu.info().toolkit ~= nil)
+
+  it("installs by luarocks make, here with no toolkit", function()
+    assert.matches("^99.0\tnil\nfalse\t.*built without the CUDA Toolkit", installs_by("CUDA=none LUAROCKS make"))
+  end)
+
+  it("installs from a source rock", function()
+    assert.matches(working, installs_by("make rock && cd build && LUAROCKS install luacuda-dev-1.src.rock"))
+  end)
+
+  it("installs from a git URL", function()
+    assert.matches(working, installs_by([[
+      git init -q . && git add -A && git -c user.name=spec -c user.email=spec@example.invalid commit -qm spec &&
+      sed "s,git+file://\.,git+file://$PWD," luacuda-dev-1.rockspec >../luacuda-dev-1.rockspec &&
+      cd .. && LUAROCKS install luacuda-dev-1.rockspec]]))
+  end)
+
+  it("refuses to build for the CPU alone when CUDA is required", function()
+    local folder <close> = support.folder()
+    support.write_file(folder.path .. "/cc", '#!/bin/sh\ncase "$*" in *-I*/include\\ -fsyntax-only*) exit 1;; esac\nexec cc "$@"\n')
+    local output, ok = support.shell(("chmod +x %s/cc; CC=%s/cc CUDA=required sh .tools/configure"):format(folder.path, folder.path))
+    assert.is_false(ok)
+    assert.matches("CUDA=required, but no CUDA Toolkit", output)
+  end)
+end)
