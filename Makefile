@@ -18,11 +18,11 @@ build:
 
 deps:
 	@sh .tools/deps build $(if $(filter-out deps run experiments build,$(MAKECMDGOALS)),test,$(if $(filter-out deps,$(MAKECMDGOALS)),,test)) \
-		$(filter lint,$(MAKECMDGOALS))
+		$(filter lint oracle,$(MAKECMDGOALS))
 
 run: QUICK := --quick
 run experiments: build
-	@for name in $(EXPERIMENTS); do $(IN_TREE) $(LUA) examples/$$name.lua $(QUICK) || exit; echo; done
+	@for name in $(EXPERIMENTS); do $(IN_TREE) $(LUA) examples/$$name.lua $(QUICK) $(BUILD) || exit; echo; done
 
 PYTHON ?= python3
 export FILTER
@@ -45,6 +45,15 @@ test-gpu: spec-build
 test-large: spec-build
 	@$(BUSTED) --tags=large
 
+CASES ?= 6000
+SEED ?= 1
+# Debian's NumPy is too old, so one is installed under build/ unless $(PYTHON) has version 2.
+oracle: build
+	@python=$(PYTHON); $$python -c 'import numpy; assert numpy.__version__[0] > "1"' 2>/dev/null || \
+		python=$$(sh .tools/python-env)/bin/python; \
+	$(IN_TREE) LUACUDA_CACHE_DIR='$(CURDIR)/build/kernel-cache' \
+		$$python -B spec/oracle/oracle.py --lua $(LUA) --cases $(CASES) --seed $(SEED)
+
 SANITIZERS := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all -fno-omit-frame-pointer
 test-sanitize: BUILD := build/sanitize
 test-sanitize:
@@ -57,12 +66,11 @@ test-sanitize:
 TOOL ?= memcheck
 test-compute-sanitizer: RUNNER := compute-sanitizer --tool $(TOOL) --error-exitcode 1 --target-processes application-only
 test-compute-sanitizer: spec-build
-	@LUACUDA_SPEC_NEEDS_GPU=1 LUACUDA_POOL=0 $(BUSTED) --tags=gpu --exclude-tags=large,process
+	@LUACUDA_SPEC_NEEDS_GPU=1 LUACUDA_POOL=0 $(BUSTED) --tags=gpu --exclude-tags=large,process,overlap
 
 C_FILES = $(shell find csrc kernels spec -name '*.[ch]' -o -name '*.inc' -o -name '*.cuh')
 format:
 	clang-format -i $(C_FILES)
-	if command -v stylua >/dev/null; then stylua lua spec; fi
 
 lint:
 	clang-format --dry-run --Werror $(C_FILES)
@@ -84,5 +92,5 @@ rock:
 clean:
 	rm -rf build
 
-.PHONY: build deps run experiments bench env spec-build test test-gpu test-large test-sanitize \
+.PHONY: build deps run experiments bench env spec-build test test-gpu test-large oracle test-sanitize \
 	test-compute-sanitizer format lint install-module rock clean

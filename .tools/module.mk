@@ -19,7 +19,8 @@ include $(CONFIG)
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(WERROR)
 # No fused multiply-adds, so that every vector level and the GPU round alike.
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -fopenmp -ffp-contract=off -fno-math-errno -fno-trapping-math
-INCLUDES := -Icsrc -I. $(LUA_CFLAGS) $(OPENBLAS_CFLAGS) -DLC_OPENBLAS_DIR='"$(OPENBLAS_DIR)"'
+INCLUDES := -Icsrc -I. $(LUA_CFLAGS) $(OPENBLAS_CFLAGS) $(OPTIONAL_CFLAGS) \
+	-DLC_OPENBLAS_DIR='"$(OPENBLAS_DIR)"'
 SOURCES := $(wildcard csrc/core/*.c csrc/cpu/*.c csrc/bind/*.c)
 EMBEDDED := $(sort $(wildcard kernels/* csrc/core/portable/*))
 
@@ -47,7 +48,7 @@ COMPILE = $(CC) $(CFLAGS) $(SANITIZE) $(LANGUAGE) $(WARNINGS) $(INCLUDES) -fPIC 
 # nodelete: lua_close would otherwise unload the code that OpenMP's threads are waiting in.
 $(MODULE): $(OBJECTS)
 	@mkdir -p $(@D)
-	@$(CC) -shared $(CFLAGS) $(LINK_TIME) $(LDFLAGS) $(SANITIZE) -fopenmp -Wl,-z,nodelete $^ -o $@ -ldl -lm
+	@$(CC) -shared $(CFLAGS) $(LINK_TIME) $(LDFLAGS) $(SANITIZE) -fopenmp -Wl,-z,nodelete $^ -o $@ -ldl $(OPTIONAL_LIBS) -lm
 	@echo "Built $@ $(if $(CUDA_INCLUDE_DIR),with the CUDA Toolkit in $(CUDA_INCLUDE_DIR:/include=),for the CPU only: no CUDA Toolkit was found or wanted)"
 
 $(BUILD)/objects/%.o: csrc/%.c $(CONFIG)

@@ -21,7 +21,8 @@ local function own(name, x)
   return function(a, b) run(a, b, sum:fill(0), #a) return sum:item() end
 end
 
-local CASES = gpu and { "cpu", "library", "library+copies", "atomic", "atomic+copies", "tree", "tree+copies" } or { "cpu" }
+local CASES = gpu and { "cpu", "library", "library+copies", "atomic", "atomic+copies", "tree", "tree+copies" }
+  or { "cpu" }
 for _, dtype in ipairs({ "float32", "float64" }) do
   local rows, timings, columns = {}, {}, { "n" }
   for power = 3, quick and 6 or 8 do
@@ -42,15 +43,18 @@ for _, dtype in ipairs({ "float32", "float64" }) do
   print(cu.report(rows, { title = "Dot, " .. dtype, columns = columns }))
   local short, long = rows[1], rows[#rows]
   if not gpu then
-    print(("The CPU takes %s an element at best. GPU cases left out: %s\n"):format(time(long.cpu / long.n), cu.info().no_gpu))
+    print(("The CPU takes %s an element at best. GPU cases left out: %s\n"):format(time(long.cpu / long.n),
+      cu.info().no_gpu))
   else
     for i = 2, #CASES do
       local size = cu.report(timings):crossover("n", { by = "case", to = CASES[i] })
-      print(("  %-15s %s"):format(CASES[i], size and "beats the CPU from n = " .. size or "never keeps beating the CPU"))
+      print(("  %-15s %s"):format(CASES[i],
+        size and "beats the CPU from n = " .. size or "never keeps beating the CPU"))
     end
     print(("At n = 1000 the GPU is %s with no transfer at all: a launch and a wait cost %s."):format(
       versus(short.library, short.cpu), time(short.library)))
     print(("There, copies add %s and atomics %s. At n = %d atomics are %s than the tree.\n"):format(
-      time(short["atomic+copies"] - short.atomic), time(short.atomic - short.tree), long.n, versus(long.atomic, long.tree)))
+      time(short["atomic+copies"] - short.atomic), time(short.atomic - short.tree), long.n,
+        versus(long.atomic, long.tree)))
   end
 end

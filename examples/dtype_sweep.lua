@@ -16,7 +16,8 @@ for _, dtype in ipairs({ "float32", "float64", "float16", "int8", "int32", "int6
     for i, device in ipairs(cu.devices()) do
       local x, y = a:to_device(device), b:to_device(device)
       local c, expected = cu.matmul(x, y), cu.matmul(a, b)
-      assert(dtype:find("float") and cu.allclose(c, expected, { rtol = 2e-3 }) or cu.equal(c, expected), "the devices disagree")
+      assert(dtype:find("float") and cu.allclose(c, expected, { rtol = 2e-3 }) or cu.equal(c, expected),
+        "the devices disagree")
       local timing = cu.timeit(function() return cu.matmul(x, y) end, { budget = quick and 0.02 or 0.2 })
       timing.n, timing.device, timings[#timings + 1] = row.n, device, timing
       row[device], row[device .. " rate"] = timing.median, 2 * row.n ^ 3 / timing.median

@@ -33,9 +33,14 @@ measure("interpreted Lua", in_lua)
 local on_cpu = measure("built-in, cpu", built_in({ method = "plain" }))
 local on_gpu = gpu and measure("built-in, " .. gpu, built_in({ method = "plain", device = gpu }))
 for _, device in ipairs(cu.devices()) do measure('"fast" method, ' .. device, built_in({ device = device })) end
-print(cu.report(rows, { title = "Mandelbrot, 400x400 at 100 iterations", columns = { "case", "median", "against Lua" } }))
+print(cu.report(rows,
+  { title = "Mandelbrot, 400x400 at 100 iterations", columns = { "case", "median", "against Lua" } }))
+local path = (arg[quick and 2 or 1] or ".") .. "/mandelbrot.png"
+cu.imsave(path, expected, { colormap = "hot", scale = "log" })
+print("The picture is in " .. path)
 if not gpu then
-  return print(("\nVectors and threads are %s than Lua. GPU cases left out: %s"):format(on_cpu["against Lua"], cu.info().no_gpu))
+  return print(
+    ("\nVectors and threads are %s than Lua. GPU cases left out: %s"):format(on_cpu["against Lua"], cu.info().no_gpu))
 end
 
 -- A kernel that is handed a host array needs it copied there and back.
@@ -46,8 +51,10 @@ rows = {}
 local upload = measure("upload", function() return host:to_device({ out = there }) end)
 local kernel = measure("kernel", draw)
 local download = measure("download", function() return there:copy_to_host({ out = host }) end)
-local whole = measure("all three", function() host:to_device({ out = there }) return draw():copy_to_host({ out = host }) end)
-print(cu.report(rows, { title = "\nThe GPU's time apart (issue: no wait)", columns = { "case", "issue", "median", "gpu" } }))
+local whole =
+  measure("all three", function() host:to_device({ out = there }) return draw():copy_to_host({ out = host }) end)
+print(cu.report(rows,
+  { title = "\nThe GPU's time apart (issue: no wait)", columns = { "case", "issue", "median", "gpu" } }))
 print(("\nThe GPU is %s than the CPU, and %s with both copies, which take %.0f%% of that time."):format(
   versus(on_gpu.median, on_cpu.median), versus(whole.median, on_cpu.median),
   100 * (upload.median + download.median) / (upload.median + kernel.median + download.median)))

@@ -45,7 +45,8 @@ sweep = cu.report(sweep, { title = "\nSquare float32 products", columns = { "n",
 print(sweep)
 
 if not gpu then
-  return print(("\nThe CPU takes %s for 4x2 by 2x2. GPU cases left out: %s"):format(time(tiny_cpu.median), cu.info().no_gpu))
+  return print(
+    ("\nThe CPU takes %s for 4x2 by 2x2. GPU cases left out: %s"):format(time(tiny_cpu.median), cu.info().no_gpu))
 end
 local size, reason = sweep:crossover("n")
 print(("\nAt 4x2 the GPU is %s: of its %s, only %s is work; the rest is the launch and the wait."):format(

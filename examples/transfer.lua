@@ -42,8 +42,25 @@ local function seconds_an_operation(where)
 end
 local saved = seconds_an_operation("cpu") - seconds_an_operation(gpu)
 print(("\nA transfer costs %s, then runs at %s: below %s the wait is most of it."):format(
-  format.time(small["locked up"]), format.bandwidth(large.bandwidth), format.bytes(small["locked up"] * large.bandwidth)))
+  format.time(small["locked up"]), format.bandwidth(large.bandwidth),
+    format.bytes(small["locked up"] * large.bandwidth)))
 print(("Page-locked memory is %s. An ordinary array is locked by its first transfer, which is %s than later ones."):format(
   format.versus(large["locked up"], large["pageable up"]), format.versus(large["ordinary, first"], large.later)))
 print(saved > 0 and ("At a float32 product's rates, a byte must carry %.0f operations to repay its move."):format(
   1 / large.bandwidth / saved) or "This GPU multiplies no faster than the CPU, so no move pays.")
+
+-- Eight pieces, each uploaded, worked on and downloaded: in turn, then on a stream each.
+local host = cu.rand({ 8, quick and 1e6 or 1e7 }, { dtype = "float32", pinned = true })
+local there, back, streams = host:to_device(), host:copy({ pinned = true }), {}
+local function piece(i)
+  host[i]:to_device({ out = there[i], async = true })
+  for _ = 1, 20 do cu.sin(there[i], { out = there[i] }) end
+  there[i]:copy_to_host({ out = back[i], async = true })
+end
+for i = 1, 8 do streams[i] = cu.stream() end
+local in_turn, expected = median(function() for i = 1, 8 do piece(i) end end), back:copy()
+back:fill(0)
+local overlapped = median(function() for i = 1, 8 do streams[i]:run(piece, i) end end)
+assert(cu.equal(back, expected), "the streams changed the result")
+print(("Upload, kernels and download take %s in turn, and %s overlapped on streams: %s."):format(
+  format.time(in_turn), format.time(overlapped), format.versus(overlapped, in_turn)))

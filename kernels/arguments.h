@@ -123,9 +123,18 @@ typedef struct {
     uint64_t seed, draw;
     uint64_t low, span, reject_below;
     int digits;
+    const uint64_t *base; // if set: the seed, and a number to add to `draw`
 } lc_random_arguments;
 
 enum { LC_RANDOM_BLOCKS_A_THREAD = 2 };
+
+typedef struct {
+    void *out;
+    const void *from;
+    const int64_t *indexes;
+    int64_t extent, inner;
+    lc_gpu_layout layout;
+} lc_take_arguments;
 
 enum { LC_PICTURE_TILE = 16 };
 

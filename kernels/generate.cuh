@@ -10,6 +10,8 @@ template <distribution Kind, lc_dtype D> LC_KERNEL draw(LC_ARGUMENTS lc_random_a
     using V = either<Kind == INTEGERS, uint64_t, number<D>>;
     constexpr int N = 16 / sizeof(V);
     using results = pack<stored<D>, N>;
+    const uint64_t seed = job.base ? job.base[0] : job.seed,
+                   number_of_draw = job.draw + (job.base ? job.base[1] : 0);
 #pragma unroll
     for (int turn = 0; turn < LC_RANDOM_BLOCKS_A_THREAD; turn++) {
         const int64_t block =
@@ -17,10 +19,10 @@ template <distribution Kind, lc_dtype D> LC_KERNEL draw(LC_ARGUMENTS lc_random_a
         if (block * N >= job.size) return;
         V values[N];
         if constexpr (Kind == INTEGERS) {
-            lc_random_integers(job.seed, job.draw, block, job.span, job.reject_below, values);
+            lc_random_integers(seed, number_of_draw, block, job.span, job.reject_below, values);
             for (int i = 0; i < N; i++) values[i] += job.low;
         } else {
-            const lc_philox_block bits = lc_philox(job.seed, job.draw, block);
+            const lc_philox_block bits = lc_philox(seed, number_of_draw, block);
             if constexpr (Kind == NORMAL && N == 2) {
                 lc_normal_doubles(bits, values);
             } else if constexpr (Kind == NORMAL) {

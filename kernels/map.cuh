@@ -5,7 +5,7 @@
 #include "core/portable/map_ops.h"
 #include "kernels/common.cuh"
 
-#define LC_MAP_STRUCT(NAME, name, input_count, result_kind, domain, for_integers, for_floats) \
+#define LC_MAP_STRUCT(NAME, input_count, result_kind, domain, for_integers, for_floats) \
     struct map_##NAME { \
         static constexpr int inputs = input_count; \
         static constexpr lc_map_result result = LC_RESULT_##result_kind; \

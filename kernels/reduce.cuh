@@ -145,6 +145,6 @@ template <class Op> LC_KERNEL reduce(LC_ARGUMENTS lc_reduce_arguments job) {
     if (!present || lane != 0) return;
     lc_total finished;
     *(A *)&finished = total;
-    finished = lc_finish_total(finished, job.finish);
+    finished = lc_finish_total(finished, job.finish, job.p);
     store_as(job.out, offsets[0], job.out_dtype, *(const A *)&finished);
 }

@@ -16,7 +16,8 @@ describe("an array", function()
       end
       assert.same(
         { "int64", "float64", "bool", "int64", "float64", "int64" },
-        { dtype_of({ 1, 2 }), dtype_of({ 1, 2.0 }), dtype_of({ true }), dtype_of({ true, 2 }), dtype_of({}), dtype_of(5) }
+        { dtype_of({ 1, 2 }), dtype_of({ 1, 2.0 }), dtype_of({ true }), dtype_of({ true, 2 }), dtype_of({}),
+          dtype_of(5) }
       )
       assert.same({ 2, 0 }, cu.array({ {}, {} }, on).shape)
       assert.same({ 1, -2 }, cu.array({ 1.9, -2.9 }, { dtype = "int8", device = device }):totable())
@@ -25,7 +26,8 @@ describe("an array", function()
 
     it("has its fields", function()
       local a = cu.zeros({ 2, 3.0 }, { dtype = "int16", device = device })
-      assert.same({ { 2, 3 }, 2, 6, 12, "int16", device, 2 }, { a.shape, a.ndim, a.size, a.nbytes, a.dtype, a.device, #a })
+      assert.same({ { 2, 3 }, 2, 6, 12, "int16", device, 2 },
+        { a.shape, a.ndim, a.size, a.nbytes, a.dtype, a.device, #a })
       assert.same({ true, false }, { a.contiguous, a.T.contiguous })
       local like = cu.ones(1e1, { like = a })
       assert.same({ "int16", device, 10 }, { like.dtype, like.device, #like })
@@ -34,7 +36,8 @@ describe("an array", function()
 
     it("holds the values of a Lua for loop", function()
       for _, loop in ipairs({
-        { 1, 5, 1 }, { 5, 1, -2 }, { 1, 0, 1 }, { 1, 3.7, 1 }, { -1, -3.7, -1 }, { 0, 1, 0.1 }, { 1.0, 3, 1 }, { 1, 0, -0.3 },
+        { 1, 5, 1 }, { 5, 1, -2 }, { 1, 0, 1 }, { 1, 3.7, 1 }, { -1, -3.7, -1 }, { 0, 1, 0.1 }, { 1.0, 3, 1 },
+          { 1, 0, -0.3 },
         { math.maxinteger - 2, math.huge, 1 }, { math.mininteger, math.maxinteger, math.maxinteger },
       }) do
         local expected = {}

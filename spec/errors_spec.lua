@@ -101,6 +101,42 @@ cu.dot(a[1], a.T[1]) --> {3} and {2}
 cu.dot(a[1], io.stdout) --> argument 2 must be an array
 cu.allclose(a, a.T) --> do not broadcast
 cu.allclose(a, a, {rtol = -1}) --> rtol
+a + cu.ones(2, on) --> {2, 3} and {2} do not broadcast
+a + {1} --> cu.array
+a + nil --> argument 2 | nil
+a & 1 --> integers | float64
+a:astype("int8") + 300 --> 300 is out of range for int8
+-cu.eq(a, a) --> numbers | bool
+a < a --> cu.lt
+1 >= a --> cu.ge
+cu.exp(a, {out = a:astype("float32")}) --> out has dtype float32
+cu.add(a, 1, {out = a[1]}) --> out has shape {3}
+a:sum(1) --> {axis = 1}
+a:sum({axis = 0}) --> axes start at 1
+a:sum({axis = {1, -2}}) --> twice
+a:sum({ddof = 1}) --> unknown option 'ddof'
+a:argmax({axis = {1, 2}}) --> one axis
+cu.empty({0, 2}, on):min({axis = 1}) --> nothing to choose
+a:take({1, 7}) --> index 7 | 6
+a:take({-3}, {axis = 1}) --> index -3
+a:take({1, 0}) --> start at 1
+a:take({1.5}) --> integer
+a:take(a) --> must be integers
+cu.concat({}) --> no arrays
+cu.concat({a, a.T}) --> array 2 has shape {3, 2}
+cu.concat({a, 1}) --> each entry
+cu.stack({a, a[1]}) --> array 2 has shape {3}
+cu.stack({a, freed}) --> freed
+cu.stream("tape") --> unknown device
+cu.stream(device):run() --> function
+cu.capture() --> function
+cu.save(a, "x.npy") --> path
+cu.save("x.npy", a:astype("bfloat16")) --> astype
+cu.save("/no/such/folder/x.npy", a) --> cannot write /no/such/folder/x.npy | No such file
+cu.load("/no/such.npy") --> cannot open /no/such.npy
+cu.load("/") --> directory
+cu.imsave("x.png", a[1]) --> matrix
+cu.imshow(a, {colormap = "jet"}) --> 'hot' or 'gray'
 cu.threads(0) --> from 1
 cu.sync("disk") --> unknown device
 cu.precompile("hopper") --> sm_90

@@ -2,8 +2,8 @@ local cu = require("luacuda")
 local support = require("spec.support")
 
 describe("the experiment #process", function()
-  for _, name in ipairs({ "small_matmul", "mandelbrot", "dot", "allocation", "dtype_sweep", "transfer" }) do
-    local command = ("%s examples/%s.lua --quick"):format(support.lua, name)
+  for name in ("small_matmul mandelbrot dot allocation dtype_sweep transfer heat monte_carlo"):gmatch("%S+") do
+    local command = ("%s examples/%s.lua --quick build"):format(support.lua, name)
 
     it(name .. " runs with no GPU, and says why", function()
       local output, ok = support.shell("CUDA_VISIBLE_DEVICES= " .. command)

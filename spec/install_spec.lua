@@ -14,7 +14,8 @@ end
 local function installs_by(command)
   local folder <close> = support.folder()
   local source, luarocks = folder.path .. "/source", "luarocks --lua-version 5.4 --tree " .. folder.path .. "/tree"
-  run(".", ("mkdir %s && tar -c --exclude=./build --exclude=./.git --exclude=./.kit . | tar -xC %s"):format(source, source))
+  run(".", ("mkdir %s && tar -c --exclude=./build --exclude=./.git --exclude=./.kit . | tar -xC %s"):format(source,
+    source))
   run(source, (command:gsub("LUAROCKS", luarocks)))
   return run(folder.path, ([[rm -rf source && eval "$(%s path)" && %s -e '
     local cu = require "luacuda"
@@ -43,8 +44,10 @@ describe("the rock #build", function()
 
   it("refuses to build for the CPU alone when CUDA is required", function()
     local folder <close> = support.folder()
-    support.write_file(folder.path .. "/cc", '#!/bin/sh\ncase "$*" in *-I*/include\\ -fsyntax-only*) exit 1;; esac\nexec cc "$@"\n')
-    local output, ok = support.shell(("chmod +x %s/cc; CC=%s/cc CUDA=required sh .tools/configure"):format(folder.path, folder.path))
+    support.write_file(folder.path .. "/cc",
+      '#!/bin/sh\ncase "$*" in *-I*/include\\ -fsyntax-only*) exit 1;; esac\nexec cc "$@"\n')
+    local output, ok =
+      support.shell(("chmod +x %s/cc; CC=%s/cc CUDA=required sh .tools/configure"):format(folder.path, folder.path))
     assert.is_false(ok)
     assert.matches("CUDA=required, but no CUDA Toolkit", output)
   end)

@@ -15,7 +15,8 @@ extern "C" __global__ void saxpy(real *y, const real *__restrict__ x, real alpha
     if (i < n) y[i] += alpha * x[i];
 }
 // __global__ void commented_out(int);
-__global__ void __launch_bounds__(128) numbers(double *out, int8_t a, uint16_t b, int64_t c, size_t d, bool e, double f) {
+__global__ void __launch_bounds__(128) numbers(double *out, int8_t a, uint16_t b, int64_t c, size_t d, bool e,
+  double f) {
     __shared__ double staged[8];
     staged[threadIdx.x] = threadIdx.x == 0 ? a : threadIdx.x == 1 ? b : threadIdx.x == 2 ? c : threadIdx.x == 3 ? d
                         : threadIdx.x == 4 ? e : threadIdx.x == 5 ? f : INFINITY;
@@ -47,20 +48,23 @@ describe("a user's kernel", function()
   end)
 
   it_compiles("shows the compiler's message with the user's own line", function()
-    raises(function() cu.kernel("\xEF\xBB\xBF__global__ void k() {\r\n\r\n  oops = 1;\r\n}", "k", { defines = { A = 1 } }) end, "kernel.cu(3)", "oops")
+    raises(function() cu.kernel("\xEF\xBB\xBF__global__ void k() {\r\n\r\n  oops = 1;\r\n}", "k",
+      { defines = { A = 1 } }) end, "kernel.cu(3)", "oops")
     raises(function() cu.kernel(SOURCE, "sapxy") end, "no __global__ function 'sapxy'", "'saxpy', 'numbers'")
     raises(function() cu.kernel(SOURCE, "saxpy", { options = { "--no-such" } }) end, "--no-such")
     raises(function() cu.kernel("struct s { int a; }; __global__ void k(int, s) {}", "k") end, "parameter 2")
   end)
 
   it_compiles("is found where a reading of the source misleads", function()
-    local source = "#if 0\n__global__ void gone() {}\n#endif\nnamespace n { __global__ void inner() {} }\n__global__ void k() {}"
+    local source =
+      "#if 0\n__global__ void gone() {}\n#endif\nnamespace n { __global__ void inner() {} }\n__global__ void k() {}"
     assert.same({ "k", "n::inner" }, { cu.kernel(source, "k").name, cu.kernel(source, "n::inner").name })
   end)
 
   it_compiles("takes defines, even those named as templates' parameters are", function()
     local source = "__global__ void k(T *x) { static_assert(N == 16 && HALF == 0.5 && ON); T a[N] = {}; *x = a[1]; }"
-    assert.equal("k", cu.kernel(source, "k", { defines = { T = "float", N = 2 ^ 4, HALF = 0.5, ON = true, type = 1 } }).name)
+    assert.equal("k",
+      cu.kernel(source, "k", { defines = { T = "float", N = 2 ^ 4, HALF = 0.5, ON = true, type = 1 } }).name)
   end)
 
   it_compiles("sees a change in a header of the user's", function()
@@ -76,7 +80,8 @@ describe("a user's kernel", function()
   it_compiles("is compiled once a source, cached on disk, and rebuilt if the cache is damaged #process", function()
     local folder <close> = support.folder()
     local function compilations()
-      local script = ("cu.kernel(%q, 'saxpy') cu.kernel(%q, 'mark') print(require('luacuda.core').counters().compilations)")
+      local script =
+        ("cu.kernel(%q, 'saxpy') cu.kernel(%q, 'mark') print(require('luacuda.core').counters().compilations)")
       return (support.run_lua(script:format(SOURCE, SOURCE), "LUACUDA_CACHE_DIR=" .. folder.path .. "/new/cache"))
     end
     assert.same({ "1\n", "0\n" }, { compilations(), compilations() })
@@ -126,9 +131,11 @@ describe("a user's kernel", function()
     local four = on_gpu({ 0, 0, 0, 0, 0 }, "float32")
     cu.kernel(SOURCE, "wide"):launch({ grid = 1, block = 1 }, four, values)
     assert.equal(3, four[4])
-    raises(function() cu.kernel(SOURCE, "wide"):launch({ threads = 1 }, four:slice(1, 2, 5), values) end, "aligned to 16")
+    raises(function() cu.kernel(SOURCE, "wide"):launch({ threads = 1 }, four:slice(1, 2, 5), values) end,
+      "aligned to 16")
     local half = on_gpu({ 1.5 }, "float16")
-    cu.kernel("#include <cuda_fp16.h>\n__global__ void k(half *x, half y) { *x += y; }", "k"):launch({ grid = 1, block = 1 }, half, 2)
+    cu.kernel("#include <cuda_fp16.h>\n__global__ void k(half *x, half y) { *x += y; }",
+      "k"):launch({ grid = 1, block = 1 }, half, 2)
     assert.equal(3.5, half[1])
     local dynamic = cu.kernel(SOURCE, "dynamic")
     dynamic:launch({ grid = 1, block = 1, shared = 60000 }, marks, 14999)

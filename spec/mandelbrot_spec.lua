@@ -26,7 +26,8 @@ describe("#loops mandelbrot", function()
           }) do
             local rows, columns, iterations, region = table.unpack(case)
             local out, read = layouts.place(nil, { rows, columns }, "int32", device, layouts.after("inner", turn))
-            cu.mandelbrot({ rows, columns }, iterations, { out = out, region = region, precision = precision, method = method })
+            cu.mandelbrot({ rows, columns }, iterations,
+              { out = out, region = region, precision = precision, method = method })
             reference.check(read(), reference.mandelbrot(rows, columns, iterations, region, precision), "case " .. turn)
           end
         end)
@@ -37,7 +38,8 @@ describe("#loops mandelbrot", function()
       for _, precision in ipairs({ "float64", "float32" }) do
         for _, region in ipairs({ WHOLE, CUSP, NECK, { -1.26, -1.24, -0.01, 0.01 }, { -2, -1.7, -0.1, 0.05 } }) do
           local function draw(where, method)
-            return cu.mandelbrot({ 128, 150 }, 1500, { device = where, region = region, precision = precision, method = method })
+            return cu.mandelbrot({ 128, 150 }, 1500,
+              { device = where, region = region, precision = precision, method = method })
           end
           assert.is_true(cu.equal(draw(device, "fast"), draw("cpu", "plain")))
         end

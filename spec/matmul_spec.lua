@@ -69,8 +69,10 @@ describe("#loops matmul", function()
       assert.same({ 5, 4 }, shape_of({ 3 }, { 5, 3, 4 }))
       assert.same({ 7, 5, 2, 4 }, shape_of({ 7, 1, 2, 3 }, { 5, 3, 4 }))
       assert.same({ 0, 2, 4 }, shape_of({ 0, 2, 3 }, { 3, 4 }))
-      assert.same({ { 7, 10 }, { 1, 2 } }, cu.matmul(array({ 1, 2 }), array({ { { 1, 2 }, { 3, 4 } }, { { 1, 0 }, { 0, 1 } } })):totable())
-      assert.same({ { 7, 10 }, { 15, 22 } }, cu.dot(array({ { 1, 2 }, { 3, 4 } }), array({ { 1, 2 }, { 3, 4 } })):totable())
+      assert.same({ { 7, 10 }, { 1, 2 } },
+        cu.matmul(array({ 1, 2 }), array({ { { 1, 2 }, { 3, 4 } }, { { 1, 0 }, { 0, 1 } } })):totable())
+      assert.same({ { 7, 10 }, { 15, 22 } },
+        cu.dot(array({ { 1, 2 }, { 3, 4 } }), array({ { 1, 2 }, { 3, 4 } })):totable())
     end)
 
     it("promotes mixed dtypes", function()
@@ -103,7 +105,8 @@ describe("#loops matmul", function()
 
     it("takes an extent over 65535 in any position", function()
       for _, dtype in ipairs({ "float32", "int32" }) do
-        for _, size in ipairs({ { 1, 70001, 2, 3 }, { 1, 2, 70001, 3 }, { 1, 5, 5, 70001 }, { 70001, 2, 2, 3 }, { 1, 70001, 32, 65 } }) do
+        for _, size in ipairs(
+          { { 1, 70001, 2, 3 }, { 1, 2, 70001, 3 }, { 1, 5, 5, 70001 }, { 70001, 2, 2, 3 }, { 1, 70001, 32, 65 } }) do
           local batch, m, n, k = table.unpack(size)
           local like = { dtype = dtype, device = device }
           local c = cu.matmul(cu.ones({ batch, m, k }, like), cu.ones({ batch, k, n }, like))
@@ -135,7 +138,8 @@ describe("#loops matmul", function()
       local ones = cu.ones(1, { like = tenths }):broadcast_to(2 ^ 24)
       local expected = reference.convert(0.1, "float32") * 2 ^ 24
       assert.equal(expected, cu.dot(tenths, ones))
-      assert.same({ expected / 2, expected / 2 }, cu.matmul(tenths:reshape({ 2, -1 }), ones:slice(1, 1, 2 ^ 23)):totable())
+      assert.same({ expected / 2, expected / 2 },
+        cu.matmul(tenths:reshape({ 2, -1 }), ones:slice(1, 1, 2 ^ 23)):totable())
     end)
 
     it("gives the same dot every time, at any thread count", function()

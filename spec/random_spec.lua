@@ -11,7 +11,8 @@ describe("random numbers", function()
   it("have a reference that gives Random123's published vectors", function()
     local ones = 0xffffffff
     assert.same({ 0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8 }, reference.philox({ 0, 0, 0, 0 }, { 0, 0 }))
-    assert.same({ 0x408f276d, 0x41c83b0e, 0xa20bc7c6, 0x6d5451fd }, reference.philox({ ones, ones, ones, ones }, { ones, ones }))
+    assert.same({ 0x408f276d, 0x41c83b0e, 0xa20bc7c6, 0x6d5451fd },
+      reference.philox({ ones, ones, ones, ones }, { ones, ones }))
     assert.same(
       { 0xd16cfe09, 0x94fdcceb, 0x5001e420, 0x24126ea1 },
       reference.philox({ 0x243f6a88, 0x85a308d3, 0x13198a2e, 0x03707344 }, { 0xa4093822, 0x299f31d0 })
@@ -60,7 +61,8 @@ describe("random numbers", function()
       end
       -- Scaling 64 bits to this span with no rejection makes every third value twice as likely.
       local thirds = 0
-      for _, value in ipairs(cu.randint(0, (3 << 62) - 1, 30000, { dtype = "uint64", device = device, seed = 1 }):totable()) do
+      for _, value in ipairs(
+        cu.randint(0, (3 << 62) - 1, 30000, { dtype = "uint64", device = device, seed = 1 }):totable()) do
         thirds = thirds + (((value >> 32) + (value & 0xffffffff)) % 3 == 0 and 1 or 0)
       end
       assert.near(10000, thirds, 400)

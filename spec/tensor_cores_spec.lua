@@ -15,7 +15,8 @@ local function laid_out(array, layout)
     contiguous = function() return cu.empty({ rows, columns }, { like = array }) end,
     transposed = function() return cu.empty({ columns, rows }, { like = array }).T end,
     strided = function() return cu.empty({ rows, 2 * columns }, { like = array }):slice(2, 1, -1, 2) end,
-    reversed = function() return cu.empty({ rows, columns }, { like = array }):slice({ { -1, 1, -1 }, { -1, 1, -1 } }) end,
+    reversed = function() return cu.empty({ rows, columns },
+      { like = array }):slice({ { -1, 1, -1 }, { -1, 1, -1 } }) end,
     inner = function() return cu.empty({ rows + 2, columns + 2 }, { like = array }):slice({ { 2, -2 }, { 2, -2 } }) end,
   }
   return views[layout]():assign(array)

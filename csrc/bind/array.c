@@ -167,7 +167,7 @@ static int store_indexed(lua_State *L, int count) {
     if (lua_istable(L, -1)) {
         const lc_array *array = lcb_live(L, handle);
         from_table = lcb_push_from_table(L, count + 2, &(lcb_options){0},
-                                         lc_placed(array->dtype, array->device), false);
+                                         lc_placed(array->dtype, array->device), LCB_GIVEN_DTYPE);
     }
     LCB_RUN(L, write_indexed(L, handle, count, lua_gettop(L)));
     if (from_table) lcb_free(from_table);

@@ -47,9 +47,15 @@ lc_array *lcb_push_view(lua_State *L, int index);
 
 void lcb_free(lcb_array *handle);
 
+typedef enum {
+    LCB_INFER_DTYPE,
+    LCB_GIVEN_DTYPE,
+    LCB_WHOLE_NUMBERS, // the given dtype, refusing booleans and fractions
+} lcb_table_reading;
+
 // Pushes the array that a nested table, or a lone value, describes. See tables.c.
 lcb_array *lcb_push_from_table(lua_State *L, int index, const lcb_options *options,
-                               lc_placement placement, bool infer_dtype);
+                               lc_placement placement, lcb_table_reading reading);
 
 // Sets the fields' codes in the table of methods at the top of the stack.
 void lcb_add_fields(lua_State *L);

@@ -28,8 +28,8 @@ static int push_on_device(lua_State *L, const lcb_options *options, lc_device de
     lcb_array *from = lcb_to_array(L, 1);
     if (from) return push_copy(L, from, options, copy_placement(L, from, options, device));
     const lc_placement placement = lcb_placement(L, options, lc_placed(LC_FLOAT64, device));
-    lcb_push_from_table(L, 1, options, placement,
-                        !options->dtype && !options->like && !options->out);
+    const bool has_dtype = options->dtype || options->like || options->out;
+    lcb_push_from_table(L, 1, options, placement, has_dtype ? LCB_GIVEN_DTYPE : LCB_INFER_DTYPE);
     return 1;
 }
 
@@ -89,6 +89,7 @@ static int copy_to_host(lua_State *L) {
 // A contiguous copy on the CPU that no finalizer can reach, and so none can free.
 static lcb_array *push_snapshot(lua_State *L, lcb_array *from) {
     const lc_placement placement = lc_placed(lcb_live(L, from)->dtype, LC_CPU);
+    lcb_check(L, lc_check_not_recording(lcb_context(L)));
     lcb_array *snapshot = lcb_push_empty(L);
     LCB_RUN(L, lc_copy(lcb_context(L), lcb_live(L, from), placement, &snapshot->array));
     return snapshot;

@@ -1,10 +1,10 @@
 // The user's kernels as objects. lua/luacuda/kernel.lua puts `defines` in the source.
 #include "bind/array.h"
+#include "bind/object.h"
 #include "core/backend.h"
 
 #include <string.h>
 
-#define KERNEL_TYPE "luacuda.kernel"
 enum { MOST_COMPILER_OPTIONS = 256 };
 
 typedef struct {
@@ -12,10 +12,10 @@ typedef struct {
     lc_launch_plan plan;
 } bound_kernel;
 
+static const lcb_type kernel_type;
+
 static const lc_kernel *kernel_at(lua_State *L, int index) {
-    const lc_kernel *const *handle = luaL_testudata(L, index, KERNEL_TYPE);
-    if (!handle) lcb_wrong(L, index, "argument 1", "a kernel (call its methods with a colon)");
-    return *handle;
+    return *(const lc_kernel **)lcb_object_at(L, index, &kernel_type);
 }
 
 static void read_size(lua_State *L, int index, const char *what, lc_shape *size) {
@@ -76,19 +76,24 @@ static int launch_bound(lua_State *L) {
 static int bind(lua_State *L) {
     const bound_kernel bound = read_plan(L);
     *(bound_kernel *)lua_newuserdatauv(L, sizeof bound, 0) = bound;
-    lcb_push_function(L, "launch", launch_bound, true);
+    lcb_push_function(L, "launch", launch_bound);
     return 1;
 }
 
 static int kernel_index(lua_State *L) {
     lua_settop(L, 2);
     lua_pushvalue(L, 2);
-    if (lua_rawget(L, LCB_OWN) != LUA_TNIL || lua_type(L, 2) != LUA_TSTRING) return 1;
+    if (lua_rawget(L, LCB_OWN) != LUA_TNIL) return 1;
     const lc_kernel *kernel = kernel_at(L, 1);
-    const char *field = lua_tostring(L, 2);
-    if (strcmp(field, "name") == 0) lua_pushstring(L, kernel->name);
-    if (strcmp(field, "registers") == 0) lua_pushinteger(L, kernel->registers);
-    if (strcmp(field, "shared") == 0) lua_pushinteger(L, kernel->shared_bytes);
+    if (lcb_is_key(L, "name")) {
+        lua_pushstring(L, kernel->name);
+    } else if (lcb_is_key(L, "registers")) {
+        lua_pushinteger(L, kernel->registers);
+    } else if (lcb_is_key(L, "shared")) {
+        lua_pushinteger(L, kernel->shared_bytes);
+    } else {
+        lua_pushnil(L);
+    }
     return 1;
 }
 
@@ -99,24 +104,13 @@ static int kernel_tostring(lua_State *L) {
     return 1;
 }
 
-static void push_kernel_metatable(lua_State *L) {
-    if (luaL_getmetatable(L, KERNEL_TYPE) == LUA_TTABLE) return;
-    lua_pop(L, 1);
-    lua_newtable(L);
-    lua_newtable(L);
-    lcb_push_function(L, "launch", launch, false);
-    lua_setfield(L, -2, "launch");
-    lcb_push_function(L, "bind", bind, false);
-    lua_setfield(L, -2, "bind");
-    lcb_push_function(L, NULL, kernel_index, true);
-    lua_setfield(L, -2, "__index");
-    lcb_push_function(L, NULL, kernel_tostring, false);
-    lua_setfield(L, -2, "__tostring");
-    lua_pushliteral(L, KERNEL_TYPE);
-    lua_setfield(L, -2, "__name");
-    lua_pushvalue(L, -1);
-    lua_setfield(L, LUA_REGISTRYINDEX, KERNEL_TYPE); // last, so that no half-made one is found
-}
+static const luaL_Reg methods[] = {{"launch", launch},
+                                   {"bind", bind},
+                                   {"__index", kernel_index},
+                                   {"__tostring", kernel_tostring},
+                                   {0}};
+static const lcb_type kernel_type = {"luacuda.kernel", "a kernel (call its methods with a colon)",
+                                     sizeof(const lc_kernel *), methods};
 
 // Takes the source, the name, and then each compiler option.
 static int compile_kernel(lua_State *L) {
@@ -132,9 +126,7 @@ static int compile_kernel(lua_State *L) {
     bool compiled = false;
     LCB_RUN(L, lc_backend_of(LC_FIRST_GPU)->compile(&source, &kernel, &compiled));
     lcb_context(L)->counters.compilations += compiled;
-    *(const lc_kernel **)lua_newuserdatauv(L, sizeof(const lc_kernel *), 0) = kernel;
-    push_kernel_metatable(L);
-    lua_setmetatable(L, -2);
+    *(const lc_kernel **)lcb_push_object(L, &kernel_type) = kernel;
     return 1;
 }
 

@@ -72,6 +72,12 @@ int luaopen_luacuda_core(lua_State *L) {
     for (int i = 0; i < LC_COUNT(lists); i++) {
         for (const lcb_function *entry = lists[i]; entry->name; entry++) add_function(L, entry);
     }
+    for (int i = 0; lcb_elementwise_function(i, false).name; i++) {
+        const lcb_function as_function = lcb_elementwise_function(i, false),
+                           as_operator = lcb_elementwise_function(i, true);
+        add_function(L, &as_function);
+        if (as_operator.name) add_function(L, &as_operator);
+    }
     finish_metatable(L, state);
     lua_setfield(L, MODULE, "metatable");
     lua_setfield(L, MODULE, "methods");

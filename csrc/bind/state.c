@@ -24,9 +24,9 @@ void lcb_error(lua_State *L, const char *format, ...) {
     __builtin_unreachable();
 }
 
-void lcb_push_function(lua_State *L, const char *name, lua_CFunction function, bool has_own) {
+void lcb_push_function(lua_State *L, const char *name, lua_CFunction function) {
     lua_pushvalue(L, LCB_STATE);
     lua_pushstring(L, name);
-    if (has_own) lua_rotate(L, -3, 2);
-    lua_pushcclosure(L, function, 2 + has_own);
+    lua_rotate(L, -3, 2);
+    lua_pushcclosure(L, function, 3);
 }

@@ -61,9 +61,14 @@ typedef struct {
 
 // X(name): a file's lcb_<name>_functions, a list that ends with a NULL name.
 #define LCB_FUNCTION_LISTS(X) \
-    X(array) X(view) X(create) X(convert) X(compute) X(kernel) X(device) X(option)
+    X(array) \
+    X(view) X(create) X(convert) X(compute) X(arithmetic) X(rearrange) X(stream) X(graph) X(file) \
+        X(kernel) X(device) X(option)
 #define LCB_DECLARE_LIST(name) extern const lcb_function lcb_##name##_functions[];
 LCB_FUNCTION_LISTS(LCB_DECLARE_LIST)
 
-// Pushes a function that shares the running one's state. If `has_own`, pops its third upvalue.
-void lcb_push_function(lua_State *L, const char *name, lua_CFunction function, bool has_own);
+// A row of lc_functions, as a function or as an operator; its name is NULL if there is none.
+lcb_function lcb_elementwise_function(int index, bool as_operator);
+
+// Replaces the top of the stack by a function that has it as LCB_OWN, and the running one's state.
+void lcb_push_function(lua_State *L, const char *name, lua_CFunction function);

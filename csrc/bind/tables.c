@@ -9,7 +9,7 @@ typedef struct {
     lc_shape shape;
     int64_t position[LC_MAX_DIMS];
     const void *tables[LC_MAX_DIMS]; // those being read, from the outermost
-    bool has_float, has_integer;
+    bool whole_only, has_float, has_integer;
     lc_dtype dtype;
     char *next; // where the next value goes; NULL when only looking
 } reader;
@@ -57,6 +57,7 @@ static void read_value(lua_State *L, reader *self, int depth) {
         lcb_wrong(L, -1, depth ? place(self, depth).text : "argument 1",
                   depth ? "a number or a boolean" : "a table, a number or an array");
     }
+    if (self->whole_only) lcb_integer(L, -1, "each index");
     self->has_float |= value.kind == LC_FLOAT;
     self->has_integer |= value.kind == LC_SIGNED;
     if (!self->next) return;
@@ -103,18 +104,19 @@ static void refuse_endless(lua_State *L, const lc_shape *shape) {
 }
 
 lcb_array *lcb_push_from_table(lua_State *L, int index, const lcb_options *options,
-                               lc_placement placement, bool infer_dtype) {
+                               lc_placement placement, lcb_table_reading reading) {
     luaL_checkstack(L, LC_MAX_DIMS + 8, NULL);
-    reader self = {0};
+    reader self = {.whole_only = reading == LCB_WHOLE_NUMBERS};
     find_shape(L, index, &self);
     refuse_endless(L, &self.shape);
-    if (infer_dtype) {
+    if (reading == LCB_INFER_DTYPE) {
         lua_pushvalue(L, index);
         read_nested(L, &self, 0);
         const bool is_real = self.has_float || lc_shape_size(&self.shape) == 0;
         placement.dtype = is_real ? LC_FLOAT64 : self.has_integer ? LC_INT64 : LC_BOOL;
     }
-    const bool in_place = placement.device == LC_CPU && !options->out;
+    // A capture must record a copy, so that each replay starts from the same values.
+    const bool in_place = placement.device == LC_CPU && !options->out && !lcb_context(L)->recording;
     lcb_array *host = lcb_push_empty(L);
     LCB_RUN(L, lc_result_prepare(lcb_context(L), &host->array, &self.shape,
                                  in_place ? placement : lc_placed(placement.dtype, LC_CPU)));

@@ -45,6 +45,10 @@ typedef struct {
     lc_status (*follow)(lc_stream *stream, lc_stream *earlier);
     // Waits for the jobs queued while the context was metering; adds their time on the device.
     lc_status (*read_meter)(lc_stream *stream, double *seconds);
+    // Makes one job of several, with `stream`'s help; it stays reserved until free_fused.
+    lc_status (*fuse)(lc_context *context, lc_stream *stream, const lc_any_job *jobs, int64_t count,
+                      lc_fused_job *fused);
+    void (*free_fused)(lc_device device, const lc_fused_job *fused);
     // Page-locks host memory for transfers with `device`.
     lc_status (*pin)(lc_device device, void *data, int64_t bytes);
     void (*unpin)(lc_device device, void *data);

@@ -1,6 +1,7 @@
 #include "core/context.h"
 
 #include "core/backend.h"
+#include "core/graph.h"
 #include "core/util.h"
 
 #include <sys/random.h>
@@ -25,12 +26,21 @@ void lc_context_close(lc_context *context) {
     *context = (lc_context){0};
 }
 
-lc_status lc_context_stream(lc_context *context, lc_device gpu, lc_stream **stream) {
-    if (!context->current[gpu]) {
-        LC_TRY(lc_stream_acquire(gpu, stream));
-        (*stream)->next = context->streams;
-        context->streams = context->current[gpu] = *stream;
+lc_status lc_context_new_stream(lc_context *context, lc_device gpu, lc_stream **stream) {
+    lc_stream *found = context->streams;
+    while (found && !(found->spare && found->device == gpu)) found = found->next;
+    if (!found) {
+        LC_TRY(lc_stream_acquire(gpu, &found));
+        found->next = context->streams;
+        context->streams = found;
     }
+    found->spare = false;
+    *stream = found;
+    return LC_OK;
+}
+
+lc_status lc_context_stream(lc_context *context, lc_device gpu, lc_stream **stream) {
+    if (!context->current[gpu]) LC_TRY(lc_context_new_stream(context, gpu, &context->current[gpu]));
     *stream = context->current[gpu];
     return LC_OK;
 }
@@ -59,19 +69,38 @@ static lc_status order(const lc_array *array, lc_stream *stream, bool writes) {
 
 lc_status lc_host_access(const lc_array *array, bool writes) { return order(array, NULL, writes); }
 
+lc_status lc_check_not_recording(const lc_context *context) {
+    if (!context->recording) return LC_OK;
+    return LC_FAIL(LC_INVALID,
+                   "a value cannot be read while cu.capture is recording, since nothing has run "
+                   "yet; keep it in an array (out =, or keepdims = true)");
+}
+
+lc_status lc_context_run(lc_context *context, lc_stream *stream, lc_job_kind kind,
+                         const void *job) {
+    const lc_device device = stream ? stream->device : LC_CPU;
+    lc_counters *counters = &context->counters;
+    counters->operations++;
+    counters->jobs[device]++;
+    if (kind == LC_JOB_TRANSFER) {
+        const lc_transfer_job *transfer = job;
+        if (transfer->from_device == LC_CPU) counters->uploaded += transfer->bytes;
+        if (transfer->to_device == LC_CPU) counters->downloaded += transfer->bytes;
+    }
+    const lc_status status = lc_backend_of(device)->run(context, stream, kind, job);
+    // A job that failed may have queued some of its work.
+    if (stream) atomic_store_explicit(&stream->issued, stream->issued + 1, memory_order_release);
+    return status;
+}
+
 lc_status lc_submit(lc_context *context, const lc_command *command) {
+    if (context->recording) return lc_graph_record(context, command);
     lc_stream *stream = NULL;
     if (command->device != LC_CPU) LC_TRY(lc_context_stream(context, command->device, &stream));
     for (int i = 0; i < command->array_count; i++) {
         LC_TRY(order(command->arrays[i], stream, command->written >> i & 1));
     }
-    context->counters.operations++;
-    context->counters.jobs[command->device]++;
-    const lc_status status =
-        lc_backend_of(command->device)->run(context, stream, command->kind, command->job);
-    // A job that failed may have queued some of its work.
-    if (stream) atomic_store_explicit(&stream->issued, stream->issued + 1, memory_order_release);
-    return status;
+    return lc_context_run(context, stream, command->kind, command->job);
 }
 
 lc_status lc_context_allocate(lc_context *context, lc_device device, int64_t bytes,
@@ -87,6 +116,7 @@ lc_status lc_context_allocate(lc_context *context, lc_device device, int64_t byt
 
 lc_status lc_context_workspace(lc_context *context, lc_device device, int64_t bytes,
                                lc_buffer **buffer) {
+    if (context->fusing) return lc_graph_workspace(context, device, bytes, buffer);
     LC_TRY(lc_context_allocate(context, device, bytes, LC_PIN_ON_TRANSFER, buffer));
     return lc_uses_order(&(*buffer)->uses, context->current[device], (lc_access){0, bytes, true});
 }

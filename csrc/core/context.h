@@ -12,10 +12,11 @@ typedef struct {
 } lc_counters;
 
 typedef struct {
-    lc_stream *current[LC_MAX_DEVICES]; // made on first use
-    lc_stream *streams;                 // all that it owns
-    uint32_t allocated_on;              // a bit a device
-    bool metering;                      // GPU jobs are timed on the device
+    lc_stream *current[LC_MAX_DEVICES];  // made on first use
+    lc_stream *streams;                  // all that it owns
+    uint32_t allocated_on;               // a bit a device
+    bool metering;                       // GPU jobs are timed on the device
+    struct lc_graph *recording, *fusing; // see graph.h
     uint64_t seed, draws;
     lc_counters counters;
 } lc_context;
@@ -25,6 +26,9 @@ void lc_context_close(lc_context *context);
 
 enum { LC_ALL_DEVICES = -1 };
 
+// The caller marks it `spare` when done with it.
+lc_status lc_context_new_stream(lc_context *context, lc_device gpu, lc_stream **stream);
+// The current one.
 lc_status lc_context_stream(lc_context *context, lc_device gpu, lc_stream **stream);
 lc_status lc_context_sync(lc_context *context, lc_device device);
 // Ends metering, and gives the time that GPUs spent on the jobs queued during it.
@@ -42,6 +46,9 @@ typedef struct {
 
 lc_status lc_submit(lc_context *context, const lc_command *command);
 
+// Runs a job whose buffers have been ordered, on `stream` or, for NULL, on the CPU.
+lc_status lc_context_run(lc_context *context, lc_stream *stream, lc_job_kind kind, const void *job);
+
 // Submits `job`, which writes the first of the arrays that follow and reads the rest.
 #define LC_SUBMIT(context, job_kind, on_device, job, ...) \
     lc_submit(context, &(const lc_command){.kind = (job_kind), \
@@ -52,6 +59,8 @@ lc_status lc_submit(lc_context *context, const lc_command *command);
                                            LC_COUNT(((const lc_array *const[]){__VA_ARGS__})), \
                                            .written = 1})
 
+// Comes before any read of a value into Lua.
+lc_status lc_check_not_recording(const lc_context *context);
 // Waits until the host may read, or write, an array that is on the CPU.
 lc_status lc_host_access(const lc_array *array, bool writes);
 

@@ -1,7 +1,7 @@
 #include "core/jobs.h"
 
-#define MAP_TRAITS(NAME, name, inputs, result, domain, ...) \
-    {#NAME, name, inputs, LC_RESULT_##result, LC_DOMAIN_##domain},
+#define MAP_TRAITS(NAME, inputs, result, domain, ...) \
+    {#NAME, inputs, LC_RESULT_##result, LC_DOMAIN_##domain},
 const lc_map_traits lc_map_ops[LC_MAP_OP_COUNT] = {LC_MAP_OPS(MAP_TRAITS)};
 
 #define REDUCE_TRAITS(NAME, second, total, fold, ...) \

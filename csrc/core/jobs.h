@@ -14,9 +14,16 @@ typedef enum {
     LC_JOB_RANDOM,
     LC_JOB_SEQUENCE,
     LC_JOB_MANDELBROT,
+    LC_JOB_TAKE,
     LC_JOB_TRANSFER,
     LC_JOB_LAUNCH,
+    LC_JOB_FUSED,
 } lc_job_kind;
+
+typedef struct {
+    lc_job_kind kind;
+    const void *job;
+} lc_any_job;
 
 typedef struct {
     char *data; // NULL for a constant
@@ -69,7 +76,9 @@ typedef struct {
     lc_dtype dtype;
     lc_distribution distribution;
     uint64_t seed, draw;
-    int digits;                       // of a uniform value narrower than float64
+    bool fresh;           // it takes the context's next draw, and another at each replay
+    const uint64_t *base; // in a fused job: the seed, and a number to add to `draw`
+    int digits;           // of a uniform value narrower than float64
     uint64_t low, span, reject_below; // see lc_random_integers
 } lc_random_job;
 
@@ -89,6 +98,22 @@ typedef struct {
     bool single_precision, fast;
 } lc_mandelbrot_job;
 
+// out[outer][i][inner] = from[outer][indexes[i]][inner], all contiguous. Indexes are the user's.
+typedef struct {
+    char *out;
+    const char *from;
+    const int64_t *indexes;
+    lc_dtype dtype;
+    int64_t size, extent, count,
+        inner; // of out; of the indexed axis; of indexes; of the later axes
+} lc_take_job;
+
+// Several jobs that a backend has made into one.
+typedef struct {
+    void *handle;
+    int64_t launches;
+} lc_fused_job;
+
 typedef struct {
     void *to;
     const void *from;
@@ -107,7 +132,7 @@ typedef struct {
 typedef enum { LC_DOMAIN_ANY, LC_DOMAIN_NUMBERS, LC_DOMAIN_INTEGERS, LC_DOMAIN_FLOATS } lc_domain;
 
 typedef struct {
-    const char *symbol, *name;
+    const char *symbol;
     int inputs;
     lc_map_result result;
     lc_domain domain;

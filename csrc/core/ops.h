@@ -85,6 +85,20 @@ lc_status lc_equal(lc_context *context, const lc_array *a, const lc_array *b, bo
 lc_status lc_allclose(lc_context *context, const lc_array *a, const lc_array *b, double rtol,
                       double atol, bool *close);
 
+// ---- rearrange.c
+
+// With `axis` NULL, from the array's elements in row-major order. Waits, to check the indexes.
+lc_status lc_take(lc_context *context, const lc_array *array, const lc_array *indexes,
+                  const int64_t *axis, lc_array *out);
+
+typedef struct {
+    const lc_array **parts;
+    int64_t count, axis;
+    bool stack; // along a new axis
+} lc_join_request;
+
+lc_status lc_join(lc_context *context, const lc_join_request *request, lc_array *out);
+
 // ---- matmul.c
 
 lc_status lc_matmul(lc_context *context, const lc_array *a, const lc_array *b,

@@ -30,6 +30,7 @@ lc_status lc_random(lc_context *context, const lc_random_request *request, const
                          .distribution = request->distribution,
                          .seed = request->seed ? *request->seed : context->seed,
                          .draw = request->seed ? 0 : context->draws,
+                         .fresh = !request->seed,
                          .digits = dtype == LC_BFLOAT16  ? 8
                                    : dtype == LC_FLOAT16 ? 11
                                                          : 24};
@@ -46,6 +47,6 @@ lc_status lc_random(lc_context *context, const lc_random_request *request, const
     job.out = target->data;
     job.size = lc_array_size(out);
     if (job.size > 0) LC_TRY(LC_SUBMIT(context, LC_JOB_RANDOM, out->device, job, target));
-    if (!request->seed) context->draws++;
+    if (job.fresh && job.size > 0 && !context->recording) context->draws++;
     return lc_result_deliver(context, out, &stand_in);
 }

@@ -3,11 +3,17 @@
 #include "core/util.h"
 
 static lc_total identity(lc_reduce_op fold, lc_dtype dtype) {
-    if (fold == LC_REDUCE_MIN) {
-        if (dtype == LC_FLOAT64) return (lc_total){.real = INFINITY};
-        return (lc_total){.bits = dtype == LC_UINT64 ? UINT64_MAX : INT64_MAX};
+    const bool real = dtype == LC_FLOAT64, has_sign = dtype == LC_INT64;
+    switch (fold) {
+    case LC_REDUCE_PROD: return real ? (lc_total){.real = 1} : (lc_total){.bits = 1};
+    case LC_REDUCE_MIN:
+        return real ? (lc_total){.real = INFINITY}
+                    : (lc_total){.integer = has_sign ? INT64_MAX : -1};
+    case LC_REDUCE_MAX:
+        return real ? (lc_total){.real = -INFINITY}
+                    : (lc_total){.integer = has_sign ? INT64_MIN : 0};
+    default: return (lc_total){.bits = 0};
     }
-    return (lc_total){.bits = 0};
 }
 
 static void plan_layouts(lc_reduce_job *job, const lc_reduction *reduction, const lc_array *out) {
@@ -23,7 +29,7 @@ static void plan_layouts(lc_reduce_job *job, const lc_reduction *reduction, cons
         lc_layout_add(reduced ? &job->reduced : &job->kept, &axis);
     }
     lc_layout_sort(&job->kept, 1);
-    lc_layout_sort(&job->reduced, 1);
+    if (job->op != LC_REDUCE_FIND) lc_layout_sort(&job->reduced, 1); // its result is a position
     lc_layout_collapse(&job->kept);
     lc_layout_collapse(&job->reduced);
 }
@@ -47,6 +53,7 @@ lc_status lc_reduce_into(lc_context *context, const lc_reduction *reduction, con
 
 lc_status lc_reduce_to_scalar(lc_context *context, const lc_reduction *reduction, lc_dtype dtype,
                               lc_scalar *value) {
+    LC_TRY(lc_check_not_recording(context));
     lc_total on_host = {0};
     lc_array slot;
     slot.buffer = NULL;

@@ -14,6 +14,7 @@ typedef struct lc_stream {
     _Atomic uint64_t issued;   // jobs queued so far
     _Atomic uint64_t finished; // how many of them are known to be done
     void *slot;                // 8 bytes of host memory where a job can leave a value for Lua
+    bool spare;                // its context has no use for it now
     struct lc_stream *next;    // in its context's list, or among the idle
 } lc_stream;
 

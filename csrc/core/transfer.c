@@ -12,12 +12,10 @@ static lc_status move_bytes(lc_context *context, const lc_array *to, const lc_ar
                                  lc_array_bytes(to)};
     const lc_device gpu = carrier(to, from);
     const lc_array *host = to->device == LC_CPU ? to : from;
-    if (host->device == LC_CPU) {
-        *(host == to ? &context->counters.downloaded : &context->counters.uploaded) += job.bytes;
-        // Locking a large buffer to move a sliver of it would cost more than it saves.
-        if (host->buffer && job.bytes >= lc_min(host->buffer->bytes / 16, LC_MIB)) {
-            lc_buffer_try_pin(host->buffer, gpu);
-        }
+    // Locking a large buffer to move a sliver of it would cost more than it saves.
+    if (host->device == LC_CPU && host->buffer &&
+        job.bytes >= lc_min(host->buffer->bytes / 16, LC_MIB)) {
+        lc_buffer_try_pin(host->buffer, gpu);
     }
     return LC_SUBMIT(context, LC_JOB_TRANSFER, gpu, job, to, from);
 }
@@ -41,11 +39,12 @@ lc_status lc_transfer(lc_context *context, const lc_array *from, lc_placement pl
     const lc_array *target = NULL;
     LC_TRY(lc_result_target(context, out, lc_array_is_contiguous(out), &stand_in, &target));
     LC_TRY(move_bytes(context, target, from));
-    if (!async) LC_TRY(wait_for_carrier(context, target, from));
+    if (!async && !context->recording) LC_TRY(wait_for_carrier(context, target, from));
     return lc_result_deliver(context, out, &stand_in);
 }
 
 lc_status lc_read_element(lc_context *context, const lc_array *element, lc_scalar *value) {
+    LC_TRY(lc_check_not_recording(context));
     const void *readable = element->data;
     if (element->device == LC_CPU) {
         LC_TRY(lc_host_access(element, false));

@@ -92,6 +92,7 @@ static lc_status run(lc_context *context, lc_stream *stream, lc_job_kind kind, c
     case LC_JOB_MAP: lc_cpu_map(job); return LC_OK;
     case LC_JOB_REDUCE: return lc_cpu_reduce(context, job);
     case LC_JOB_MATMUL: return lc_cpu_matmul(context, job);
+    case LC_JOB_TAKE: lc_cpu_take(job); return LC_OK;
     case LC_JOB_RANDOM: lc_cpu_random(job); return LC_OK;
     case LC_JOB_SEQUENCE: lc_cpu_sequence(job); return LC_OK;
     case LC_JOB_MANDELBROT: lc_cpu_mandelbrot(job); return LC_OK;

@@ -8,6 +8,7 @@
 void lc_cpu_map(const lc_map_job *job);
 lc_status lc_cpu_reduce(lc_context *context, const lc_reduce_job *job);
 lc_status lc_cpu_matmul(lc_context *context, const lc_matmul_job *job);
+void lc_cpu_take(const lc_take_job *job);
 void lc_cpu_random(const lc_random_job *job);
 void lc_cpu_sequence(const lc_sequence_job *job);
 void lc_cpu_mandelbrot(const lc_mandelbrot_job *job);

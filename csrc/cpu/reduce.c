@@ -92,7 +92,8 @@ static void fold(const plan *self, const tile *at, int64_t begin, int64_t end, l
 static void store(const plan *self, const tile *at, lc_total *totals) {
     const lc_reduce_job *job = self->job;
     if (job->finish != LC_FINISH_KEEP) {
-        for (int64_t i = 0; i < at->count; i++) totals[i] = lc_finish_total(totals[i], job->finish);
+        for (int64_t i = 0; i < at->count; i++)
+            totals[i] = lc_finish_total(totals[i], job->finish, job->p);
     }
     const lc_run out = lc_run_of(&job->operands[0], at->offsets[0], job->kept.axes[0].strides[0]);
     lc_cpu_scatter(out, at->count, job->total_dtype, totals);
@@ -155,7 +156,7 @@ static bool reduce_at_once(const lc_loops *loops, const lc_reduce_job *job) {
     }
     lc_total total =
         of_dtype[job->op].along(job, operands[1].data, operands[2].data, axis->extent, 0);
-    total = lc_finish_total(total, job->finish);
+    total = lc_finish_total(total, job->finish, job->p);
     loops->cast[job->total_dtype][operands[0].dtype](operands[0].data, &total, 1);
     return true;
 }

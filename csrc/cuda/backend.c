@@ -63,7 +63,7 @@ static lc_status transfer(const lc_queue *queue, const lc_transfer_job *job) {
     return LC_DRIVER(queue->gpu, cuMemcpyAsync, to, from, bytes, stream);
 }
 
-static lc_status dispatch(const lc_queue *queue, lc_job_kind kind, const void *job) {
+lc_status lc_cuda_dispatch(const lc_queue *queue, lc_job_kind kind, const void *job) {
     switch (kind) {
     case LC_JOB_MAP: return lc_cuda_map(queue, job);
     case LC_JOB_REDUCE: return lc_cuda_reduce(queue, job);
@@ -71,6 +71,8 @@ static lc_status dispatch(const lc_queue *queue, lc_job_kind kind, const void *j
     case LC_JOB_RANDOM: return lc_cuda_random(queue, job);
     case LC_JOB_SEQUENCE: return lc_cuda_sequence(queue, job);
     case LC_JOB_MANDELBROT: return lc_cuda_mandelbrot(queue, job);
+    case LC_JOB_TAKE: return lc_cuda_take(queue, job);
+    case LC_JOB_FUSED: return lc_cuda_launch_fused(queue, job);
     case LC_JOB_TRANSFER: return transfer(queue, job);
     case LC_JOB_LAUNCH: return lc_cuda_launch_kernel(queue, job);
     }
@@ -78,12 +80,11 @@ static lc_status dispatch(const lc_queue *queue, lc_job_kind kind, const void *j
 }
 
 static lc_status run(lc_context *context, lc_stream *stream, lc_job_kind kind, const void *job) {
-    const lc_queue queue = {context, (lc_cuda_stream *)stream, lc_gpu_of(stream->device),
-                            stream->device};
+    const lc_queue queue = lc_queue_of(context, stream);
     LC_ENTER(queue.gpu);
-    if (!context->metering) return dispatch(&queue, kind, job);
+    if (!context->metering) return lc_cuda_dispatch(&queue, kind, job);
     LC_TRY(lc_meter_start(&queue));
-    LC_TRY(dispatch(&queue, kind, job));
+    LC_TRY(lc_cuda_dispatch(&queue, kind, job));
     return lc_meter_stop(&queue);
 }
 
@@ -98,6 +99,8 @@ const lc_backend lc_cuda_backend = {
     .drain = lc_cuda_drain,
     .follow = lc_cuda_follow,
     .read_meter = lc_cuda_read_meter,
+    .fuse = lc_cuda_fuse,
+    .free_fused = lc_cuda_free_fused,
     .pin = pin,
     .unpin = unpin,
     .compile = lc_cuda_compile_kernel,

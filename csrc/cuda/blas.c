@@ -41,7 +41,8 @@ static lc_status check(const lc_queue *queue, cublasStatus_t result) {
                    cublas.cublasGetStatusString(result));
 }
 
-static lc_status prepare(const lc_queue *queue) {
+lc_status lc_cuda_open_blas(const lc_queue *queue) {
+    if (queue->stream->blas) return LC_OK;
     LC_TRY(lc_run_once(&opened, open_library));
     cublasHandle_t handle = NULL;
     LC_TRY(check(queue, cublas.cublasCreate(&handle)));
@@ -80,7 +81,7 @@ static gemm_types types_of(const lc_gemm *gemm) {
 
 lc_status lc_cuda_gemm(const lc_queue *queue, const lc_gemm *gemm) {
     static const double zero = 0; // and zero as a float or an int32
-    if (!queue->stream->blas) LC_TRY(prepare(queue));
+    LC_TRY(lc_cuda_open_blas(queue));
     const lc_product *p = &gemm->matrices;
     const lc_blas_form a = lc_blas_form_of(p->a, gemm->m, gemm->k),
                        b = lc_blas_form_of(p->b, gemm->k, gemm->n);

@@ -14,3 +14,5 @@ typedef struct {
 
 // LC_INVALID means that cuBLAS does not do this shape on this card, and has queued nothing.
 lc_status lc_cuda_gemm(const lc_queue *queue, const lc_gemm *gemm);
+// Gives the stream its handle, as lc_cuda_gemm would.
+lc_status lc_cuda_open_blas(const lc_queue *queue);

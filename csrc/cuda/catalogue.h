@@ -25,6 +25,7 @@ typedef struct {
     X(recombine) \
     X(split) \
     X(split_product) \
+    X(take) \
     X(draw) \
     X(sequence) \
     X(mandelbrot) \

@@ -24,6 +24,10 @@
     X(cuFuncGetAttribute) \
     X(cuFuncSetAttribute) \
     X(cuGetErrorString) \
+    X(cuGraphDestroy) \
+    X(cuGraphExecDestroy) \
+    X(cuGraphInstantiateWithFlags) \
+    X(cuGraphLaunch) \
     X(cuInit) \
     X(cuLaunchKernel) \
     X(cuMemAlloc) \
@@ -38,8 +42,10 @@
     X(cuMemsetD8Async) \
     X(cuModuleGetFunction) \
     X(cuModuleLoadData) \
+    X(cuStreamBeginCapture) \
     X(cuStreamCreate) \
     X(cuStreamDestroy) \
+    X(cuStreamEndCapture) \
     X(cuStreamSynchronize) \
     X(cuStreamWaitEvent)
 

@@ -23,8 +23,8 @@ lc_family lc_sequence_kernels = {"generate.cuh", 2, .name = name_sequence};
 lc_family lc_mandelbrot_kernels = {"mandelbrot.cuh", 4, .name = name_mandelbrot};
 
 lc_status lc_cuda_random(const lc_queue *queue, const lc_random_job *job) {
-    lc_random_arguments arguments = {job->out, job->size, job->seed,         job->draw,
-                                     job->low, job->span, job->reject_below, job->digits};
+    lc_random_arguments arguments = {job->out,  job->size,         job->seed,   job->draw, job->low,
+                                     job->span, job->reject_below, job->digits, job->base};
     const bool integers = job->distribution == LC_INTEGERS;
     const int64_t in_block = integers || job->dtype == LC_FLOAT64 ? 2 : 4;
     const lc_grid grid = {

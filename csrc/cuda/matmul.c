@@ -90,6 +90,12 @@ static bool suits_digits(const lc_matmul_job *job) {
            (double)job->m * (double)job->n * (double)job->k >= 0x1p26;
 }
 
+lc_status lc_cuda_prepare_matmul(const lc_queue *queue, const lc_matmul_job *job) {
+    if (suits_direct(job) || !(lc_is_float(job->dtype) || suits_digits(job))) return LC_OK;
+    const lc_status status = lc_cuda_open_blas(queue);
+    return status == LC_UNAVAILABLE ? LC_OK : status; // the product itself decides what that means
+}
+
 lc_status lc_cuda_matmul(const lc_queue *queue, const lc_matmul_job *job) {
     if (suits_direct(job)) {
         const int64_t blocks = lc_ceil_div(job->m * job->n * job->batch.size, LC_BLOCK);

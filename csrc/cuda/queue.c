@@ -10,8 +10,10 @@ static lc_status furnish(lc_gpu *gpu, lc_cuda_stream *stream) {
     memset(stream->base.slot, 0, 256);
     LC_TRY(LC_DRIVER(gpu, cuMemAlloc, &scratch, sizeof *stream->scratch));
     stream->scratch = (lc_reduce_scratch *)scratch;
-    return LC_DRIVER(gpu, cuMemsetD8Async, scratch + offsetof(lc_reduce_scratch, arrivals), 0,
-                     sizeof stream->scratch->arrivals, stream->handle);
+    LC_TRY(LC_DRIVER(gpu, cuMemsetD8Async, scratch + offsetof(lc_reduce_scratch, arrivals), 0,
+                     sizeof stream->scratch->arrivals, stream->handle));
+    return LC_DRIVER(gpu, cuStreamSynchronize,
+                     stream->handle); // a graph uses it from other streams
 }
 
 lc_status lc_cuda_create_stream(lc_device device, lc_stream **stream) {

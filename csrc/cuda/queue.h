@@ -21,6 +21,10 @@ typedef struct {
     lc_device device;
 } lc_queue;
 
+static inline lc_queue lc_queue_of(lc_context *context, lc_stream *stream) {
+    return (lc_queue){context, (lc_cuda_stream *)stream, lc_gpu_of(stream->device), stream->device};
+}
+
 lc_status lc_cuda_create_stream(lc_device device, lc_stream **stream);
 lc_status lc_cuda_drain(lc_stream *stream);
 lc_status lc_cuda_follow(lc_stream *stream, lc_stream *earlier);

@@ -1,5 +1,6 @@
 """The work that is timed: one row is the same job written for luacuda and for each peer."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -85,7 +86,7 @@ def user_kernel() -> Row:
         {
             "luacuda": f"k = cu.kernel([[{SCALE}]], 'scale')",
             "cupy": f"k = xp.RawKernel('{SCALE}', 'scale')\n"
- "alpha, n = np.float32(2), np.int32(1000)",
+            "alpha, n = np.float32(2), np.int32(1000)",
         },
         rule="queued",
         limit=("launch", 1.0),
@@ -136,7 +137,61 @@ def mandelbrot(device: str, n: int, iterations: int, method: str) -> Row:
     )
 
 
+# Each: the Lua, the Python, and the bytes moved for each element.
+ARRAY_WORK = {
+    "add": ("a + b", "a + b", 12),
+    "cast": ('a:astype("float64")', "a.astype('float64')", 12),
+    "sum": ("a:sum()", "a.sum().item()", 4),
+    "exp": ("a:exp()", "xp.exp(a)", 8),
+    "log": ("a:log()", "xp.log(a)", 8),
+    "sum along axis 1": ("a:sum({axis = 1})", "a.sum(0)", 4),
+    "sum along axis 2": ("a:sum({axis = 2})", "a.sum(1)", 4),
+    "transposed copy": ("a.T:copy()", "a.T.copy()", 8),
+}
+
+
+def array_work(device: str, name: str, shape: tuple[int, ...], label: str) -> Row:
+    lua, python, moved = ARRAY_WORK[name]
+    code = everywhere(lua, python, device)
+    code["torch"] = python.replace("astype('float64')", "double()").replace("copy", "contiguous")
+    inputs = dict.fromkeys("ab" if name == "add" else "a", (shape, "float32"))
+    row = Row(
+        f"{name}, {label}", device, inputs, code, rule="returned" if name == "sum" else "drained"
+    )
+    if math.prod(shape) >= 10**8:
+        row.limit = (f"{device} memory", moved * math.prod(shape))
+    return row
+
+
+def on_one_thread(name: str, power: int) -> Row:
+    row = array_work("cpu", name, (10**power,), f"10^{power}, one thread")
+    row.threads = 1
+    del row.code["torch"]
+    if name == "sum":
+        row.code["numpy"] = "a.sum()"
+    return row
+
+
+def small_operation() -> Row:
+    row = array_work("cuda", "add", (1000,), "1000, back to back")
+    row.rule, row.limit = "queued", ("launch", 1.0)
+    return row
+
+
+def graph() -> Row:
+    row = array_work("cuda", "add", (1000,), "1000, a graph of 1000 of them")
+    row.code = {"luacuda": "g()", "torch": "g.replay() or c"}
+    row.setup = {
+        "luacuda": "g = cu.capture(function() local c = a + b"
+        " for _ = 2, 1000 do c:add(b, {out = c}) end return c end)",
+        "torch": "g = xp.cuda.CUDAGraph(); a + b\nwith xp.cuda.graph(g):\n"
+        "  c = a + b\n  for _ in range(999): c += b",
+    }
+    return row
+
+
 def all_rows() -> list[Row]:
+    square_work = ("sum along axis 1", "sum along axis 2", "transposed copy")
     large, integers = 256 << 20, ("int32", "int64")
     return [
         *(product("cuda", dtype, n) for dtype in integers for n in (1000, 1024, 4096, 4097)),
@@ -154,10 +209,20 @@ def all_rows() -> list[Row]:
         transfer("copy_to_host", large, "256 MiB"),
         mandelbrot("cuda", 400, 100, ""),
         mandelbrot("cuda", 4096, 1000, ""),
+        *(array_work("cuda", name, (2**28,), "2^28") for name in ("add", "cast", "sum")),
+        *(array_work("cuda", name, (16384, 16384), "16384 square") for name in square_work),
+        small_operation(),
+        graph(),
         mandelbrot("cpu", 4096, 1000, ""),
         mandelbrot("cpu", 4096, 1000, "plain"),
         *(product("cpu", dtype, n) for dtype in (*integers, "float32") for n in (1000, 1024)),
         dot("cpu", 1000, "1000"),
         tiny_product("cpu"),
         dot("cpu", 2**28, "2^28"),
+        *(
+            on_one_thread(name, power)
+            for name in ("add", "cast", "sum", "exp", "log")
+            for power in (2, 4, 5, 7)
+        ),
+        array_work("cpu", "add", (10**8,), "10^8"),
     ]

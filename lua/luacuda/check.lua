@@ -28,6 +28,20 @@ function check.arguments(name, validate, ...)
   error(result, 0)
 end
 
+--- Runs `fn`, and says of a mistake that it is about `subject`.
+---@generic T
+---@param subject string
+---@param fn fun(...): T
+---@param ... any
+---@return T
+function check.about(subject, fn, ...)
+  local ok, result = pcall(fn, ...)
+  if getmetatable(result) == Mistake then
+    check.fail("%s: %s", subject, result.message)
+  end
+  return ok and result or error(result, 0)
+end
+
 --- Calls one of the core's functions, and treats its error as the user's mistake.
 ---@param fn function
 ---@param ... any
@@ -66,6 +80,20 @@ end
 ---@param wanted type
 function check.type(value, what, wanted)
   check.that(type(value) == wanted, what, "a " .. wanted, value)
+end
+
+---@param value any
+---@param what string
+function check.array(value, what)
+  check.that(core.functions.is_array(value), what, "an array", value)
+  if core.is_freed(value) then
+    check.fail("the array has been freed")
+  end
+end
+
+---@param path any
+function check.path(path)
+  check.that(type(path) == "string" and not path:find("\0", 1, true), "the path", "a string with no zero byte", path)
 end
 
 ---@param value any

@@ -7,6 +7,10 @@ for name, fn in pairs(core.functions) do
   cu[name] = fn
 end
 
+local npy, picture = require("luacuda.npy"), require("luacuda.picture")
+cu.load, cu.save = npy.load, npy.save
+cu.imsave, cu.imshow, core.methods.imshow = picture.save, picture.show, picture.show
+
 cu.info = require("luacuda.info")
 cu.kernel = require("luacuda.kernel")
 cu.timer = require("luacuda.timer")

@@ -90,7 +90,8 @@ local function build(rows, options)
       key, unit = column[1], column[2]
     end
     check.type(key, "a column's key", "string")
-    check.that(unit == nil or unit ~= "versus" and units[unit], "a column's unit", "time, bytes, bandwidth or rate", unit)
+    check.that(unit == nil or unit ~= "versus" and units[unit], "a column's unit", "time, bytes, bandwidth or rate",
+      unit)
     columns[i] = { key, unit or UNITS[key] }
   end
   return setmetatable({ rows = rows, columns = columns, title = options.title }, Report)
@@ -121,7 +122,8 @@ local function points_along(self, key, options)
         points[#points + 1] = by_position[at]
       end
       if by_position[at][side] then
-        check.fail("several rows have %s = %s and %s = %s; choose among them with where", key, at, options.by, row[options.by])
+        check.fail("several rows have %s = %s and %s = %s; choose among them with where", key, at, options.by,
+          row[options.by])
       end
       by_position[at][side] = row.median
     end

@@ -55,7 +55,8 @@ local function validate(fn, options)
   check.that(type(fn) == "function" or type(metatable) == "table" and metatable.__call, "argument 1", "a function", fn)
   options = check.options(options, "budget", "loops", "samples", "cold")
   local budget = options.budget == nil and 0.5 or options.budget
-  check.that(type(budget) == "number" and budget > 0 and budget < math.huge, "budget", "a positive number of seconds", budget)
+  check.that(type(budget) == "number" and budget > 0 and budget < math.huge, "budget", "a positive number of seconds",
+    budget)
   check.that(options.cold == nil or type(options.cold) == "boolean", "cold", "true or false", options.cold)
   return {
     budget = budget,

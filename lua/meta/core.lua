@@ -35,11 +35,14 @@
 ---@field metatable table
 ---@field check_options fun(options: any, ...: string)
 ---@field counters fun(): table<string, integer> totals by name, and jobs by device
+---@field encode_png fun(pixels: luacuda.Array): string
 ---@field facts fun(): table
 ---@field hardware fun(device: string): luacuda.Hardware
 ---@field is_freed fun(array: luacuda.Array): boolean
 ---@field kernel fun(source: string, name: string, ...: string): luacuda.Kernel
 ---@field meter fun(fn: function): number, integer
+---@field terminal_size fun(descriptor: integer): integer?, integer?
+---@field write_file fun(path: string, text: string, more: luacuda.Array?)
 local core = {}
 
 return core

@@ -1,6 +1,26 @@
 // The elementwise loops: core/portable/map_ops.h's table, once for each type.
 #include "cpu/vector/loops.h"
 
+#include <math.h>
+
+// glibc has vector forms of these, good to 4 units in the last place, but declares them only under
+// -ffast-math.
+#if defined(LC_WITH_LIBMVEC) && !defined(__clang__)
+#define VECTORISED(name) \
+    __attribute__((simd("notinbranch"))) __typeof__(name) name; \
+    __attribute__((simd("notinbranch"))) __typeof__(name##f) name##f;
+VECTORISED(exp)
+VECTORISED(log)
+VECTORISED(pow)
+VECTORISED(sin)
+VECTORISED(cos)
+#if __GLIBC_PREREQ(2, 35)
+VECTORISED(log1p)
+VECTORISED(tan)
+VECTORISED(tanh)
+#endif
+#endif
+
 #include <tgmath.h>
 
 #define LOOP_NAME(NAME) LC_PASTE(map_##NAME##_, T)
@@ -8,7 +28,7 @@
 #define OUT_TEST uint8_t
 #define OUT_SELECT T
 
-#define MAP_LOOP(NAME, name, inputs, result, domain, for_integers, for_floats) \
+#define MAP_LOOP(NAME, inputs, result, domain, for_integers, for_floats) \
     LC_PASTE(IN_##domain##_, FAMILY) \
     (static void LOOP_NAME(NAME)(void *out, const void *xs, const void *ys, const void *zs, \
                                  int64_t count) { \
@@ -20,7 +40,7 @@
                 (OUT_##result)(LC_PASTE(PICK_, FAMILY)(for_integers, for_floats)); \
         } \
     })
-#define MAP_ENTRY(NAME, name, inputs, result, domain, ...) \
+#define MAP_ENTRY(NAME, inputs, result, domain, ...) \
     LC_PASTE(IN_##domain##_, FAMILY)([LC_MAP_##NAME] = LOOP_NAME(NAME), )
 
 #define PICK_integer(for_integers, for_floats) for_integers

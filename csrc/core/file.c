@@ -1,0 +1,68 @@
+#include "core/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+// These return 0 or an errno.
+static int write_pieces(int file, const lc_piece *pieces, int count) {
+    for (int i = 0; i < count; i++) {
+        for (size_t done = 0; done < pieces[i].length;) {
+            const ssize_t written =
+                write(file, (const char *)pieces[i].bytes + done, pieces[i].length - done);
+            if (written < 0 && errno != EINTR) return errno;
+            if (written > 0) done += (size_t)written;
+        }
+    }
+    return 0;
+}
+
+// A pipe or a device has no old contents to keep, and must not be replaced by a file.
+static int write_through(const char *path, const lc_piece *pieces, int count) {
+    const int file = open(path, O_WRONLY | O_CLOEXEC);
+    if (file < 0) return errno;
+    const int problem = write_pieces(file, pieces, count);
+    close(file);
+    return problem;
+}
+
+static int write_and_move(const char *path, const struct stat *old, const lc_piece *pieces,
+                          int count) {
+    static atomic_uint drafts;
+    if (old && access(path, W_OK) != 0) return errno; // a rename would get round its protection
+    const char *slash = strrchr(path, '/');
+    char draft[PATH_MAX];
+    if (snprintf(draft, sizeof draft, "%.*s.luacuda-%d-%u", slash ? (int)(slash + 1 - path) : 0,
+                 path, (int)getpid(), drafts++) >= (int)sizeof draft) {
+        return ENAMETOOLONG;
+    }
+    const int file = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (file < 0) return errno;
+    if (old) fchmod(file, old->st_mode & 0777);
+    int problem = write_pieces(file, pieces, count);
+    if (!problem && fsync(file) != 0 && errno != EINVAL) problem = errno;
+    if (close(file) != 0 && !problem) problem = errno;
+    if (!problem && rename(draft, path) != 0) problem = errno;
+    if (problem) unlink(draft);
+    return problem;
+}
+
+lc_status lc_replace_file(const char *path, const lc_piece *pieces, int count) {
+    struct stat old;
+    char resolved[PATH_MAX];
+    int problem = 0;
+    if (stat(path, &old) != 0) {
+        problem = write_and_move(path, NULL, pieces, count);
+    } else if (S_ISREG(old.st_mode)) { // a link stays a link
+        problem = write_and_move(realpath(path, resolved) ? resolved : path, &old, pieces, count);
+    } else {
+        problem = write_through(path, pieces, count);
+    }
+    return problem ? LC_FAIL(LC_FAILED, "cannot write %s: %s", path, strerror(problem)) : LC_OK;
+}

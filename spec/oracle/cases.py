@@ -1,0 +1,219 @@
+"""Random cases: each is an expression in Lua, and NumPy's answer to it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+DTYPES = "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64".split()
+
+
+@dataclass
+class Case:
+    lua: str
+    expected: np.ndarray | None  # None where NumPy refuses too
+    tolerance: np.ndarray | float = 0.0
+
+
+def braces(items):
+    return "{" + ", ".join(map(str, items)) + "}"
+
+
+def floats(*operands):
+    dtype = np.result_type(*operands)
+    return [np.asarray(x, dtype if dtype.kind == "f" else float) for x in operands]
+
+
+# Lua decides for `^`, float `//` and the shifts.
+def power(x, y):
+    x, y = floats(x, y)
+    return (x.astype(float) ** y.astype(float)).astype(x.dtype)
+
+
+def floor_divide(x, y):
+    if np.result_type(x, y).kind != "f":
+        return np.floor_divide(x, y)
+    x, y = floats(x, y)
+    return np.floor(np.divide(x, y, dtype=np.result_type(x, np.float32))).astype(x.dtype)
+
+
+def shift(x, count, direction):
+    dtype = np.left_shift(x, count if isinstance(count, np.ndarray) else type(count)(0)).dtype
+    bits = 8 * dtype.itemsize
+
+    def one(value, distance):
+        value, distance = int(value) % 2**bits, direction * max(-99, min(99, int(distance)))
+        return (value << distance if distance > 0 else value >> -distance) % 2**bits
+
+    shifted = np.frompyfunc(one, 2, 1)(np.asarray(x, object), np.asarray(count, object))
+    return np.asarray(shifted, np.uint64).astype(dtype)
+
+
+def where(condition, x, y):
+    dtype = np.result_type(x, y)
+    return np.where(condition, np.asarray(x, dtype), np.asarray(y, dtype))
+
+
+EXACT = {
+    "add": np.add, "sub": np.subtract, "mul": np.multiply, "div": np.divide, "mod": np.mod,
+    "neg": np.negative, "band": np.bitwise_and, "bor": np.bitwise_or, "bxor": np.bitwise_xor,
+    "bnot": np.invert, "eq": np.equal, "ne": np.not_equal, "lt": np.less, "le": np.less_equal,
+    "gt": np.greater, "ge": np.greater_equal, "minimum": np.minimum, "maximum": np.maximum,
+    "abs": np.abs, "sqrt": np.sqrt, "floor": np.floor, "ceil": np.ceil, "isnan": np.isnan,
+    "isfinite": np.isfinite,
+}  # fmt: skip
+ROUNDED = {name: getattr(np, name) for name in "exp log log1p sin cos tan tanh".split()}
+FUNCTIONS = {name: (f, f.nin) for name, f in (EXACT | ROUNDED).items()} | {
+    "pow": (power, 2),
+    "idiv": (floor_divide, 2),
+    "shl": (lambda x, y: shift(x, y, 1), 2),
+    "shr": (lambda x, y: shift(x, y, -1), 2),
+    "round": (lambda x: np.round(x) if x.dtype != bool else x, 1),
+    "where": (where, 3),
+    "clip": (lambda x, low, high: np.clip(x, low, high), 3),
+}
+REDUCTIONS = "sum prod mean var std min max argmin argmax any all norm".split()
+
+
+class Maker:
+    def __init__(self, seed):
+        self.random = np.random.default_rng(seed)
+        self.blob = bytearray()
+
+    def pick(self, options):
+        return options[self.random.integers(len(options))]
+
+    def shape(self, least=0):
+        ndim = int(self.random.integers(least, 5))
+        extents = [1, 2, 3, 5, 7] * 4 + [0] + ([17, 40, 130] * 3 if ndim < 3 else [])
+        return [self.pick(extents + [5000] * 4 * (ndim == 1)) for _ in range(ndim)]
+
+    def values(self, shape, dtype, tame):
+        kind, small = np.dtype(dtype).kind, self.random.integers(-9, 10, shape)
+        if kind == "b":
+            return np.asarray(small > 0)
+        if kind == "f":
+            values = self.random.normal(0, 1 if tame else self.pick([1, 30]), shape)
+            odd = self.random.choice([np.nan, np.inf, -np.inf, 0, 1, -1, 0.5, 2.5], shape)
+            return np.where(self.random.random(shape) < (0 if tame else 0.1), odd, values).astype(
+                dtype
+            )
+        limits = np.iinfo(dtype)
+        wide = self.random.integers(limits.min, limits.max, shape, dtype, endpoint=True)
+        return np.where(self.random.random(shape) < 0.5, np.asarray(small).astype(dtype), wide)
+
+    def array(self, shape, dtype=None, tame=False):
+        """A random view with this shape: its Lua, and its value."""
+        dtype, order = dtype or self.pick(DTYPES), list(range(len(shape)))
+        steps, margins = [1] * len(shape), [0] * len(shape)
+        if self.random.random() < 0.6 and all(shape):
+            self.random.shuffle(order)
+            steps = [self.pick([1, 1, 2, -1, -3]) for _ in shape]
+            margins = [self.pick([0, 0, 1]) for _ in shape]
+        extents = [shape[order.index(axis)] for axis in range(len(shape))]
+        sizes = [m + e * abs(s) for m, e, s in zip(margins, extents, steps, strict=True)]
+        value = self.values(sizes, dtype, tame)
+        lua = f"read({len(self.blob)}, {value.nbytes}, {braces(sizes)}, '{dtype}')"
+        self.blob += value.tobytes()
+        for axis, (margin, step) in enumerate(zip(margins, steps, strict=True)):
+            if margin or step != 1:
+                value = value[(slice(None),) * axis + (slice(margin, None),)]
+                value = value[(slice(None),) * axis + (slice(None, None, step),)]
+                ends = f"{margin + 1}, -1" if step > 0 else f"-1, {margin + 1}"
+                lua += f":slice({axis + 1}, {ends}, {step})"
+        return lua + f":transpose({braces(a + 1 for a in order)})", value.transpose(order)
+
+    def broadcastable(self, shape):
+        tail = shape[self.pick([0, 0, self.random.integers(len(shape) + 1)]) :]
+        return [1 if self.random.random() < 0.15 else extent for extent in tail]
+
+    def elementwise(self):
+        name, shape, dtype = self.pick(list(FUNCTIONS)), self.shape(), self.pick(DTYPES)
+        function, arity = FUNCTIONS[name]
+        operands = [
+            self.array(self.broadcastable(shape), self.pick([dtype, None])) for _ in range(arity)
+        ]
+        if arity > 1 and self.random.random() < 0.3:
+            # A negative Lua integer stands for a large uint64, where NumPy refuses it.
+            unsigned = any(value.dtype == np.uint64 for _, value in operands)
+            scalar = self.pick([0, 2, 3, 100, 0.5, -2.25, True] + [-1, 300] * (not unsigned))
+            if name != "clip" or scalar not in (-1, 300):
+                operands[self.random.integers(arity > 2, arity)] = str(scalar).lower(), scalar
+        lua = f"cu.{name}({', '.join(text for text, _ in operands)})"
+        try:
+            expected = np.asarray(function(*(value for _, value in operands)))
+        except (TypeError, OverflowError):
+            return Case(lua, None)
+        if name not in ROUNDED and name != "pow":
+            return Case(lua, expected)
+        return Case(lua, expected, 6 * np.spacing(np.abs(expected)).astype(float))
+
+    def reduction(self):
+        name = self.pick(REDUCTIONS)
+        lua, value = self.array(self.shape(), tame=name in ("prod", "var", "std"))
+        axis = self.pick([None, *range(-value.ndim, value.ndim)])
+        keep = bool(self.random.integers(2))
+        named = "" if axis is None else f", axis = {axis + (axis >= 0)}"
+        call = f"{lua}:{name}({{keepdims = {str(keep).lower()}{named}}})"
+
+        def reduce(x):
+            if name == "norm":
+                x = x if x.dtype.kind == "f" else x.astype(float)
+                return np.sqrt(np.sum(x * x, axis, keepdims=keep))
+            return getattr(np, name)(x, axis, keepdims=keep) + (1 if name[:3] == "arg" else False)
+
+        try:
+            expected = np.asarray(reduce(value))
+        except ValueError:
+            return Case(call, None)
+        if axis is None and not keep:  # a Lua value
+            call = f"cu.array({call}, {{dtype = '{expected.dtype}'}})"
+        if expected.dtype.kind != "f":
+            return Case(call, expected)
+        # NumPy's own sums in a narrow float are not accurate enough to judge by.
+        exact = np.asarray(reduce(value.astype(float))).astype(expected.dtype)
+        scale = np.abs(value.astype(float)).sum(axis, keepdims=keep) ** (2 if name == "var" else 1)
+        slack = 1e-13 * (np.abs(exact.astype(float)) if name == "prod" else scale)
+        return Case(call, exact, np.spacing(np.abs(exact)).astype(float) + slack)
+
+    def matmul(self):
+        m, n, k = (self.pick([0, 1, 1, 2, 3, 9, 20, 33, 70, 70]) for _ in range(3))
+        batch, dtype = self.pick([[], [], [3], [2, 3]]), self.pick(DTYPES)
+        a_shape = self.pick([[k]] + [[*self.broadcastable(batch), m, k]] * 4)
+        b_shape = self.pick([[k]] + [[*self.broadcastable(batch), k, n]] * 4)
+        a_lua, a = self.array(a_shape, dtype, tame=True)
+        b_lua, b = self.array(b_shape, self.pick([dtype, dtype, None]), tame=True)
+        lua, expected = f"cu.matmul({a_lua}, {b_lua})", np.asarray(a @ b)
+        if expected.dtype.kind != "f":
+            return Case(lua, expected)
+        a, b = a.astype(float), b.astype(float)
+        exact = np.asarray(a @ b).astype(expected.dtype)
+        summing = min(np.finfo(expected.dtype).eps, np.float64(2**-23))
+        return Case(lua, exact, np.spacing(np.abs(exact)) + 8 * summing * (np.abs(a) @ np.abs(b)))
+
+    def rearrangement(self):
+        shape = self.shape(least=1)
+        axis, (lua, value) = int(self.random.integers(len(shape))), self.array(shape)
+        options, name = f"{{axis = {axis + 1}}}", self.pick(["take", "concat", "stack", "reshape"])
+        if name == "reshape":
+            new = [-1, *self.random.permutation(shape)[1:]] if value.size else [0, 3]
+            return Case(f"{lua}:reshape({braces(new)})", value.reshape(new))
+        if name == "take":
+            indexes = self.random.integers(-shape[axis] - 1, shape[axis] + 1, self.pick([1, 6]))
+            lua = f"{lua}:take({braces(indexes + (indexes >= 0))}, {options})"
+            valid = np.all((-shape[axis] <= indexes) & (indexes < shape[axis]))
+            return Case(lua, value.take(indexes, axis) if valid else None)
+        shape[axis] = self.pick([0, 1, 4]) if name == "concat" else shape[axis]
+        other_lua, other = self.array(shape)
+        return Case(
+            f"cu.{name}({{{lua}, {other_lua}}}, {options})", getattr(np, name)([value, other], axis)
+        )
+
+    def conversion(self):
+        (lua, value), dtype = self.array(self.shape(), tame=True), self.pick(DTYPES)
+        if value.dtype.kind == "f" and dtype.startswith("u"):  # NumPy leaves negatives undefined
+            lua, value = f"{lua}:abs()", np.abs(value)
+        return Case(f"{lua}:astype('{dtype}')", np.asarray(value).astype(dtype))
+
+    def case(self):
+        kinds = [self.elementwise] * 6 + [self.reduction] * 3
+        return self.pick([*kinds, self.matmul, self.rearrangement, self.conversion])()
