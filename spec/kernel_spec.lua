@@ -174,7 +174,8 @@ describe("the built-in kernels #build", function()
     local too_new = arch == "sm_120" and toolkit and toolkit:find("^12%.[0-7]$")
     local it_serves = too_new and pending or it_compiles
     it_serves("compile for " .. arch, function()
-      assert.is_true(cu.precompile(arch) > 200)
+      local all = os.getenv("KERNELS") == "all"
+      assert.is_true((all and cu.precompile or core.precompile_sample)(arch) > (all and 1000 or 100))
     end)
   end
 end)

@@ -146,13 +146,16 @@ static int precompile(lua_State *L) {
         hardware.arch = (int)arch;
     }
     int count = 0;
-    lcb_check(L, lc_backend_of(LC_FIRST_GPU)->precompile(hardware.arch, &count));
+    lcb_check(
+        L,
+        lc_backend_of(LC_FIRST_GPU)->precompile(hardware.arch, lua_tointeger(L, LCB_OWN), &count));
     lua_pushinteger(L, count);
     return 1;
 }
 
 const lcb_function lcb_kernel_functions[] = {
     {"kernel", compile_kernel, LCB_INTERNAL, 0},
-    {"precompile", precompile, LCB_FUNCTION, 0},
+    {"precompile", precompile, LCB_FUNCTION, false},
+    {"precompile_sample", precompile, LCB_INTERNAL, true},
     {0},
 };

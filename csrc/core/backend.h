@@ -55,8 +55,9 @@ typedef struct {
 
     // `compiled` is set if no cache had the kernel.
     lc_status (*compile)(const lc_kernel_source *source, const lc_kernel **kernel, bool *compiled);
-    // Puts every built-in kernel for an architecture in the disk cache.
-    lc_status (*precompile)(int arch, int *count);
+    // Puts the built-in kernels for an architecture in the disk cache. `sample` takes every kernel
+    // but, of those with many variants, only one in eleven.
+    lc_status (*precompile)(int arch, bool sample, int *count);
 } lc_backend;
 
 const lc_backend *lc_backend_of(lc_device device);

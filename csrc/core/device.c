@@ -30,8 +30,8 @@ static lc_status compile_nothing(const lc_kernel_source *source, const lc_kernel
     return no_toolkit();
 }
 
-static lc_status precompile_nothing(int arch, int *count) {
-    (void)arch;
+static lc_status precompile_nothing(int arch, bool sample, int *count) {
+    (void)arch, (void)sample;
     return count_none(count);
 }
 

@@ -6,7 +6,8 @@
 // X(NAME, name)
 #define LC_STATISTICS(X) \
     X(SUM, sum) \
-    X(PROD, prod) X(MEAN, mean) X(VAR, var) X(STD, std) X(MIN, min) X(MAX, max) X(ARGMIN, argmin) \
+    X(PROD, prod) \
+    X(MEAN, mean) X(VAR, var) X(STD, std) X(MIN, min) X(MAX, max) X(ARGMIN, argmin) \
         X(ARGMAX, argmax) X(ANY, any) X(ALL, all) X(NORM, norm)
 
 #define LC_STATISTIC_CONSTANT(NAME, name) LC_STATISTIC_##NAME,

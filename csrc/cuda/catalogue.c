@@ -83,6 +83,7 @@ lc_status lc_launch_builtin(const lc_queue *queue, lc_family *family, int varian
 
 typedef struct {
     int arch;
+    bool sample;
     atomic_int count;
     _Atomic lc_status status;
     char message[LC_MESSAGE_SIZE];
@@ -96,6 +97,9 @@ static void precompile_range(const void *work, int64_t begin, int64_t end, int w
         int variant = (int)index;
         for (; variant >= (*family)->variants; family++) variant -= (*family)->variants;
         if ((*family)->only_arch && (*family)->only_arch != shared->arch) continue;
+        if (shared->sample && (*family)->variants > 3 * LC_DTYPE_COUNT &&
+            (variant + shared->arch) % 11)
+            continue;
         LC_SCOPED_TEXT binary = {0};
         bool compiled = false;
         const lc_status status = compile(*family, variant, shared->arch, &binary, &compiled);
@@ -107,10 +111,10 @@ static void precompile_range(const void *work, int64_t begin, int64_t end, int w
     }
 }
 
-lc_status lc_cuda_precompile(int arch, int *count) {
+lc_status lc_cuda_precompile(int arch, bool sample, int *count) {
     int64_t variants = 0;
     for (int i = 0; i < LC_COUNT(families); i++) variants += families[i]->variants;
-    progress state = {.arch = arch}, *shared = &state;
+    progress state = {.arch = arch, .sample = sample}, *shared = &state;
     lc_parallel_for(variants, 1, lc_threads(), precompile_range, &shared);
     *count = state.count;
     return state.status == LC_OK ? LC_OK : LC_FAIL(state.status, "%s", state.message);

@@ -42,4 +42,4 @@ lc_status lc_builtin_function(const lc_queue *queue, lc_family *family, int vari
 lc_status lc_launch_builtin(const lc_queue *queue, lc_family *family, int variant, lc_grid grid,
                             void **arguments);
 
-lc_status lc_cuda_precompile(int arch, int *count);
+lc_status lc_cuda_precompile(int arch, bool sample, int *count);

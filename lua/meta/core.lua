@@ -41,6 +41,7 @@
 ---@field is_freed fun(array: luacuda.Array): boolean
 ---@field kernel fun(source: string, name: string, ...: string): luacuda.Kernel
 ---@field meter fun(fn: function): number, integer
+---@field precompile_sample fun(architecture: string): integer
 ---@field terminal_size fun(descriptor: integer): integer?, integer?
 ---@field write_file fun(path: string, text: string, more: luacuda.Array?)
 local core = {}

@@ -1,0 +1,44 @@
+-- Runs the examples of docs/reference.md, and checks that every function has one.
+local cu = require("luacuda")
+local support = require("spec.support")
+
+local text = support.read_file("docs/reference.md")
+
+local function plain(value)
+  return cu.is_array(value) and value:totable() or value
+end
+
+local function run(code)
+  local folder <close> = support.folder()
+  local scope = { cu = cu, folder = folder.path }
+  function scope.expect(wanted, actual)
+    assert.same(wanted, plain(actual))
+  end
+  local chunk = code:gsub("([^\n]+) %-%-> ([^\n]+)", "expect(%2, %1)")
+  stub(_G, "print")
+  local ok, problem = pcall(assert(load(chunk, "=example", "t", setmetatable(scope, { __index = _G }))))
+  _G.print:revert()
+  assert.is_true(ok, problem)
+end
+
+describe("the reference", function()
+  local headings, examples = {}, {}
+  for heading, body in text:gsub("\n##", "\0##"):gmatch("### ([^\n]+)([^\0]*)") do
+    headings[#headings + 1] = heading
+    for needs, code in body:gmatch("```lua ?(%a*)\n(.-)```") do
+      examples[#examples + 1] = code
+      support.it_on(needs == "gpu" and "cuda:0" or "cpu", it, pending)("is right about " .. heading, function()
+        run(code)
+      end)
+    end
+  end
+
+  it("has a heading and an example for each function", function()
+    for name, value in pairs(cu) do
+      local pattern = "[.:]" .. name .. "%f[^%w_]"
+      assert.is_truthy(type(value) == "string" or table.concat(headings, " "):find(pattern), name)
+      assert.is_truthy(type(value) == "string" or table.concat(examples):find(pattern), name)
+    end
+    assert.equal(select(2, text:gsub("```lua", "")), #examples)
+  end)
+end)
