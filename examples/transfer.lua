@@ -50,7 +50,7 @@ print(saved > 0 and ("At a float32 product's rates, a byte must carry %.0f opera
   1 / large.bandwidth / saved) or "This GPU multiplies no faster than the CPU, so no move pays.")
 
 -- Eight pieces, each uploaded, worked on and downloaded: in turn, then on a stream each.
-local host = cu.rand({ 8, quick and 1e6 or 1e7 }, { dtype = "float32", pinned = true })
+local host = cu.rand({ 8, quick and 4e6 or 2e7 }, { dtype = "float32", pinned = true })
 local there, back, streams = host:to_device(), host:copy({ pinned = true }), {}
 local function piece(i)
   host[i]:to_device({ out = there[i], async = true })

@@ -136,9 +136,15 @@ template <class Op> LC_KERNEL reduce(LC_ARGUMENTS lc_reduce_arguments job) {
         if (!__syncthreads_or(last)) return;
         __threadfence();
         total = identity;
+#pragma unroll 1
+        for (int first = lane; present && first < gridDim.y; first += 16 * lanes) {
+            A sum = identity; // as in fold_packs
 #pragma unroll 4
-        for (int split = lane; present && split < gridDim.y; split += lanes) {
-            total = Op::fold(total, __ldcg(partials + split));
+            for (int split = first; split < min(first + 16 * lanes, (int)gridDim.y);
+                 split += lanes) {
+                sum = Op::fold(sum, __ldcg(partials + split));
+            }
+            total = Op::fold(total, sum);
         }
         total = fold_lanes<Op>(total, lane, lanes, spacing);
     }

@@ -3,12 +3,8 @@
 
 #include "core/view.h"
 
-lcb_array *lcb_array_at(lua_State *L, int index, const char *what) {
-    lcb_array *handle = lcb_to_array(L, index);
-    if (!handle)
-        lcb_wrong(L, index, what,
-                  lua_istable(L, index) ? "an array (cu.array makes one)" : "an array");
-    return handle;
+void lcb_want_array(lua_State *L, int index, const char *what) {
+    lcb_wrong(L, index, what, lua_istable(L, index) ? "an array (cu.array makes one)" : "an array");
 }
 
 void lcb_used_after_free(lua_State *L) { lcb_error(L, "the array has been freed"); }

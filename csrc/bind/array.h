@@ -28,7 +28,13 @@ static inline lcb_array *lcb_to_array(lua_State *L, int index) {
     return (handle->seal ^ lcb_seal(handle, false)) <= 1 ? handle : NULL;
 }
 
-lcb_array *lcb_array_at(lua_State *L, int index, const char *what);
+_Noreturn void lcb_want_array(lua_State *L, int index, const char *what);
+
+static inline lcb_array *lcb_array_at(lua_State *L, int index, const char *what) {
+    lcb_array *handle = lcb_to_array(L, index);
+    if (!handle) lcb_want_array(L, index, what);
+    return handle;
+}
 
 _Noreturn void lcb_used_after_free(lua_State *L);
 

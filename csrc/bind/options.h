@@ -10,8 +10,9 @@
     X(like) \
     X(pinned) \
     X(async) \
-    X(seed) X(precision) X(region) X(method) X(axis) X(keepdims) X(ddof) X(rtol) X(atol) X(grid) \
-        X(block) X(threads) X(shared)
+    X(seed) \
+    X(precision) X(region) X(method) X(axis) X(keepdims) X(ddof) X(rtol) X(atol) X(grid) X(block) \
+        X(threads) X(shared)
 
 #define LCB_OPTION_CONSTANT(name) LCB_OPTION_##name,
 enum { LCB_OPTIONS(LCB_OPTION_CONSTANT) LCB_OPTION_COUNT };

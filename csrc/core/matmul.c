@@ -5,6 +5,8 @@
 
 #include <inttypes.h>
 
+enum { SHORT_K = 64 };
+
 static int64_t extent(const lc_array *array, int back) {
     return array->shape.extents[array->shape.ndim - back];
 }
@@ -86,7 +88,7 @@ static bool plan(lc_matmul_job *job, const lc_array *a, const lc_array *b, const
 // not grow in step with k, as BLAS's does. It also spares thin integer products a tile's waste.
 static bool is_dots(const lc_array *a, const lc_array *c) {
     const int64_t m = extent(c, 2), n = extent(c, 1), k = extent(a, 1);
-    if (c->shape.ndim == LC_MAX_DIMS || k <= 64) return false;
+    if (c->shape.ndim == LC_MAX_DIMS || k <= SHORT_K) return false;
     const bool has_gemv = c->dtype == LC_FLOAT32 || c->dtype == LC_FLOAT64;
     if (m == 1 || n == 1) return m == n || !has_gemv || k > 16384;
     return m * n <= 16 && k > 16384;
@@ -123,8 +125,30 @@ static lc_status multiply_matrices(lc_context *context, const lc_array *a, const
     return LC_SUBMIT(context, LC_JOB_MATMUL, c->device, job, c, a, b);
 }
 
+// The commonest call, two small matrices into a new one, needs none of the general steps.
+static bool is_plain(const lc_array *a, const lc_array *b, const lc_array *out) {
+    return !out->buffer && a->shape.ndim == 2 && b->shape.ndim == 2 && a->dtype == b->dtype &&
+           a->device == b->device && extent(a, 1) == extent(b, 2) && extent(a, 1) <= SHORT_K &&
+           lc_array_size(a) > 0 && extent(b, 1) > 0;
+}
+
+static lc_status multiply_plain(lc_context *context, const lc_array *a, const lc_array *b,
+                                lc_precision precision, lc_array *out) {
+    lc_matmul_job job;
+    job.dtype = a->dtype;
+    job.precision = precision;
+    job.m = extent(a, 2), job.n = extent(b, 1), job.k = extent(a, 1);
+    LC_TRY(lc_result_prepare(context, out, &(lc_shape){2, {job.m, job.n}},
+                             lc_placed(a->dtype, a->device)));
+    job.a = last_two_axes(a), job.b = last_two_axes(b), job.c = last_two_axes(out);
+    lc_layout_start(&job.batch);
+    lc_layout_collapse(&job.batch);
+    return LC_SUBMIT(context, LC_JOB_MATMUL, out->device, job, out, a, b);
+}
+
 lc_status lc_matmul(lc_context *context, const lc_array *a, const lc_array *b,
                     lc_precision precision, lc_array *out) {
+    if (is_plain(a, b, out)) return multiply_plain(context, a, b, precision, out);
     lc_shape shape;
     LC_TRY(lc_check_same_device(a, b));
     LC_TRY(result_shape(a, b, &shape));

@@ -9,7 +9,6 @@ import statistics
 import sys
 import tempfile
 import time
-from functools import lru_cache
 from pathlib import Path
 
 import ceilings
@@ -22,14 +21,18 @@ PEERS = ("numpy", "cupy", "torch", "numba")
 BUDGET, SAMPLE_SECONDS = 0.3, 0.005
 
 
-@lru_cache(maxsize=4)
-def random_input(name: str, kind: Input) -> np.ndarray:
-    shape, dtype = kind
-    generator = np.random.default_rng(ord(name[0]))
-    if dtype.startswith("float"):
-        return generator.random(shape, np.dtype(dtype))
-    limits = np.iinfo(dtype)
-    return generator.integers(limits.min, limits.max, shape, np.dtype(dtype), endpoint=True)
+def random_input(folder: Path, name: str, kind: Input) -> np.memmap:
+    """Every contestant reads it from one .npy file, which later rows of that size share."""
+    shape, dtype = kind[0], np.dtype(kind[1])
+    size, generator = math.prod(shape), np.random.default_rng(ord(name[0]))
+    path = folder / f"{name}-{size}-{dtype}.npy"
+    if not path.exists():
+        if dtype.kind == "f":
+            np.save(path, generator.random(size, dtype))
+        else:
+            limits = np.iinfo(dtype)
+            np.save(path, generator.integers(limits.min, limits.max, size, dtype, endpoint=True))
+    return np.load(path, mmap_mode="r").reshape(shape)
 
 
 def measure(who: Contestant, row: Row) -> float:
@@ -101,7 +104,7 @@ def label_of(row: Row) -> str:
 
 
 def run_row(row: Row, luacuda: Luacuda, peers: list[Python]) -> bool:
-    inputs = {name: random_input(name, kind) for name, kind in row.inputs.items()}
+    inputs = {name: random_input(luacuda.folder, name, kind) for name, kind in row.inputs.items()}
     able = [p for p in peers if p.name in row.code and (row.device == "cpu" or p.has_gpu())]
     contestants: list[Contestant] = [luacuda, *able]
     times, results = {}, {}

@@ -11,7 +11,7 @@ import numpy as np
 from rows import Row
 
 SAMPLED = 1_000_000
-Inputs = dict[str, np.ndarray]
+Inputs = dict[str, np.memmap]
 
 
 class Contestant(Protocol):
@@ -47,11 +47,11 @@ class Luacuda:
         return answer
 
     def begin(self, row: Row, inputs: Inputs) -> None:
-        path, device = self.folder / "input", "cpu" if row.inputs_on_host else row.device
+        device = "cpu" if row.inputs_on_host else row.device
         for name, values in inputs.items():
-            values.tofile(path)
-            shape = "{" + ", ".join(map(str, values.shape)) + "}"
-            self.ask(f"{name} = read([==[{path}]==], {shape}, '{values.dtype}', '{device}')")
+            shape = "{" + ", ".join(map(str, row.inputs[name][0])) + "}"
+            path = values.filename
+            self.ask(f"{name} = cu.load([==[{path}]==], {{device = '{device}'}}):reshape({shape})")
         self.names = [*inputs, "work"]
         self.ask(f"cu.threads({row.threads or self.threads}) collectgarbage()")
         self.ask(f"function work() return {row.code[self.name]} end")
@@ -83,7 +83,7 @@ class Python:
     def place(self, values: np.ndarray, device: str) -> Any:
         if self.name == "torch":
             return self.module.tensor(values, device=device)
-        return values.copy() if device == "cpu" else self.module.asarray(values)
+        return np.array(values) if device == "cpu" else self.module.asarray(values)
 
     def begin(self, row: Row, inputs: Inputs) -> None:
         device = "cpu" if row.inputs_on_host else row.device

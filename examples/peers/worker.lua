@@ -4,13 +4,6 @@ local cu = require("luacuda")
 local scope = setmetatable({ cu = cu }, { __index = _G })
 local SAMPLED = 1000000
 
-function scope.read(path, shape, dtype, device)
-  local file <close> = assert(io.open(path, "rb"))
-  local size = file:seek("end")
-  file:seek("set")
-  return cu.frombytes(file:read(size), shape, { dtype = dtype, device = device })
-end
-
 -- Writes a result's first and last values, as sample() in contestants.py takes them.
 function scope.write_sample(path, result)
   local flat = (cu.is_array(result) and result or cu.array(result)):reshape(-1)

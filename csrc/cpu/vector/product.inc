@@ -50,16 +50,18 @@ static void TYPED(tile)(lc_matrix c, int64_t rows, int64_t columns, const void *
 static void TYPED(tiny)(const lc_product *product, int64_t m, int64_t n, int64_t k) {
     typedef __typeof__((LANE)0 + 0U) wrapping;
     const lc_matrix a = product->a, b = product->b;
-    for (int64_t row = 0; row < m; row++) {
+    STORED *to = (STORED *)product->c.data;
+    const STORED *row = (const STORED *)a.data;
+    for (; m > 0; m--, to += product->c.row_stride, row += a.row_stride) {
         for (int64_t column = 0; column < n; column++) {
-            const STORED *left = (const STORED *)a.data + row * a.row_stride;
-            const STORED *right = (const STORED *)b.data + column * b.column_stride;
+            const STORED *left = row, *right = (const STORED *)b.data + column * b.column_stride;
             wrapping total = 0;
-            for (int64_t step = 0; step < k; step++) {
-                total = PLUS(total, TIMES((wrapping)left[step * a.column_stride],
-                                          right[step * b.row_stride]));
+            for (int64_t step = k; step > 0;
+                 step--, left += a.column_stride, right += b.row_stride) {
+                __asm__(""); // keeps the loop scalar: a vector's set-up would outlast it
+                total = PLUS(total, TIMES((wrapping)*left, *right));
             }
-            ((STORED *)product->c.data)[row * product->c.row_stride + column] = (STORED)total;
+            to[column] = (STORED)total;
         }
     }
 }
