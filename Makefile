@@ -4,7 +4,6 @@
 BUILD ?= build
 LUA ?= lua5.4
 VERSION := dev-1
-EXPERIMENTS := small_matmul mandelbrot dot allocation dtype_sweep transfer
 
 # Goals run in the order given, so that `deps` comes first; the build inside them is parallel.
 .NOTPARALLEL:
@@ -17,21 +16,25 @@ build:
 	@+$(MODULE) BUILD=$(BUILD)
 
 deps:
-	@sh .tools/deps build $(if $(filter-out deps run experiments build,$(MAKECMDGOALS)),test,$(if $(filter-out deps,$(MAKECMDGOALS)),,test)) \
+	@sh .tools/deps build $(if $(filter-out deps run experiments repl build,$(MAKECMDGOALS)),test,$(if $(filter-out deps,$(MAKECMDGOALS)),,test)) \
 		$(filter lint oracle,$(MAKECMDGOALS))
 
+COMMAND = $(IN_TREE) $(LUA) lua/bin/luacuda
 run: QUICK := --quick
 run experiments: build
-	@for name in $(EXPERIMENTS); do $(IN_TREE) $(LUA) examples/$$name.lua $(QUICK) $(BUILD) || exit; echo; done
+	@$(COMMAND) run $(QUICK) --out $(BUILD)/report
+
+repl: build
+	@$(COMMAND)
 
 PYTHON ?= python3
 export FILTER
 bench: build
 	@$(IN_TREE) $(PYTHON) -B examples/peers/bench.py --lua $(LUA) "$$FILTER"
 
-# For `eval "$(make -s env)"`, after which lua5.4 finds the module in this checkout.
+# For `eval "$(make -s env)"`, after which lua5.4 and luacuda run from this checkout.
 env:
-	@echo "export $(IN_TREE)"
+	@echo "export $(IN_TREE) PATH='$(CURDIR)/lua/bin':\"\$$PATH\""
 
 spec-build:
 	@+$(MODULE) BUILD=$(BUILD) all helper
@@ -75,7 +78,7 @@ format:
 lint:
 	clang-format --dry-run --Werror $(C_FILES)
 	sh .tools/check-layers
-	luacheck --quiet .
+	luacheck --quiet . lua/bin/luacuda
 	sh .tools/check-lua-types
 	sh .tools/check-python
 	@+$(MODULE) BUILD=build/lint WERROR=-Werror all helper tidy
@@ -85,6 +88,8 @@ lint:
 install-module:
 	install -D -m 755 $(BUILD)/luacuda/core.so '$(INST_LIBDIR)/luacuda/core.so'
 	mkdir -p '$(INST_LUADIR)' && cp -R lua/luacuda '$(INST_LUADIR)/'
+	install -D -m 644 -t '$(INST_LUADIR)/luacuda/examples' examples/*.lua
+	install -D -m 644 -t '$(INST_LUADIR)/luacuda/docs' docs/reference.md
 
 rock:
 	@sh .tools/pack-rock luacuda-$(VERSION) $(BUILD)
@@ -92,5 +97,5 @@ rock:
 clean:
 	rm -rf build
 
-.PHONY: build deps run experiments bench env spec-build test test-gpu test-large oracle test-sanitize \
+.PHONY: build deps run experiments repl bench env spec-build test test-gpu test-large oracle test-sanitize \
 	test-compute-sanitizer format lint install-module rock clean

@@ -27,6 +27,7 @@ build = {
     OPENBLAS_LIBDIR = "$(OPENBLAS_LIBDIR)",
   },
   install_variables = { INST_LIBDIR = "$(LIBDIR)", INST_LUADIR = "$(LUADIR)" },
+  install = { bin = { luacuda = "lua/bin/luacuda" } },
   copy_directories = { "docs", "examples" },
 }
 test = { type = "command", command = "make test" }

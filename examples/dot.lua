@@ -1,7 +1,6 @@
 -- A dot product four ways, with the data in place and with transfers counted; then by length.
 local cu = require("luacuda")
-local time, versus = cu.format.time, cu.format.versus
-local quick, gpu = arg[1] == "--quick", cu.gpu()
+local time, versus, quick, gpu = cu.format.time, cu.format.versus, arg[1] == "--quick", cu.gpu()
 
 local SOURCE = [[
 __global__ void atomic(const T *x, const T *y, T *sum, int n) {
@@ -20,41 +19,35 @@ local function own(name, x)
   local run, sum = kernel:bind({ threads = #x, block = 256 }), cu.empty({}, { like = x })
   return function(a, b) run(a, b, sum:fill(0), #a) return sum:item() end
 end
+local function case(way, n, dtype)
+  local x, y = cu.randn(n, { dtype = dtype, seed = 1 }), cu.randn(n, { dtype = dtype, seed = 2 })
+  if way == "cpu" then return function() return cu.dot(x, y) end end
+  local name, dx, dy = way:match("%a+"), x:to_device(), y:to_device()
+  local dot = name == "library" and cu.dot or own(name, dx)
+  if way == name then return function() return dot(dx, dy) end end
+  return function() return dot(x:to_device({ out = dx }), y:to_device({ out = dy })) end
+end
 
-local CASES = gpu and { "cpu", "library", "library+copies", "atomic", "atomic+copies", "tree", "tree+copies" }
-  or { "cpu" }
+local WAYS = { "cpu", gpu and "library", "library+copies", "atomic", "atomic+copies", "tree", "tree+copies" }
 for _, dtype in ipairs({ "float32", "float64" }) do
-  local rows, timings, columns = {}, {}, { "n" }
-  for power = 3, quick and 6 or 8 do
-    local x, y = cu.randn(10 ^ power, { dtype = dtype }), cu.randn(10 ^ power, { dtype = dtype })
-    local row, expected, dx, dy = { n = #x }, cu.dot(x, y), gpu and x:to_device(), gpu and y:to_device()
-    for i, case in ipairs(CASES) do
-      local name, copies = case:match("^(%a+)(.*)")
-      local dot = (name == "atomic" or name == "tree") and own(name, dx) or cu.dot
-      local fn = name == "cpu" and function() return dot(x, y) end or copies == "" and function() return dot(dx, dy) end
-        or function() return dot(x:to_device({ out = dx }), y:to_device({ out = dy })) end
-      assert(math.abs(fn() - expected) < 0.01 * math.sqrt(#x), case .. " disagrees with the CPU")
-      local timing = cu.timeit(fn, { budget = quick and 0.02 or 0.1 })
-      timing.n, timing.case, row[case], columns[i + 1] = #x, case, timing.median, { case, "time" }
-      timings[#timings + 1] = timing
-    end
-    rows[#rows + 1] = row
+  local report = cu.sweep({
+    title = "Dot, " .. dtype, budget = quick and 0.02 or 0.1,
+    over = { { "n", quick and { 1e3, 1e4, 1e5, 1e6 } or { 1e3, 1e4, 1e5, 1e6, 1e7, 1e8 } },
+      { "way", gpu and WAYS or { "cpu" } } },
+    case = function(p) return case(p.way, p.n, dtype) end,
+    check = "way", rtol = dtype == "float32" and 1e-2 or nil, -- one atomic sum rounds n times
+  })
+  print(report)
+  report:plot()
+  for i = 2, gpu and #WAYS or 0 do
+    local size = report:crossover("n", { by = "way", to = WAYS[i] })
+    print(WAYS[i] .. (size and (" beats the CPU from n = %d."):format(size) or " never keeps beating the CPU."))
   end
-  print(cu.report(rows, { title = "Dot, " .. dtype, columns = columns }))
-  local short, long = rows[1], rows[#rows]
-  if not gpu then
-    print(("The CPU takes %s an element at best. GPU cases left out: %s\n"):format(time(long.cpu / long.n),
-      cu.info().no_gpu))
-  else
-    for i = 2, #CASES do
-      local size = cu.report(timings):crossover("n", { by = "case", to = CASES[i] })
-      print(("  %-15s %s"):format(CASES[i],
-        size and "beats the CPU from n = " .. size or "never keeps beating the CPU"))
-    end
-    print(("At n = 1000 the GPU is %s with no transfer at all: a launch and a wait cost %s."):format(
-      versus(short.library, short.cpu), time(short.library)))
-    print(("There, copies add %s and atomics %s. At n = %d atomics are %s than the tree.\n"):format(
-      time(short["atomic+copies"] - short.atomic), time(short.atomic - short.tree), long.n,
-        versus(long.atomic, long.tree)))
+  if gpu then
+    local function at(row) return report.rows[row < 0 and #report.rows + 1 + row or row].median end
+    print(("At n = 1000 the GPU is %s with no transfer at all; copies add %s, and atomics %s."):format(
+      versus(at(2), at(1)), time(at(5) - at(4)), time(at(4) - at(6))))
+    print(("At the longest, atomics are %s than the tree."):format(versus(at(-4), at(-2))))
   end
 end
+if not gpu then print("GPU cases left out: " .. cu.info().no_gpu) end

@@ -1,41 +1,36 @@
 -- Square products by size and dtype. BLAS has no integer product: is there a cliff?
 local cu = require("luacuda")
-local quick, gpu = arg[1] == "--quick", cu.gpu()
+local quick = arg[1] == "--quick"
+local sizes = quick and { 16, 32, 64, 128, 256 } or { 16, 32, 64, 128, 256, 512, 1024 }
 
-local function random(n, dtype)
-  if dtype:find("float") then return cu.rand({ n, n }, { dtype = dtype }) end
-  return cu.randint(math.mininteger, math.maxinteger, { n, n }):astype(dtype) -- the whole range
+local function random(n, dtype, seed)
+  if dtype:find("float") then return cu.rand({ n, n }, { dtype = dtype, seed = seed }) end
+  return cu.randint(math.mininteger, math.maxinteger, { n, n }, { seed = seed }):astype(dtype) -- the whole range
 end
 
-local largest, summary = quick and 256 or 1024, {}
-for _, dtype in ipairs({ "float32", "float64", "float16", "int8", "int32", "int64" }) do
-  local rows, timings, columns = {}, {}, { "n" }
-  for power = 4, math.log(largest, 2) + 0.5 do
-    local row = { n = 1 << power }
-    local a, b = random(row.n, dtype), random(row.n, dtype)
-    for i, device in ipairs(cu.devices()) do
-      local x, y = a:to_device(device), b:to_device(device)
-      local c, expected = cu.matmul(x, y), cu.matmul(a, b)
-      assert(dtype:find("float") and cu.allclose(c, expected, { rtol = 2e-3 }) or cu.equal(c, expected),
-        "the devices disagree")
-      local timing = cu.timeit(function() return cu.matmul(x, y) end, { budget = quick and 0.02 or 0.2 })
-      timing.n, timing.device, timings[#timings + 1] = row.n, device, timing
-      row[device], row[device .. " rate"] = timing.median, 2 * row.n ^ 3 / timing.median
-      columns[2 * i], columns[2 * i + 1] = { device, "time" }, { device .. " rate", "rate" }
-    end
-    rows[#rows + 1] = row
+local summary, float32 = {}, nil
+for i, dtype in ipairs({ "float32", "float64", "float16", "int8", "int32", "int64" }) do
+  local report = cu.sweep({
+    title = dtype, budget = quick and 0.02 or 0.2, check = "device",
+    over = { { "device", cu.devices() }, { "n", sizes } },
+    case = function(p)
+      local a, b = random(p.n, dtype, 1):to_device(p.device), random(p.n, dtype, 2):to_device(p.device)
+      return function() return cu.matmul(a, b) end
+    end,
+    flops = function(p) return 2 * p.n ^ 3 end,
+  })
+  print(report)
+  if dtype == "float32" or dtype == "int64" then report:plot() end
+  float32, summary[i] = float32 or report, { dtype = dtype, ["GPU wins from"] = report:crossover("n") }
+  for d, device in ipairs(cu.devices()) do
+    summary[i][device] = cu.format.versus(report.rows[d * #sizes].median, float32.rows[d * #sizes].median)
   end
-  print(cu.report(rows, { title = dtype, columns = columns }), "\n")
-  local line = { dtype = dtype, last = rows[#rows], ["GPU wins from"] = cu.report(timings):crossover("n") }
-  summary[#summary + 1] = line
-  for _, device in ipairs(cu.devices()) do
-    line[device] = cu.format.versus(line.last[device], summary[1].last[device])
-  end
+  summary[i].on_cpu = report.rows[#sizes].median
 end
 
 local columns = { "dtype", table.unpack(cu.devices()) }
-columns[#columns + 1] = gpu and "GPU wins from"
-print(cu.report(summary, { title = ("Against float32 at n = %d"):format(largest), columns = columns }))
-table.sort(summary, function(a, b) return a.last.cpu > b.last.cpu end)
-print(("\nOn the CPU the slowest dtype is %s, %s than float32."):format(summary[1].dtype, summary[1].cpu))
-if not gpu then print("GPU cases left out: " .. cu.info().no_gpu) end
+columns[#columns + 1] = cu.gpu() and "GPU wins from"
+print(cu.report({ table.unpack(summary) }, { title = "Against float32 at n = " .. sizes[#sizes], columns = columns }))
+table.sort(summary, function(a, b) return a.on_cpu > b.on_cpu end)
+print(("On the CPU the slowest dtype is %s: against float32 it is %s."):format(summary[1].dtype, summary[1].cpu))
+if not cu.gpu() then print("GPU cases left out: " .. cu.info().no_gpu) end

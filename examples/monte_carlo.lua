@@ -7,19 +7,13 @@ local function estimate(n, device)
   return 4 * cu.le(points[1] ^ 2 + points[2] ^ 2, 1):mean()
 end
 
-local rows = {}
-for power = 2, quick and 6 or 8 do
-  for _, device in ipairs(cu.devices()) do
-    local n = math.tointeger(10 ^ power)
-    local row = cu.timeit(function() return estimate(n, device) end, { budget = quick and 0.02 or 0.2 })
-    row.n, row.device, row.error = n, device, estimate(n, device) - math.pi
-    assert(estimate(n, device) == estimate(n, "cpu"), "one seed must give one estimate")
-    rows[#rows + 1] = row
-  end
-end
-local report = cu.report(rows, { title = "Pi from n points", columns = { "n", "device", "median", "peak", "error" } })
+local report = cu.sweep({
+  title = "Pi from n points", budget = quick and 0.02 or 0.2, check = "device", rtol = 0,
+  over = { { "n", quick and { 1e2, 1e4, 1e6 } or { 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8 } }, { "device", cu.devices() } },
+  case = function(p) return function() return estimate(p.n, p.device) end end,
+})
 print(report)
-
+print(("A million points give %.4f."):format(estimate(1e6, cu.gpu())))
+if not cu.gpu() then return print("GPU cases left out: " .. cu.info().no_gpu) end
 local size, reason = report:crossover("n")
-print(size and ("The GPU wins from n = %d."):format(size) or cu.gpu() and reason or "GPU cases left out: "
-  .. cu.info().no_gpu)
+print(size and ("The GPU wins from n = %d."):format(size) or reason)

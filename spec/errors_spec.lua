@@ -194,9 +194,10 @@ describe("bad input:", function()
   end)
 
   it("an operand that a finalizer frees in mid-call is refused, not read", function()
-    local refused = 0
+    local refused, mode = 0, collectgarbage("generational") -- its every step runs finalizers
+    finally(function() collectgarbage(mode) end)
     for _ = 1, 20000 do
-      local a = cu.ones({ 8, 8 })
+      local a, _ = cu.ones({ 8, 8 }), ("x"):rep(math.random(2000))
       setmetatable({}, { __gc = function() a:free() end })
       local ok, result = pcall(cu.matmul, a, a)
       assert.is_truthy(ok and result:get(8, 8) == 8 or not ok and result:find("freed"))

@@ -21,11 +21,13 @@ local function installs_by(command)
     local cu = require "luacuda"
     local a = cu.ones({ 99, 99 }, { device = cu.gpu() })
     print(cu.matmul(a, a)[1][1], cu.info().toolkit)
-    print(pcall(cu.kernel, "__global__ void k() {}", "k"))']]):format(luarocks, support.lua))
+    print(pcall(cu.kernel, "__global__ void k() {}", "k"))' &&
+    echo '?cu.dot' | luacuda && luacuda run heat --quick]]):format(luarocks, support.lua))
 end
 
 describe("the rock #build", function()
   local working = "^99.0\t" .. tostring(cu.info().toolkit) .. "\n" .. tostring(cu.info().toolkit ~= nil)
+    .. ".*two%svectors.*the graph is"
 
   it("installs by luarocks make, here with no toolkit", function()
     assert.matches("^99.0\tnil\nfalse\t.*built without the CUDA Toolkit", installs_by("CUDA=none LUAROCKS make"))

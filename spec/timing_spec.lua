@@ -1,6 +1,6 @@
 -- What timings mean and hold. How fast things are belongs to `make bench`.
 local cu = require("luacuda")
-local statistics = require("luacuda.statistics")
+local statistics = require("luacuda.measure.statistics")
 local support = require("spec.support")
 
 local it_on_gpu = support.it_on("cuda:0", it, pending)

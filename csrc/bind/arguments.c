@@ -148,3 +148,13 @@ lc_device lcb_device(lua_State *L, int index) {
     lcb_check(L, lc_device_parse(lcb_string(L, index, "device"), &device));
     return device;
 }
+
+void lcb_set_integer(lua_State *L, const char *key, int64_t value) {
+    lua_pushinteger(L, value);
+    lua_setfield(L, -2, key);
+}
+
+void lcb_set_string(lua_State *L, const char *key, const char *value) {
+    lua_pushstring(L, value);
+    lua_setfield(L, -2, key);
+}

@@ -28,3 +28,7 @@ int64_t lcb_list_length(lua_State *L, int index, const char *what);
 lc_shape lcb_shape(lua_State *L, int index, const char *what);
 lc_dtype lcb_dtype(lua_State *L, int index);
 lc_device lcb_device(lua_State *L, int index);
+
+// Both set a field of the table at the top of the stack.
+void lcb_set_integer(lua_State *L, const char *key, int64_t value);
+void lcb_set_string(lua_State *L, const char *key, const char *value);

@@ -6,16 +6,6 @@
 
 #include <limits.h>
 
-static void set_integer(lua_State *L, const char *key, int64_t value) {
-    lua_pushinteger(L, value);
-    lua_setfield(L, -2, key);
-}
-
-static void set_string(lua_State *L, const char *key, const char *value) {
-    lua_pushstring(L, value);
-    lua_setfield(L, -2, key);
-}
-
 static int devices(lua_State *L) {
     lua_newtable(L);
     for (lc_device device = 0; device < lc_device_count(); device++) {
@@ -49,9 +39,9 @@ static int memory(lua_State *L) {
             (lc_memory){total.live + one.live, total.cached + one.cached, total.peak + one.peak, 0};
     }
     lua_createtable(L, 0, 3);
-    set_integer(L, "live", total.live);
-    set_integer(L, "cached", total.cached);
-    set_integer(L, "peak", total.peak);
+    lcb_set_integer(L, "live", total.live);
+    lcb_set_integer(L, "cached", total.cached);
+    lcb_set_integer(L, "peak", total.peak);
     return 1;
 }
 
@@ -70,11 +60,6 @@ static int threads(lua_State *L) {
     return 1;
 }
 
-static int now(lua_State *L) {
-    lua_pushnumber(L, lc_now());
-    return 1;
-}
-
 static int facts(lua_State *L) {
     lc_facts found = {0};
     int gpus = 0;
@@ -85,8 +70,9 @@ static int facts(lua_State *L) {
     char cache[PATH_MAX];
     lc_cache_folder(cache, sizeof cache);
     lua_newtable(L);
-    for (int i = 0; i < found.count; i++) set_string(L, found.lines[i].name, found.lines[i].value);
-    if (cache[0]) set_string(L, "kernel_cache", cache);
+    for (int i = 0; i < found.count; i++)
+        lcb_set_string(L, found.lines[i].name, found.lines[i].value);
+    if (cache[0]) lcb_set_string(L, "kernel_cache", cache);
     return 1;
 }
 
@@ -95,57 +81,24 @@ static int hardware(lua_State *L) {
     lc_hardware about;
     lc_backend_of(device)->hardware(device, &about);
     lua_newtable(L);
-    set_string(L, "device", lc_device_name(device));
-    set_string(L, "name", about.name);
-    set_integer(L, "memory", about.memory);
-    set_integer(L, "cache", about.cache);
-    set_integer(L, "cores", about.cores);
+    lcb_set_string(L, "device", lc_device_name(device));
+    lcb_set_string(L, "name", about.name);
+    lcb_set_integer(L, "memory", about.memory);
+    lcb_set_integer(L, "cache", about.cache);
+    lcb_set_integer(L, "cores", about.cores);
     lua_pushfstring(L, "sm_%d", about.arch);
     lua_setfield(L, -2, "arch");
     return 1;
 }
 
-static int counters(lua_State *L) {
-    const lc_counters so_far = lcb_context(L)->counters;
-    lua_newtable(L);
-    set_integer(L, "operations", so_far.operations);
-    set_integer(L, "launches", so_far.launches);
-    set_integer(L, "compilations", so_far.compilations);
-    set_integer(L, "uploaded", so_far.uploaded);
-    set_integer(L, "downloaded", so_far.downloaded);
-    for (lc_device device = 0; device < LC_MAX_DEVICES; device++) {
-        if (so_far.jobs[device]) set_integer(L, lc_device_name(device), so_far.jobs[device]);
-    }
-    return 1;
-}
-
-// Calls a function. Returns the GPUs' busy time, and the most memory held beyond what was live.
-static int meter(lua_State *L) {
-    lc_context *context = lcb_context(L);
-    int64_t peak = 0;
-    for (lc_device device = 0; device < LC_MAX_DEVICES; device++) {
-        lc_pool_mark(device);
-        peak -= lc_pool_memory(device).live;
-    }
-    context->metering = true;
-    lua_settop(L, 1);
-    const bool failed = lua_pcall(L, 0, 0, 0) != LUA_OK;
-    double seconds = 0;
-    const lc_status status = lc_context_read_meter(context, &seconds);
-    if (failed) return lua_error(L);
-    lcb_check(L, status);
-    for (lc_device device = 0; device < LC_MAX_DEVICES; device++)
-        peak += lc_pool_memory(device).recent_peak;
-    lua_pushnumber(L, seconds);
-    lua_pushinteger(L, lc_max(peak, 0));
-    return 2;
-}
-
 const lcb_function lcb_device_functions[] = {
-    {"devices", devices, LCB_FUNCTION, 0},   {"gpu", gpu, LCB_FUNCTION, 0},
-    {"sync", sync_devices, LCB_FUNCTION, 0}, {"memory", memory, LCB_FUNCTION, 0},
-    {"trim", trim, LCB_FUNCTION, 0},         {"threads", threads, LCB_FUNCTION, 0},
-    {"now", now, LCB_FUNCTION, 0},           {"facts", facts, LCB_INTERNAL, 0},
-    {"hardware", hardware, LCB_INTERNAL, 0}, {"counters", counters, LCB_INTERNAL, 0},
-    {"meter", meter, LCB_INTERNAL, 0},       {0},
+    {"devices", devices, LCB_FUNCTION, 0},
+    {"gpu", gpu, LCB_FUNCTION, 0},
+    {"sync", sync_devices, LCB_FUNCTION, 0},
+    {"memory", memory, LCB_FUNCTION, 0},
+    {"trim", trim, LCB_FUNCTION, 0},
+    {"threads", threads, LCB_FUNCTION, 0},
+    {"facts", facts, LCB_INTERNAL, 0},
+    {"hardware", hardware, LCB_INTERNAL, 0},
+    {0},
 };

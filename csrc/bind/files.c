@@ -60,8 +60,15 @@ static int terminal_size(lua_State *L) {
     return 2;
 }
 
+static int make_folder(lua_State *L) {
+    lcb_check(L, lc_make_folders(lcb_string(L, 1, "the folder"),
+                                 (unsigned)lcb_integer_in(L, 2, "the mode", 0, 0777)));
+    return 0;
+}
+
 const lcb_function lcb_file_functions[] = {
     {"write_file", write_file, LCB_INTERNAL, 0},
+    {"make_folder", make_folder, LCB_INTERNAL, 0},
     {"encode_png", encode_png, LCB_INTERNAL, 0},
     {"terminal_size", terminal_size, LCB_INTERNAL, 0},
     {0},

@@ -123,9 +123,8 @@ static int compile_kernel(lua_State *L) {
         lcb_error(L, "at most %d options are allowed", MOST_COMPILER_OPTIONS);
     for (int i = 0; i < source.option_count; i++) options[i] = lcb_string(L, 3 + i, "each option");
     const lc_kernel *kernel = NULL;
-    bool compiled = false;
-    LCB_RUN(L, lc_backend_of(LC_FIRST_GPU)->compile(&source, &kernel, &compiled));
-    lcb_context(L)->counters.compilations += compiled;
+
+    LCB_RUN(L, lc_compile_kernel(lcb_context(L), &source, &kernel));
     *(const lc_kernel **)lcb_push_object(L, &kernel_type) = kernel;
     return 1;
 }

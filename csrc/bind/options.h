@@ -11,8 +11,9 @@
     X(pinned) \
     X(async) \
     X(seed) \
-    X(precision) X(region) X(method) X(axis) X(keepdims) X(ddof) X(rtol) X(atol) X(grid) X(block) \
-        X(threads) X(shared)
+    X(precision) \
+    X(region) \
+    X(method) X(axis) X(keepdims) X(ddof) X(rtol) X(atol) X(grid) X(block) X(threads) X(shared)
 
 #define LCB_OPTION_CONSTANT(name) LCB_OPTION_##name,
 enum { LCB_OPTIONS(LCB_OPTION_CONSTANT) LCB_OPTION_COUNT };

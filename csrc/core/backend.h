@@ -49,6 +49,8 @@ typedef struct {
     lc_status (*fuse)(lc_context *context, lc_stream *stream, const lc_any_job *jobs, int64_t count,
                       lc_fused_job *fused);
     void (*free_fused)(lc_device device, const lc_fused_job *fused);
+    // Opens a named range for a profiler, or with NULL closes it. May be NULL itself.
+    void (*mark)(const char *name);
     // Page-locks host memory for transfers with `device`.
     lc_status (*pin)(lc_device device, void *data, int64_t bytes);
     void (*unpin)(lc_device device, void *data);

@@ -2,6 +2,7 @@
 // names that collide, the digest against damage, and a rename against half-written files.
 #include "core/cache.h"
 
+#include "core/file.h"
 #include "core/util.h"
 
 #include <dirent.h>
@@ -40,13 +41,7 @@ void lc_cache_folder(char *path, size_t size) {
 static int open_folder(bool create) {
     char path[PATH_MAX];
     lc_cache_folder(path, sizeof path);
-    if (!path[0]) return -1;
-    for (char *slash = path; create && slash;) {
-        slash = strchr(slash + 1, '/');
-        if (slash) *slash = '\0';
-        mkdir(path, 0700);
-        if (slash) *slash = '/';
-    }
+    if (!path[0] || (create && lc_make_folders(path, 0700) != LC_OK)) return -1;
     const int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (folder < 0) return -1;
     struct stat about;

@@ -2,12 +2,14 @@
 
 #include "core/backend.h"
 #include "core/graph.h"
+#include "core/trace.h"
 #include "core/util.h"
 
 #include <sys/random.h>
 
 void lc_context_open(lc_context *context) {
     *context = (lc_context){0};
+    context->marking = getenv("NVTX_INJECTION64_PATH") && lc_backend_of(LC_FIRST_GPU)->mark;
     if (getrandom(&context->seed, sizeof context->seed, GRND_NONBLOCK) < 0) {
         context->seed = (uint64_t)(lc_now() * 1e9) ^ (uintptr_t)context;
     }
@@ -76,6 +78,37 @@ lc_status lc_check_not_recording(const lc_context *context) {
                    "yet; keep it in an array (out =, or keepdims = true)");
 }
 
+static lc_status run(lc_context *context, lc_stream *stream, lc_job_kind kind, const void *job) {
+    const lc_status status =
+        lc_backend_of(stream ? stream->device : LC_CPU)->run(context, stream, kind, job);
+    // A job that failed may have queued some of its work.
+    if (stream) atomic_store_explicit(&stream->issued, stream->issued + 1, memory_order_release);
+    return status;
+}
+
+// A traced job runs alone, and is waited for, so that its time is its own.
+static lc_status run_traced(lc_context *context, lc_stream *stream, lc_job_kind kind,
+                            const void *job, const lc_event *event) {
+    __attribute__((cleanup(lc_span_end))) lc_span span;
+    lc_span_start(&span, context->trace, event);
+    if (!stream) return run(context, stream, kind, job);
+    context->metering = true;
+    const lc_status status = run(context, stream, kind, job);
+    LC_SPAN(waiting, context, .phase = LC_PHASE_MEASURING);
+    LC_TRY(lc_context_read_meter(context, &span.event.busy));
+    return status == LC_OK ? lc_stream_drain(stream) : status;
+}
+
+static lc_status run_observed(lc_context *context, lc_stream *stream, lc_job_kind kind,
+                              const void *job) {
+    const lc_event event = lc_describe_job(kind, job, stream ? stream->device : LC_CPU);
+    if (context->marking) lc_backend_of(LC_FIRST_GPU)->mark(event.name);
+    const lc_status status = context->trace ? run_traced(context, stream, kind, job, &event)
+                                            : run(context, stream, kind, job);
+    if (context->marking) lc_backend_of(LC_FIRST_GPU)->mark(NULL);
+    return status;
+}
+
 lc_status lc_context_run(lc_context *context, lc_stream *stream, lc_job_kind kind,
                          const void *job) {
     const lc_device device = stream ? stream->device : LC_CPU;
@@ -87,10 +120,8 @@ lc_status lc_context_run(lc_context *context, lc_stream *stream, lc_job_kind kin
         if (transfer->from_device == LC_CPU) counters->uploaded += transfer->bytes;
         if (transfer->to_device == LC_CPU) counters->downloaded += transfer->bytes;
     }
-    const lc_status status = lc_backend_of(device)->run(context, stream, kind, job);
-    // A job that failed may have queued some of its work.
-    if (stream) atomic_store_explicit(&stream->issued, stream->issued + 1, memory_order_release);
-    return status;
+    if (context->trace || context->marking) return run_observed(context, stream, kind, job);
+    return run(context, stream, kind, job);
 }
 
 lc_status lc_submit(lc_context *context, const lc_command *command) {
@@ -105,6 +136,7 @@ lc_status lc_submit(lc_context *context, const lc_command *command) {
 
 lc_status lc_context_allocate(lc_context *context, lc_device device, int64_t bytes,
                               lc_pinning pinning, lc_buffer **buffer) {
+    LC_SPAN(span, context, LC_PHASE_ALLOCATION, "allocate", device, .bytes = (double)bytes);
     const lc_buffer_request request = {device, bytes, pinning, context->current[device]};
     bool missed = false;
     LC_TRY(lc_buffer_acquire(&request, buffer, &missed));

@@ -15,6 +15,8 @@ typedef struct {
     lc_stream *current[LC_MAX_DEVICES];  // made on first use
     lc_stream *streams;                  // all that it owns
     uint32_t allocated_on;               // a bit a device
+    bool marking;                        // one of NVIDIA's profilers is listening
+    struct lc_trace *trace;              // see trace.h
     bool metering;                       // GPU jobs are timed on the device
     struct lc_graph *recording, *fusing; // see graph.h
     uint64_t seed, draws;

@@ -66,3 +66,18 @@ lc_status lc_replace_file(const char *path, const lc_piece *pieces, int count) {
     }
     return problem ? LC_FAIL(LC_FAILED, "cannot write %s: %s", path, strerror(problem)) : LC_OK;
 }
+
+lc_status lc_make_folders(const char *path, unsigned mode) {
+    char part[PATH_MAX];
+    int problem = path[0] ? 0 : ENOENT;
+    for (size_t end = 1; !problem && path[end - 1]; end++) {
+        if (path[end] != '/' && path[end] != '\0') continue;
+        struct stat about;
+        snprintf(part, sizeof part, "%.*s", (int)end, path);
+        if (mkdir(part, mode) == 0) continue;
+        problem = errno;
+        if (stat(part, &about) == 0) problem = S_ISDIR(about.st_mode) ? 0 : ENOTDIR;
+    }
+    return problem ? LC_FAIL(LC_FAILED, "cannot make the folder %s: %s", path, strerror(problem))
+                   : LC_OK;
+}

@@ -12,5 +12,8 @@ typedef struct {
 // whole.
 lc_status lc_replace_file(const char *path, const lc_piece *pieces, int count);
 
+// Makes a folder and any of its parents that are missing.
+lc_status lc_make_folders(const char *path, unsigned mode);
+
 // Appends a PNG of 8-bit RGB pixels, through libpng.
 lc_status lc_encode_png(const uint8_t *pixels, int64_t rows, int64_t columns, lc_text *png);

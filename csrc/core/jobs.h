@@ -126,6 +126,7 @@ enum { LC_MAX_PARAMETERS = 64 };
 typedef struct {
     const struct lc_kernel *kernel;
     uint32_t grid[3], block[3], shared_bytes;
+    int64_t bytes;                         // of its arrays
     uint64_t arguments[LC_MAX_PARAMETERS]; // each in the first bytes of its word
 } lc_launch_job;
 

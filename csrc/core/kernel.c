@@ -1,10 +1,21 @@
 #include "core/kernel.h"
 
+#include "core/backend.h"
+#include "core/trace.h"
 #include "core/util.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
+
+lc_status lc_compile_kernel(lc_context *context, const lc_kernel_source *source,
+                            const lc_kernel **kernel) {
+    LC_SPAN(span, context, LC_PHASE_COMPILATION, "compile and load", .device = LC_CPU);
+    bool compiled = false;
+    LC_TRY(lc_backend_of(LC_FIRST_GPU)->compile(source, kernel, &compiled));
+    context->counters.compilations += compiled;
+    return LC_OK;
+}
 
 static int64_t along(const lc_shape *size, int axis) {
     return axis < size->ndim ? size->extents[axis] : 1;
@@ -119,6 +130,7 @@ static lc_status pass_array(const lc_parameter *parameter, const lc_array *array
 lc_status lc_launch(lc_context *context, const lc_kernel *kernel, const lc_launch_plan *plan,
                     const lc_input *arguments) {
     lc_launch_job job;
+    job.bytes = 0;
     const lc_array *arrays[LC_MAX_PARAMETERS];
     lc_command command = {LC_JOB_LAUNCH, plan->device, &job, sizeof job, arrays, 0, 0};
     for (int i = 0; i < kernel->parameter_count; i++) {
@@ -132,6 +144,7 @@ lc_status lc_launch(lc_context *context, const lc_kernel *kernel, const lc_launc
                            lc_message());
         }
         if (!arguments[i].array) continue;
+        job.bytes += lc_array_bytes(arguments[i].array);
         command.written |= (uint64_t)!parameter->is_const << command.array_count;
         arrays[command.array_count++] = arguments[i].array;
     }

@@ -43,6 +43,8 @@ typedef struct {
     lc_device device;
 } lc_launch_plan;
 
+lc_status lc_compile_kernel(lc_context *context, const lc_kernel_source *source,
+                            const lc_kernel **kernel);
 lc_status lc_plan_launch(const lc_kernel *kernel, const lc_launch_config *config,
                          lc_launch_plan *plan);
 lc_status lc_check_argument_count(const lc_kernel *kernel, int count);

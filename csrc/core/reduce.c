@@ -2,6 +2,8 @@
 #include "core/ops.h"
 #include "core/util.h"
 
+#define NOT_YET 0xa5c3a5c3a5c3a5c3U
+
 static lc_total identity(lc_reduce_op fold, lc_dtype dtype) {
     const bool real = dtype == LC_FLOAT64, has_sign = dtype == LC_INT64;
     switch (fold) {
@@ -51,6 +53,16 @@ lc_status lc_reduce_into(lc_context *context, const lc_reduction *reduction, con
     return LC_SUBMIT(context, LC_JOB_REDUCE, x->device, job, out, x, y);
 }
 
+// The value reaches host memory some microseconds before the driver would say so. If it does not
+// come soon, or has the very bits that mark its absence, the driver is asked after all.
+static lc_status await_slot(lc_stream *stream) {
+    const double deadline = lc_now() + 30e-6;
+    do {
+        if (*(_Atomic uint64_t *)stream->slot != NOT_YET) return LC_OK;
+    } while (lc_now() < deadline);
+    return lc_stream_drain(stream);
+}
+
 lc_status lc_reduce_to_scalar(lc_context *context, const lc_reduction *reduction, lc_dtype dtype,
                               lc_scalar *value) {
     LC_TRY(lc_check_not_recording(context));
@@ -65,10 +77,11 @@ lc_status lc_reduce_to_scalar(lc_context *context, const lc_reduction *reduction
     if (slot.device != LC_CPU) { // the kernel writes to host memory, which saves a copy
         LC_TRY(lc_context_stream(context, slot.device, &stream));
         slot.data = stream->slot;
+        *(_Atomic uint64_t *)stream->slot = NOT_YET;
         context->counters.downloaded += lc_dtype_size(dtype);
     }
     LC_TRY(lc_reduce_into(context, reduction, &slot));
-    if (stream) LC_TRY(lc_stream_drain(stream));
+    if (stream) LC_TRY(await_slot(stream));
     *value = lc_scalar_load(dtype, slot.data);
     return LC_OK;
 }

@@ -1,5 +1,6 @@
 // Copies, within a device and between devices.
 #include "core/ops.h"
+#include "core/trace.h"
 #include "core/util.h"
 
 static lc_device carrier(const lc_array *to, const lc_array *from) {
@@ -13,8 +14,9 @@ static lc_status move_bytes(lc_context *context, const lc_array *to, const lc_ar
     const lc_device gpu = carrier(to, from);
     const lc_array *host = to->device == LC_CPU ? to : from;
     // Locking a large buffer to move a sliver of it would cost more than it saves.
-    if (host->device == LC_CPU && host->buffer &&
+    if (host->device == LC_CPU && host->buffer && !host->buffer->pinned_for &&
         job.bytes >= lc_min(host->buffer->bytes / 16, LC_MIB)) {
+        LC_SPAN(span, context, LC_PHASE_ALLOCATION, "page-lock", .device = LC_CPU);
         lc_buffer_try_pin(host->buffer, gpu);
     }
     return LC_SUBMIT(context, LC_JOB_TRANSFER, gpu, job, to, from);

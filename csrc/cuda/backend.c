@@ -84,8 +84,8 @@ static lc_status run(lc_context *context, lc_stream *stream, lc_job_kind kind, c
     LC_ENTER(queue.gpu);
     if (!context->metering) return lc_cuda_dispatch(&queue, kind, job);
     LC_TRY(lc_meter_start(&queue));
-    LC_TRY(lc_cuda_dispatch(&queue, kind, job));
-    return lc_meter_stop(&queue);
+    const lc_status status = lc_cuda_dispatch(&queue, kind, job), stopped = lc_meter_stop(&queue);
+    return status == LC_OK ? stopped : status;
 }
 
 const lc_backend lc_cuda_backend = {
@@ -101,6 +101,7 @@ const lc_backend lc_cuda_backend = {
     .read_meter = lc_cuda_read_meter,
     .fuse = lc_cuda_fuse,
     .free_fused = lc_cuda_free_fused,
+    .mark = lc_cuda_mark,
     .pin = pin,
     .unpin = unpin,
     .compile = lc_cuda_compile_kernel,

@@ -1,5 +1,6 @@
 #include "cuda/blas.h"
 
+#include "cuda/meter.h"
 #include "cuda/toolkit.h"
 
 #include <cublas_v2.h>
@@ -41,8 +42,8 @@ static lc_status check(const lc_queue *queue, cublasStatus_t result) {
                    cublas.cublasGetStatusString(result));
 }
 
-lc_status lc_cuda_open_blas(const lc_queue *queue) {
-    if (queue->stream->blas) return LC_OK;
+static lc_status create_handle(const lc_queue *queue, const void *unused) {
+    (void)unused;
     LC_TRY(lc_run_once(&opened, open_library));
     cublasHandle_t handle = NULL;
     LC_TRY(check(queue, cublas.cublasCreate(&handle)));
@@ -56,6 +57,10 @@ lc_status lc_cuda_open_blas(const lc_queue *queue) {
         cublas.cublasDestroy(handle);
     }
     return check(queue, result);
+}
+
+lc_status lc_cuda_open_blas(const lc_queue *queue) {
+    return queue->stream->blas ? LC_OK : lc_unmetered(queue, create_handle, NULL);
 }
 
 typedef struct {

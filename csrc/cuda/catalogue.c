@@ -2,6 +2,7 @@
 
 #include "core/parallel.h"
 #include "cuda/compiler.h"
+#include "cuda/meter.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -61,14 +62,24 @@ static lc_status load(const lc_queue *queue, lc_family *family, int variant) {
     return LC_OK;
 }
 
+typedef struct {
+    lc_family *family;
+    int variant;
+} builtin;
+
+static lc_status load_locked(const lc_queue *queue, const void *what) {
+    const builtin *wanted = what;
+    pthread_mutex_lock(&loading);
+    const lc_status status = load(queue, wanted->family, wanted->variant);
+    pthread_mutex_unlock(&loading);
+    return status;
+}
+
 lc_status lc_builtin_function(const lc_queue *queue, lc_family *family, int variant,
                               CUfunction *function) {
     const int place = queue->device * family->variants + variant;
-    if (!family->loaded || !family->loaded[place]) {
-        pthread_mutex_lock(&loading);
-        const lc_status status = load(queue, family, variant);
-        pthread_mutex_unlock(&loading);
-        LC_TRY(status);
+    while (!family->loaded || !family->loaded[place]) {
+        LC_TRY(lc_unmetered(queue, load_locked, &(builtin){family, variant}));
     }
     *function = family->loaded[place];
     return LC_OK;

@@ -17,6 +17,8 @@ lc_status lc_cuda_compile_kernel(const lc_kernel_source *source, const lc_kernel
                                  bool *compiled);
 lc_status lc_cuda_launch_kernel(const lc_queue *queue, const lc_launch_job *job);
 
+void lc_cuda_mark(const char *name);
+
 // Sets up what the product will need and a capturing stream cannot make.
 lc_status lc_cuda_prepare_matmul(const lc_queue *queue, const lc_matmul_job *job);
 lc_status lc_cuda_fuse(lc_context *context, lc_stream *stream, const lc_any_job *jobs,

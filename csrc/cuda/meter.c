@@ -3,6 +3,7 @@
 // measured once and taken off.
 #include "cuda/meter.h"
 
+#include "core/trace.h"
 #include "cuda/catalogue.h"
 
 #include <math.h>
@@ -21,7 +22,7 @@ typedef struct lc_meter {
     int pending;
     uint64_t tickets;
     double overhead, seconds;
-    bool calibrated;
+    bool calibrated, running;
 } lc_meter;
 
 // In the stream's page of host memory, a cache line after the result slot.
@@ -57,11 +58,16 @@ static lc_status open_bracket(const lc_queue *queue) {
         if (!pair[i]) LC_TRY(LC_DRIVER(queue->gpu, cuEventCreate, &pair[i], CU_EVENT_DEFAULT));
     }
     LC_TRY(launch_gate(queue, gate_word(queue->stream), ++meter->tickets));
-    return LC_DRIVER(queue->gpu, cuEventRecord, pair[0], queue->stream->handle);
+    LC_TRY(LC_DRIVER(queue->gpu, cuEventRecord, pair[0], queue->stream->handle));
+    meter->running = true;
+    return LC_OK;
 }
 
 lc_status lc_meter_stop(const lc_queue *queue) {
+    LC_SPAN(span, queue->context, .phase = LC_PHASE_MEASURING);
     lc_meter *meter = queue->stream->meter;
+    if (!meter || !meter->running) return LC_OK;
+    meter->running = false;
     const CUresult result =
         lc_driver.cuEventRecord(meter->events[meter->pending][1], queue->stream->handle);
     *gate_word(queue->stream) = meter->tickets;
@@ -85,6 +91,7 @@ static lc_status time_empty_kernels(const lc_queue *queue, int kernels, double *
 }
 
 lc_status lc_meter_start(const lc_queue *queue) {
+    LC_SPAN(span, queue->context, .phase = LC_PHASE_MEASURING);
     lc_meter *meter = queue->stream->meter;
     if (!meter) meter = queue->stream->meter = calloc(1, sizeof *meter);
     if (!meter) return LC_FAIL(LC_NO_MEMORY, "out of memory on cpu");
@@ -96,6 +103,16 @@ lc_status lc_meter_start(const lc_queue *queue) {
         meter->calibrated = true;
     }
     return open_bracket(queue);
+}
+
+lc_status lc_unmetered(const lc_queue *queue, lc_status (*prepare)(const lc_queue *, const void *),
+                       const void *what) {
+    const bool was_running = queue->stream->meter && queue->stream->meter->running;
+    LC_SPAN(span, queue->context, LC_PHASE_COMPILATION, "compile and load", .device = LC_CPU);
+    LC_TRY(lc_meter_stop(queue));
+    const lc_status status = prepare(queue, what);
+    if (was_running) LC_TRY(lc_meter_start(queue));
+    return status;
 }
 
 lc_status lc_cuda_read_meter(lc_stream *stream, double *seconds) {

@@ -7,4 +7,8 @@
 lc_status lc_meter_start(const lc_queue *queue);
 lc_status lc_meter_stop(const lc_queue *queue);
 
+// Runs `prepare`, a one-time loading or compiling in the middle of a job, with the meter stopped.
+lc_status lc_unmetered(const lc_queue *queue, lc_status (*prepare)(const lc_queue *, const void *),
+                       const void *what);
+
 lc_status lc_cuda_read_meter(lc_stream *stream, double *seconds);

@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 
 import ceilings
+import clock
 import numpy as np
 import startup
 from contestants import SAMPLED, Contestant, Inputs, Luacuda, Python
@@ -96,7 +97,9 @@ def print_row(label: str, times: dict[str, float], limit: float | None, note: st
         f"{times[peer] / ours:.2f}x" if peer else "-",
         f"{limit / ours:.0%}" if limit else "-",
     ]
-    print("| {:44} | {:>8} | {:>15} | {:>7} | {:>8} |".format(*cells), note, flush=True)
+    notes = [f"{name} {as_time(seconds)}" for name, seconds in times.items() if name != peer]
+    cells.append(", ".join(filter(None, [*notes, note])))
+    print("| {:44} | {:>8} | {:>15} | {:>7} | {:>8} | {} |".format(*cells), flush=True)
 
 
 def label_of(row: Row) -> str:
@@ -136,7 +139,8 @@ def main() -> int:
         [r for r in all_rows() if wanted(label_of(r))],
         wanted(f"GPU {startup.NAME}"),
     )
-    if not rows and not with_startup:
+    with_clock = wanted(clock.NAME)
+    if not (rows or with_startup or with_clock):
         parser.error(f"no row matches {arguments.filter!r}")
 
     peers = [Python(name) for name in PEERS if importlib.util.find_spec(name)]
@@ -148,13 +152,15 @@ def main() -> int:
             print("OPENBLAS_CORETYPE is set, which may slow NumPy down")
         has_gpu = luacuda.ask("return cu.gpu()") != "nil"
         print("" if has_gpu else "GPU rows are left out.\n")
-        print(f"| {'work':44} |  luacuda |    fastest peer | speedup | of limit |")
-        print(f"| {'-' * 44} | -------: | --------------: | ------: | -------: |")
+        print(f"| {'work':44} |  luacuda |    fastest peer | speedup | of limit | also |")
+        print(f"| {'-' * 44} | -------: | --------------: | ------: | -------: | --- |")
         agreed = [run_row(row, luacuda, peers) for row in rows if has_gpu or row.device == "cpu"]
         if has_gpu and with_startup:
             names = ["luacuda", *(p.name for p in peers if p.has_gpu())]
             times = {name: startup.first_dot(name, arguments.lua) for name in names}
             print_row(f"GPU {startup.NAME}", times, startup.context_alone())
+        if with_clock:
+            clock.report(luacuda, has_gpu)
     return 0 if all(agreed) else 1
 
 

@@ -74,17 +74,18 @@ SCALE = (
 )
 
 
-def user_kernel() -> Row:
+def user_kernel(bound: bool) -> Row:
+    launch = "run(" if bound else "k:launch({grid = 4, block = 256}, "
     return Row(
-        "user kernel launch, back to back",
+        f"user kernel {'bound' if bound else 'launch'}, back to back",
         "cuda",
         dict.fromkeys("ab", ((1000,), "float32")),
         {
-            "luacuda": "k:launch({grid = 4, block = 256}, a, b, 2.0, 1000) or a",
+            "luacuda": launch + "a, b, 2.0, 1000) or a",
             "cupy": "k((4,), (256,), (a, b, alpha, n)) or a",
         },
         {
-            "luacuda": f"k = cu.kernel([[{SCALE}]], 'scale')",
+            "luacuda": f"k = cu.kernel([[{SCALE}]], 'scale') run = k:bind {{grid = 4, block = 256}}",
             "cupy": f"k = xp.RawKernel('{SCALE}', 'scale')\n"
             "alpha, n = np.float32(2), np.int32(1000)",
         },
@@ -198,7 +199,8 @@ def all_rows() -> list[Row]:
         product("cuda", "float32", 4097, "split"),
         *(product("cuda", "float32", 10000, variant) for variant in ("split", "", "b.T")),
         tiny_product("cuda"),
-        user_kernel(),
+        user_kernel(bound=False),
+        user_kernel(bound=True),
         dot("cuda", 1000, "1000"),
         dot("cuda", 2**28, "2^28"),
         random_numbers(),

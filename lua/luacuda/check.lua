@@ -8,6 +8,7 @@ local Mistake = {}
 
 ---@param format string
 ---@param ... any
+---@return any never
 function check.fail(format, ...)
   error(setmetatable({ message = format:format(...) }, Mistake))
 end
@@ -89,6 +90,20 @@ function check.array(value, what)
   if core.is_freed(value) then
     check.fail("the array has been freed")
   end
+end
+
+---@param value any
+---@param what string
+function check.callable(value, what)
+  local metatable = getmetatable(value)
+  check.that(type(value) == "function" or type(metatable) == "table" and metatable.__call, what, "a function", value)
+end
+
+--- Whether an error is Ctrl-C, as lua5.4 and the luacuda command raise it.
+---@param problem any
+---@return boolean
+function check.is_interrupt(problem)
+  return type(problem) == "string" and problem:find("interrupted!$") ~= nil
 end
 
 ---@param path any

@@ -13,9 +13,14 @@ cu.imsave, cu.imshow, core.methods.imshow = picture.save, picture.show, picture.
 
 cu.info = require("luacuda.info")
 cu.kernel = require("luacuda.kernel")
-cu.timer = require("luacuda.timer")
-cu.timeit = require("luacuda.timeit")
-cu.report = require("luacuda.report")
+cu.timer = require("luacuda.measure.timer")
+cu.timeit = require("luacuda.measure.timeit")
+cu.compare = require("luacuda.measure.compare")
+cu.sweep = require("luacuda.measure.sweep")
+cu.crossover = require("luacuda.measure.crossover")
+cu.profile = require("luacuda.measure.profile")
+cu.ceilings = require("luacuda.measure.ceilings").all
+cu.report = require("luacuda.report").from_rows
 cu.format = require("luacuda.units")
 
 core.metatable.__tostring = require("luacuda.print")

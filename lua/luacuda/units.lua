@@ -11,6 +11,8 @@ local function digits(value)
   return (text:gsub(",", ".")) -- whatever the host's locale
 end
 
+units.digits = digits
+
 ---@param name string
 ---@param scales { [1]: number, [2]: string }[] from the largest unit down
 ---@return fun(value: number): string
@@ -34,6 +36,13 @@ units.bytes =
   formatter("bytes", { { 1e12, " TB" }, { 1e9, " GB" }, { 1e6, " MB" }, { 1e3, " kB" }, { 1, " B" } })
 units.bandwidth = formatter("bandwidth", { { 1e12, " TB/s" }, { 1e9, " GB/s" }, { 1e6, " MB/s" } })
 units.rate = formatter("rate", { { 1e12, " Top/s" }, { 1e9, " Gop/s" }, { 1e6, " Mop/s" } })
+
+---@param share number
+---@return string
+function units.percent(share)
+  check.arguments("format.percent", check.type, share, "the share", "number")
+  return (share > 0 and share < 0.005 and "<1" or ("%.0f"):format(100 * share)) .. "%"
+end
 
 --- How `time` compares with `baseline`, in words that cannot be read the wrong way round.
 ---@param time number

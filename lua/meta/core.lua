@@ -29,10 +29,26 @@
 ---@field cores integer
 ---@field arch string
 
+---@class luacuda.Event
+---@field phase string
+---@field name string
+---@field device string
+---@field dtype string? of a product
+---@field bytes number
+---@field operations number
+---@field start number
+---@field host number
+---@field busy number
+
 ---@class luacuda.core
 ---@field functions table<string, function> what `cu` takes as it is
 ---@field methods table<string, function>
 ---@field metatable table
+---@field add_history fun(line: string?)
+---@field catch_interrupts fun()
+---@field make_folder fun(path: string, mode: integer)
+---@field read_line fun(prompt: string, complete: fun(word: string): string[]): string|false|nil
+---@field trace fun(fn: function): luacuda.Event[], number
 ---@field check_options fun(options: any, ...: string)
 ---@field counters fun(): table<string, integer> totals by name, and jobs by device
 ---@field encode_png fun(pixels: luacuda.Array): string

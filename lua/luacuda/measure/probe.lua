@@ -1,4 +1,4 @@
---- The ways to time one function. timeit decides how many of each to take.
+--- The ways to time one function. A Measurement decides how many of each to take.
 local core = require("luacuda.core")
 
 local cu = core.functions
@@ -15,16 +15,20 @@ Probe.__index = Probe
 
 --- Makes the first call.
 ---@param fn function
+---@param see fun(...)? is given what it returns
 ---@return luacuda.Probe
-function Probe.new(fn)
+function Probe.new(fn, see)
   local self = setmetatable({ fn = fn, devices = {}, on_gpu = false }, Probe)
   sync()
   local before = core.counters()
   local start = now()
-  fn()
+  local results = table.pack(fn())
   sync()
   self.first = now() - start
   self:note_devices(before)
+  if see then
+    see(table.unpack(results, 1, results.n))
+  end
   return self
 end
 
@@ -97,7 +101,7 @@ function Probe:flush_caches()
   end
 end
 
-function Probe:__close()
+function Probe:release()
   for _, flusher in ipairs(self.flushers or {}) do
     flusher:free()
   end

@@ -1,6 +1,15 @@
---- cu.report: rows of results, which print as an aligned table.
+--- cu.report: rows of results, to print, plot, save and question.
+local cells = require("luacuda.report.cells")
+local chart = require("luacuda.report.chart")
 local check = require("luacuda.check")
-local units = require("luacuda.units")
+local core = require("luacuda.core")
+local data = require("luacuda.report.data")
+local html = require("luacuda.report.html")
+local info = require("luacuda.info")
+local plain = require("luacuda.report.plain")
+local svg = require("luacuda.report.svg")
+
+local UNITS = cells.UNITS
 
 ---@alias luacuda.Column { [1]: string, [2]: string? } a row's key, and a unit from cu.format
 
@@ -8,51 +17,91 @@ local units = require("luacuda.units")
 ---@field rows table[]
 ---@field columns luacuda.Column[]
 ---@field title string?
-local Report = { __name = "luacuda.report" }
+---@field verdict string? the conclusion, in words
+---@field parameters string[]? a sweep's
+---@field interrupted boolean? a sweep's
+---@field timeline table[]? a profile's
+---@field phases table<string, number>? a profile's
+---@field time number? a profile's
+local Report = { __name = "luacuda.report", __tostring = plain.table }
 Report.__index = Report
 
---- The units of timeit's fields, which need not be named again.
-local UNITS = { uploaded = "bytes", downloaded = "bytes", peak = "bytes" }
-for name in ("median mean stdev min max low high queued issue gpu first"):gmatch("%S+") do
-  UNITS[name] = "time"
+local report = {}
+
+---@param rows table[]
+---@param title string?
+---@param columns luacuda.Column[]
+---@return luacuda.Report
+function report.new(rows, title, columns)
+  return setmetatable({ rows = rows, columns = columns, title = title }, Report)
 end
 
 ---@param value any
----@param unit string?
----@return string
-local function cell(value, unit)
-  if type(value) ~= "number" then
-    return value == nil and "-" or (tostring(value):gsub("%c", " "))
-  elseif unit then
-    return units[unit](value)
-  end
-  return tostring(math.tointeger(value) or ("%.4g"):format(value))
+---@return boolean
+function report.is_report(value)
+  return getmetatable(value) == Report
 end
 
----@param text string
----@return integer
-local function width_of(text)
-  return utf8.len(text) or #text
-end
-
----@return string
-function Report:__tostring()
-  local lines = {}
-  for index, column in ipairs(self.columns) do
-    local cells, width, to_right = { cell(column[1]) }, 0, index > 1
-    for i, row in ipairs(self.rows) do
-      cells[i + 1] = cell(row[column[1]], column[2])
-      to_right = to_right or type(row[column[1]]) == "number"
-    end
-    for _, text in ipairs(cells) do
-      width = math.max(width, width_of(text))
-    end
-    for i, text in ipairs(cells) do
-      local padding = (" "):rep(width - width_of(text))
-      lines[i] = (lines[i] and lines[i] .. "  " or "") .. (to_right and padding .. text or text .. padding)
+--- Those of `keys` that some row has. With no GPU time, `issue` is the median over again.
+---@param rows table[]
+---@param keys string[]
+---@return luacuda.Column[]
+function report.used_columns(rows, keys)
+  local columns = {}
+  for _, key in ipairs(keys) do
+    for _, row in ipairs(rows) do
+      if row[key] ~= nil and (key ~= "issue" or row.gpu) then
+        columns[#columns + 1] = { key, UNITS[key] }
+        break
+      end
     end
   end
-  return (self.title and self.title .. "\n" or "") .. table.concat(lines, "\n")
+  return columns
+end
+
+---@param self any
+local function check_self(self)
+  check.that(report.is_report(self), "argument 1", "a report (call its methods with a colon)", self)
+end
+
+---@param self luacuda.Report
+---@return luacuda.Chart
+local function chart_of(self)
+  check_self(self)
+  return chart.of(self) or check.fail("the report has no column of positive numbers to plot")
+end
+
+function Report:plot()
+  print(plain.plot(check.arguments("plot", chart_of, self)))
+end
+
+---@type table<string, fun(self: luacuda.Report, machine: luacuda.Info): string>
+local WRITERS = {
+  csv = data.csv,
+  json = data.json,
+  md = data.md,
+  svg = function(self, machine)
+    local gpu = machine.gpus[1] and "; " .. machine.gpus[1].name or ""
+    return svg(chart_of(self), self.title,
+      ("%s, %d threads, OpenBLAS %s%s"):format(machine.cpu, machine.threads, machine.openblas, gpu))
+  end,
+  html = function(self, machine)
+    return html.page("luacuda report", machine, { html.report(self) })
+  end,
+  trace = function(self, machine)
+    return self.timeline and data.trace(self, machine) or check.fail("only a profile has a trace")
+  end,
+}
+
+---@param path string
+function Report:save(path)
+  check.arguments("save", function()
+    check_self(self)
+    check.path(path)
+    local write = WRITERS[path:lower():gsub("%.trace%.json$", ".trace"):match("%.(%w+)$")]
+    check.that(write, "the path", "a name that ends in .csv, .json, .md, .svg, .html or .trace.json", path)
+    check.core(core.write_file, path, write(self, info()))
+  end)
 end
 
 ---@param rows table[]
@@ -90,11 +139,11 @@ local function build(rows, options)
       key, unit = column[1], column[2]
     end
     check.type(key, "a column's key", "string")
-    check.that(unit == nil or unit ~= "versus" and units[unit], "a column's unit", "time, bytes, bandwidth or rate",
-      unit)
+    local known = unit == nil or (" time bytes bandwidth rate percent "):find(" " .. tostring(unit) .. " ", 1, true)
+    check.that(known, "a column's unit", "time, bytes, bandwidth, rate or percent", unit)
     columns[i] = { key, unit or UNITS[key] }
   end
-  return setmetatable({ rows = rows, columns = columns, title = options.title }, Report)
+  return report.new(rows, options.title, columns)
 end
 
 ---@class luacuda.CrossoverOptions
@@ -142,7 +191,7 @@ end
 function Report:crossover(key, options)
   local sides = { by = "device", from = "cpu", to = "cuda:0", where = {} }
   local points = check.arguments("crossover", function()
-    check.that(getmetatable(self) == Report, "argument 1", "a report (call its methods with a colon)", self)
+    check_self(self)
     check.type(key, "the key", "string")
     for name, value in pairs(check.options(options, "by", "from", "to", "where")) do
       sides[name] = value
@@ -161,13 +210,15 @@ function Report:crossover(key, options)
   elseif not largest then
     return nil, ("no %s was measured for both %s and %s"):format(key, sides.from, sides.to)
   end
-  return nil, ("%s still loses to %s at %s = %s"):format(sides.to, sides.from, key, cell(largest))
+  return nil, ("%s still loses to %s at %s = %s"):format(sides.to, sides.from, key, cells.text(largest))
 end
 
 ---@param rows table[]
 ---@param options { title: string?, columns: (string|luacuda.Column)[]? }?
 ---@return luacuda.Report
-return function(rows, options)
-  local report = check.arguments("report", build, rows, options)
-  return report -- a tail call would lose the caller's line
+function report.from_rows(rows, options)
+  local result = check.arguments("report", build, rows, options)
+  return result -- a tail call would lose the caller's line
 end
+
+return report

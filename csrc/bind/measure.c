@@ -1,0 +1,104 @@
+// What lua/luacuda measures with: the clock, the counters, the GPU's own timing and traces.
+#include "bind/object.h"
+#include "core/trace.h"
+
+static void set_number(lua_State *L, const char *key, double value) {
+    lua_pushnumber(L, value);
+    lua_setfield(L, -2, key);
+}
+
+static int now(lua_State *L) {
+    lua_pushnumber(L, lc_now());
+    return 1;
+}
+
+static int counters(lua_State *L) {
+    const lc_counters so_far = lcb_context(L)->counters;
+    lua_newtable(L);
+    lcb_set_integer(L, "operations", so_far.operations);
+    lcb_set_integer(L, "launches", so_far.launches);
+    lcb_set_integer(L, "compilations", so_far.compilations);
+    lcb_set_integer(L, "uploaded", so_far.uploaded);
+    lcb_set_integer(L, "downloaded", so_far.downloaded);
+    for (lc_device device = 0; device < LC_MAX_DEVICES; device++) {
+        if (so_far.jobs[device]) lcb_set_integer(L, lc_device_name(device), so_far.jobs[device]);
+    }
+    return 1;
+}
+
+// Calls a function. Returns the GPUs' busy time, and the most memory held beyond what was live.
+static int meter(lua_State *L) {
+    lc_context *context = lcb_context(L);
+    int64_t peak = 0;
+    for (lc_device device = 0; device < LC_MAX_DEVICES; device++) {
+        lc_pool_mark(device);
+        peak -= lc_pool_memory(device).live;
+    }
+    context->metering = true;
+    lua_settop(L, 1);
+    const bool failed = lua_pcall(L, 0, 0, 0) != LUA_OK;
+    double seconds = 0;
+    const lc_status status = lc_context_read_meter(context, &seconds);
+    if (failed) return lua_error(L);
+    lcb_check(L, status);
+    for (lc_device device = 0; device < LC_MAX_DEVICES; device++)
+        peak += lc_pool_memory(device).recent_peak;
+    lua_pushnumber(L, seconds);
+    lua_pushinteger(L, lc_max(peak, 0));
+    return 2;
+}
+
+static const lcb_type trace_type;
+
+static int free_trace(lua_State *L) {
+    lc_text_free(&((lc_trace *)lcb_object_at(L, 1, &trace_type))->events);
+    return 0;
+}
+
+static const luaL_Reg trace_methods[] = {{"__gc", free_trace}, {0}};
+static const lcb_type trace_type = {"luacuda.trace", "a trace", sizeof(lc_trace), trace_methods};
+
+static void push_event(lua_State *L, const lc_event *event, double origin) {
+    static const char *const phases[] = {"upload",     "kernels",     "download",
+                                         "allocation", "compilation", "measuring"};
+    lua_createtable(L, 0, 9);
+    lcb_set_string(L, "phase", phases[event->phase]);
+    lcb_set_string(L, "name", event->name);
+    lcb_set_string(L, "device", lc_device_name(event->device));
+    lcb_set_string(L, "dtype", event->operations > 0 ? lc_dtype_name(event->dtype) : NULL);
+    set_number(L, "bytes", event->bytes);
+    set_number(L, "operations", event->operations);
+    set_number(L, "start", event->start - origin);
+    set_number(L, "host", event->host);
+    set_number(L, "busy", event->busy);
+}
+
+// Calls a function. Returns its events, in the order that they ended, and the time it took.
+static int trace(lua_State *L) {
+    lc_context *context = lcb_context(L);
+    if (context->trace) lcb_error(L, "a profile cannot start inside another");
+    lc_trace *recorded = lcb_push_object(L, &trace_type);
+    lua_pushvalue(L, 1);
+    context->trace = recorded;
+    const double start = lc_now();
+    const bool failed = lua_pcall(L, 0, 0, 0) != LUA_OK;
+    const double seconds = lc_now() - start;
+    context->trace = NULL;
+    if (failed) return lua_error(L);
+    lcb_check(L, lc_text_check(&recorded->events));
+    lua_newtable(L);
+    for (size_t i = 0; i < recorded->events.length / sizeof(lc_event); i++) {
+        push_event(L, (const lc_event *)recorded->events.data + i, start);
+        lua_rawseti(L, -2, (lua_Integer)i + 1);
+    }
+    lua_pushnumber(L, seconds);
+    return 2;
+}
+
+const lcb_function lcb_measure_functions[] = {
+    {"now", now, LCB_FUNCTION, 0},
+    {"counters", counters, LCB_INTERNAL, 0},
+    {"meter", meter, LCB_INTERNAL, 0},
+    {"trace", trace, LCB_INTERNAL, 0},
+    {0},
+};

@@ -1,0 +1,18 @@
+--- Finds the experiments and the reference: beside the modules in an installed rock, else in the checkout.
+local files = {}
+
+local modules = debug.getinfo(1, "S").source:match("^@(.*)/command/files%.lua$")
+
+---@param name string such as "examples/dot.lua"
+---@return string path
+function files.find(name)
+  for _, folder in ipairs({ modules .. "/", modules .. "/../../" }) do
+    local file <close> = io.open(folder .. name)
+    if file then
+      return folder .. name
+    end
+  end
+  error(name .. " was not installed with luacuda", 0)
+end
+
+return files

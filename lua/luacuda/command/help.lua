@@ -1,0 +1,34 @@
+--- `?name`: the section of docs/reference.md that has that name in its heading.
+local files = require("luacuda.command.files")
+
+local OVERVIEW = [[
+Type Lua. Expressions are printed, locals are kept, and the library is `cu`.
+  ?cu.matmul      help on a function       Tab      completes fields and methods
+  %time CODE      times one run            Ctrl-C   stops the running statement
+  %timeit CODE    times it properly        Ctrl-D   leaves
+  %profile CODE   shows where its time goes
+]]
+
+---@param query string
+---@return string? text
+return function(query)
+  local name = query:match("([%w_]+)[()%s]*$")
+  local file <close> = assert(io.open(files.find("docs/reference.md")))
+  local reference, index = file:read("a"), {}
+  for section in reference:gsub("\n##", "\0##"):gmatch("### ([^\0]*)") do
+    local heading = section:match("[^\n]*")
+    -- `a:sum` is documented as cu.sum, and cu.slice as a:slice, but cu.crossover is not report:crossover.
+    local own = heading:find("%f[%w]" .. query:gsub("%p", "%%%0") .. "%f[^%w_]")
+    if name and heading:find("[.:]" .. name .. "%f[^%w_]") and (own or not index.found) then
+      index.found = section:gsub("```%w* ?%w*\n?", ""):gsub("`", ""):match("^(.-)%s*$")
+    end
+    for word in heading:gmatch("%a[.:](%a[%w_]*)") do
+      index[#index + 1] = word
+    end
+  end
+  if name and name ~= "cu" then
+    return index.found
+  end
+  return OVERVIEW .. "\n"
+    .. (table.concat(index, " ") .. " "):gsub("(" .. (".?"):rep(78) .. ") ", "%1\n"):match("^(.-)%s*$")
+end

@@ -1,0 +1,74 @@
+--- Whether two functions computed the same thing.
+local core = require("luacuda.core")
+
+local cu = core.functions
+
+--- Of the largest magnitude. Sums in another order differ by many roundings.
+local TOLERANCES = { float16 = 1e-2, bfloat16 = 5e-2, float32 = 1e-4, float64 = 1e-9 }
+
+local agreement = {}
+
+--- Copies of a function's results, which its next call cannot change. Nil if it returned nothing.
+---@param ... any
+---@return table?
+function agreement.copy(...)
+  local values = table.pack(...)
+  for i = 1, values.n do
+    local value = values[i]
+    if cu.is_array(value) then
+      values[i] = value:copy_to_host()
+    elseif value ~= nil and type(value) ~= "string" then
+      local is_numeric, array = pcall(cu.array, value)
+      values[i] = is_numeric and array or nil
+      -- A Lua float does not say what it was computed in. One that float32 holds may have been.
+      if math.type(value) == "float" and array:astype("float32"):item() == value then
+        values[i] = array:astype("float32")
+      end
+    end
+  end
+  return (values[1] ~= nil or values.n > 1) and values or nil
+end
+
+---@param a luacuda.Array
+---@param b luacuda.Array
+---@param rtol number?
+---@return string? how they differ
+local function array_difference(a, b, rtol)
+  a, b = a:squeeze(), b:squeeze()
+  if table.concat(a.shape, ",") ~= table.concat(b.shape, ",") then
+    return ("shapes {%s} and {%s}"):format(table.concat(a.shape, ", "), table.concat(b.shape, ", "))
+  elseif cu.equal(a, b) then
+    return nil
+  elseif not TOLERANCES[a.dtype] and not TOLERANCES[b.dtype] then
+    return ("%d of %d integers"):format(cu.ne(a, b):sum(), a.size)
+  end
+  rtol = rtol or math.max(TOLERANCES[a.dtype] or 0, TOLERANCES[b.dtype] or 0)
+  a, b = a:astype("float64"), b:astype("float64")
+  local finite = a:isfinite() & b:isfinite()
+  if not (finite | cu.eq(a, b) | a:isnan() & b:isnan()):all() then
+    return "a NaN or an infinity in one alone"
+  end
+  local gap, scale = cu.where(finite, a - b, 0):abs():max(), cu.where(finite, cu.maximum(a:abs(), b:abs()), 0):max()
+  return gap > rtol * scale and ("by %.2g of the largest magnitude, where rtol is %.2g"):format(gap / scale, rtol)
+    or nil
+end
+
+---@param first table from agreement.copy
+---@param second table
+---@param rtol number?
+---@return string? how they differ
+function agreement.difference(first, second, rtol)
+  for i = 1, math.max(first.n, second.n) do
+    local a, b = first[i], second[i]
+    if cu.is_array(a) and cu.is_array(b) then
+      local difference = array_difference(a, b, rtol)
+      if difference then
+        return difference
+      end
+    elseif a ~= b then
+      return ("result %d is not the same"):format(i)
+    end
+  end
+end
+
+return agreement

@@ -1,0 +1,82 @@
+--- cu.ceilings: the best that a device does, each measured once a process by work made to reach it.
+local check = require("luacuda.check")
+local core = require("luacuda.core")
+local timeit = require("luacuda.measure.timeit")
+local units = require("luacuda.units")
+
+local cu = core.functions
+local QUICK = { budget = 0.1 }
+
+--- Each gives one ceiling of a device.
+---@type table<string, fun(device: string, dtype: string): number?>
+local probes = {}
+
+function probes.launch(device)
+  local one <close> = cu.empty(1, { device = device })
+  return timeit(function() one:fill(0) end, QUICK).queued
+end
+
+function probes.link(device)
+  if device == "cpu" then
+    return nil
+  end
+  local host <close> = cu.ones(1 << 23, { pinned = true })
+  local there <close> = host:to_device(device)
+  return host.nbytes / timeit(function() host:to_device({ out = there }) end, QUICK).min
+end
+
+function probes.memory(device)
+  local hardware = core.hardware(device)
+  local bytes = math.min(math.max(8 * hardware.cache, 1 << 28), 1 << 30, hardware.memory // 16)
+  local halves <close> = cu.rand({ 2, bytes // 8 }, { dtype = "float32", device = device, seed = 1 })
+  local timing = timeit(function() return cu.dot(halves[1], halves[2]) end, QUICK)
+  return halves.nbytes / (timing.gpu or timing.min)
+end
+
+function probes.matmul(device, dtype)
+  local n = device == "cpu" and 1024 or 4096
+  local a <close> = cu.rand({ n, n }, { dtype = "float32", device = device, seed = 1 }):astype(dtype)
+  local timing = timeit(function() cu.matmul(a, a.T):free() end, QUICK)
+  return 2 * n ^ 3 / (timing.gpu or timing.min)
+end
+
+local ceilings, known = {}, {}
+
+---@param name "launch"|"link"|"memory"|"matmul"
+---@param device string
+---@param dtype string? of a product
+---@return number?
+function ceilings.one(name, device, dtype)
+  dtype = dtype or "float32"
+  local key = table.concat({ name, device, dtype, cu.threads() }, " ")
+  known[key] = known[key] or probes[name](device, dtype)
+  return known[key]
+end
+
+---@class luacuda.Ceilings
+---@field device string
+---@field launch number seconds
+---@field link number? bytes a second, from the host
+---@field memory number bytes a second
+---@field matmul number float32 operations a second
+local Ceilings = { __name = "luacuda.ceilings" }
+
+---@return string
+function Ceilings:__tostring()
+  return ("%s: launch %s, %smemory %s, float32 matmul %s"):format(self.device, units.time(self.launch),
+    self.link and "link " .. units.bandwidth(self.link) .. ", " or "", units.bandwidth(self.memory),
+      units.rate(self.matmul))
+end
+
+---@param device string?
+---@return luacuda.Ceilings
+function ceilings.all(device)
+  device = check.arguments("ceilings", check.core, core.hardware, device or cu.gpu() or "cpu").device
+  local all = { device = device }
+  for name in pairs(probes) do
+    all[name] = ceilings.one(name, device)
+  end
+  return setmetatable(all, Ceilings)
+end
+
+return ceilings

@@ -1,0 +1,181 @@
+--- One function being timed: it warms up, picks a loop count, and takes samples when asked.
+local Probe = require("luacuda.measure.probe")
+local check = require("luacuda.check")
+local complete_timing = require("luacuda.measure.timing")
+local core = require("luacuda.core")
+local statistics = require("luacuda.measure.statistics")
+
+local now = core.functions.now
+
+local SAMPLE_SECONDS = 1e-3 -- long beside the clock, short beside the scheduler
+local FEWEST_SAMPLES, STEADY_SAMPLES = 3, 20
+local STEADY_WIDTH = 0.01 -- of the median's interval, over the median
+
+---@class luacuda.TimingOptions
+---@field budget number? seconds
+---@field loops integer?
+---@field samples integer?
+---@field cold boolean?
+---@field flops any
+---@field bytes any
+
+---@class luacuda.Measurement
+---@field times number[]
+---@field private probe luacuda.Probe
+---@field private options luacuda.TimingOptions
+---@field private loops integer
+---@field private issues number[]
+---@field private totals table<string, integer>
+local Measurement = {}
+Measurement.__index = Measurement
+
+--- Checks the options that every way of timing takes, and passes the named others through.
+---@param given any
+---@param ... string
+---@return any options
+function Measurement.read_options(given, ...)
+  local options = { budget = 0.5 } ---@type table<string, any>
+  for name, value in pairs(check.options(given, "budget", "loops", "samples", "cold", ...)) do
+    options[name] = value
+  end
+  for _, name in ipairs({ "budget", "flops", "bytes" }) do
+    local value = options[name]
+    local is_amount = type(value) == "number" and value > 0 and value < math.huge
+    check.that(value == nil or is_amount or options.case and name ~= "budget" and type(value) == "function", name,
+      "a positive number", value)
+  end
+  check.that(options.cold == nil or type(options.cold) == "boolean", "cold", "true or false", options.cold)
+  options.loops = check.optional_count(options.loops, "loops")
+  options.samples = check.optional_count(options.samples, "samples")
+  return options
+end
+
+--- Calls in growing batches for a tenth of the budget: clocks ramp up, and pools fill.
+---@param probe luacuda.Probe
+---@param budget number
+---@return number seconds a call, roughly
+local function warm_up(probe, budget)
+  local loops, deadline = 1, now() + math.min(budget / 10, 0.02)
+  local seconds = probe:drained(loops)
+  while now() < deadline do
+    loops = math.ceil(math.min(2 * loops, SAMPLE_SECONDS / math.max(seconds, 1e-9)))
+    seconds = probe:drained(loops)
+  end
+  return math.max(seconds, 1e-9)
+end
+
+---@param fn function
+---@param options luacuda.TimingOptions
+---@param see fun(...)? is given what the first call returns, before another can overwrite it
+---@return luacuda.Measurement
+function Measurement.new(fn, options, see)
+  local probe = Probe.new(fn, see)
+  local estimate = warm_up(probe, options.budget)
+  return setmetatable({
+    probe = probe,
+    options = options,
+    loops = options.loops or options.cold and 1 or math.ceil(math.min(SAMPLE_SECONDS, options.budget / 50) / estimate),
+    times = {},
+    issues = {},
+    totals = { uploaded = 0, downloaded = 0, launches = 0, compilations = 0 },
+  }, Measurement)
+end
+
+function Measurement:sample()
+  if self.options.cold then
+    self.probe:flush_caches()
+  end
+  local before, count = core.counters(), #self.times + 1
+  self.times[count], self.issues[count] = self.probe:drained(self.loops)
+  local after = core.counters()
+  for name, total in pairs(self.totals) do
+    self.totals[name] = total + after[name] - before[name]
+  end
+  self.probe:note_devices(before)
+end
+
+---@param measurements luacuda.Measurement[]
+---@return boolean
+local function are_steady(measurements)
+  for _, measurement in ipairs(measurements) do
+    local summary = statistics.summarize(measurement.times)
+    if summary.high - summary.low > STEADY_WIDTH * summary.median then
+      return false
+    end
+  end
+  return true
+end
+
+--- Samples each in every round, so that drift touches all alike. The order turns from round to
+--- round, so that none always runs first. Each has the whole budget.
+---@param measurements luacuda.Measurement[]
+function Measurement.sample_in_turn(measurements)
+  local options, count, start = measurements[1].options, #measurements, now()
+  -- Six rounds are the fewest that give a ratio a 95% interval.
+  local allowed, fewest = 0.8 * options.budget * count, count > 1 and 6 or FEWEST_SAMPLES
+  for round = 1, options.samples or math.maxinteger do
+    for turn = 1, count do
+      measurements[(round + turn) % count + 1]:sample()
+    end
+    local spent = now() - start
+    local may_be_steady = round % STEADY_SAMPLES == 0 and spent >= allowed / 10
+    if not options.samples and round >= fewest and (spent >= allowed or may_be_steady and are_steady(measurements)) then
+      return
+    end
+  end
+end
+
+--- The median of up to `most` readings, fewer if they outlast `allowed` seconds.
+---@param most integer
+---@param allowed number
+---@param read fun(): number
+---@return number
+local function median_within(most, allowed, read)
+  local values, deadline = {}, now() + allowed
+  repeat
+    values[#values + 1] = read()
+  until #values == most or now() > deadline
+  return statistics.median(values)
+end
+
+---@private
+---@param timing luacuda.Timing
+function Measurement:add_gpu_times(timing)
+  local probe, options = self.probe, self.options
+  local allowed = options.budget / 10
+  -- Long enough that the one wait at the end counts for little.
+  local run = options.loops or math.max(2, math.min(1000, math.ceil(allowed / 5 / timing.median)))
+  timing.queued = median_within(9, allowed, function()
+    return probe:queued(run)
+  end)
+  local busy = median_within(15, allowed, function()
+    if options.cold then
+      probe:flush_caches()
+    end
+    return (probe:metered())
+  end)
+  timing.gpu = math.min(busy, timing.median) -- jobs on several streams may have overlapped
+end
+
+---@return luacuda.Timing
+function Measurement:finish()
+  local timing = statistics.summarize(self.times) --[[@as luacuda.Timing]]
+  timing.issue, timing.samples, timing.loops = statistics.median(self.issues), #self.times, self.loops
+  timing.first, timing.devices, timing.queued = self.probe.first, self.probe.devices, timing.median
+  for name, total in pairs(self.totals) do
+    local each = total / (#self.times * self.loops)
+    timing[name] = math.tointeger(each) or each
+  end
+  if self.probe.on_gpu then
+    self:add_gpu_times(timing)
+  end
+  collectgarbage() -- or garbage freed during the call would hide what it takes
+  timing.peak = select(2, self.probe:metered())
+  return complete_timing(timing, self.options)
+end
+
+function Measurement:__close()
+  self.probe:release()
+end
+
+return Measurement

@@ -1,0 +1,152 @@
+--- cu.profile: where one call's time goes, operation by operation, and what bounds it.
+local ceilings = require("luacuda.measure.ceilings")
+local check = require("luacuda.check")
+local core = require("luacuda.core")
+local report = require("luacuda.report")
+local units = require("luacuda.units")
+
+--- The loops whose names are not those of the functions that use them.
+local NAMES = { REAL_SUM = "mean", SQUARES = "norm", DEVIATION = "var", FIND = "argmin, argmax", NONZERO = "any",
+  ZERO = "all", OUTSIDE = "take's check", UNEQUAL = "equal", FAR = "allclose" }
+
+--- Lays the events end to end, without the time that measuring took, and adds the gaps as Lua's.
+--- On a GPU an operation takes as long as the slower of queueing it and running it.
+---@param events luacuda.Event[]
+---@param seconds number
+---@return table[] timeline
+local function lay_out(events, seconds)
+  table.sort(events, function(a, b) return a.start < b.start end)
+  local timeline, clock, accounted = {}, 0, 0
+  local function add(event, time)
+    event.start, event.time, clock = clock, time, clock + time
+    timeline[#timeline + 1] = event
+  end
+  local function add_lua_until(moment)
+    if moment > accounted then
+      add({ phase = "lua", name = "Lua", device = "cpu", bytes = 0, operations = 0, busy = 0 }, moment - accounted)
+      accounted = moment
+    end
+  end
+  for _, event in ipairs(events) do
+    add_lua_until(event.start)
+    accounted = accounted + event.host
+    if event.phase ~= "measuring" then
+      event.name = NAMES[event.name] or event.name:find("^[%u%d]+$") and event.name:lower() or event.name
+      add(event, math.max(event.host, event.busy))
+    end
+  end
+  add_lua_until(seconds)
+  return timeline
+end
+
+---@param timeline table[]
+---@return table[] rows the costliest first
+local function group(timeline)
+  local rows, by_key = {}, {}
+  for _, event in ipairs(timeline) do
+    local key = table.concat({ event.phase, event.name, event.device, event.dtype }, " ")
+    if not by_key[key] then
+      by_key[key] = { operation = event.name, phase = event.phase, device = event.device, dtype = event.dtype,
+        calls = 0, time = 0, bytes = 0, operations = 0, busy = 0 }
+      rows[#rows + 1] = by_key[key]
+    end
+    local row = by_key[key]
+    row.calls = row.calls + 1
+    for _, name in ipairs({ "time", "bytes", "operations", "busy" }) do
+      row[name] = row[name] + event[name]
+    end
+  end
+  table.sort(rows, function(a, b) return a.time > b.time end)
+  return rows
+end
+
+--- Finds the ceiling that allows the row the least speed, and how near to it the row came.
+---@param row table
+local function add_ceiling(row)
+  local floors = {}
+  if row.phase == "upload" or row.phase == "download" then
+    floors.link = row.bytes / ceilings.one("link", row.device)
+  elseif row.phase == "kernels" then
+    floors.memory = row.bytes / ceilings.one("memory", row.device)
+    floors.matmul = row.dtype and row.operations / ceilings.one("matmul", row.device, row.dtype)
+  else
+    return
+  end
+  floors.launch = row.calls * ceilings.one("launch", row.device)
+  for name, floor in pairs(floors) do
+    if not row.ceiling or floor / row.time > row.of_ceiling then
+      row.ceiling, row.of_ceiling = name, floor / row.time
+    end
+  end
+end
+
+---@param rows table[]
+---@param total number
+---@return string
+local function kernel_verdict(rows, total)
+  local top, small, calls = nil, 0, 0
+  for _, row in ipairs(rows) do
+    if row.phase == "kernels" then
+      top = top or row
+      if row.ceiling == "launch" and row.of_ceiling > 0.2 then
+        small, calls = small + row.time, calls + row.calls
+      end
+    end
+  end
+  if small >= top.time then
+    return ("launch-bound: %s of the time starts %d small operation%s"):format(
+      units.percent(small / total), calls, calls == 1 and "" or "s")
+  end
+  local streams = top.ceiling == "memory" and top.of_ceiling >= 0.3
+  local against = (streams or top.ceiling == "matmul")
+    and (", at %s of the %s ceiling"):format(units.percent(top.of_ceiling), top.ceiling)
+  return ("%s-bound: %s of the time is in %s%s"):format(
+    streams and "memory" or "compute", units.percent(top.time / total), top.operation, against or "")
+end
+
+---@param rows table[]
+---@param phases table<string, number>
+---@param total number
+---@return string
+local function verdict(rows, phases, total)
+  local transfer, moved = phases.upload + phases.download, 0
+  for _, row in ipairs(rows) do
+    moved = moved + ((row.phase == "upload" or row.phase == "download") and row.bytes or 0)
+  end
+  local most = math.max(transfer, phases.kernels, phases.allocation, phases.compilation, phases.lua)
+  local share = units.percent(most / total)
+  return most == phases.lua and ("Lua-bound: %s of the time is spent outside the library's operations"):format(share)
+    or most == transfer and ("transfer-bound: %s of the time moves %s"):format(share, units.bytes(moved))
+    or most == phases.allocation
+      and ("allocation-bound: %s of the time gets memory; reuse arrays with out ="):format(share)
+    or most == phases.compilation
+      and ("compilation-bound: %s of the time compiles and loads, once; profile it again"):format(share)
+    or kernel_verdict(rows, total)
+end
+
+---@param fn function
+---@param options { title: string? }?
+---@return luacuda.Report
+return function(fn, options)
+  options = check.arguments("profile", function()
+    check.callable(fn, "argument 1")
+    check.type(check.options(options, "title").title or "", "title", "string")
+    return options or {}
+  end)
+  core.functions.sync()
+  local timeline = lay_out(core.trace(fn))
+  local rows, total = group(timeline), 0
+  local phases = { upload = 0, kernels = 0, download = 0, allocation = 0, compilation = 0, lua = 0 }
+  for _, row in ipairs(rows) do
+    phases[row.phase], total = phases[row.phase] + row.time, total + row.time
+    add_ceiling(row)
+  end
+  for _, row in ipairs(rows) do
+    row.share, row.bytes = row.time / total, row.bytes > 0 and math.tointeger(row.bytes) or nil
+    row.calls, row.gpu, row.busy = row.phase ~= "lua" and row.calls or nil, row.busy > 0 and row.busy or nil, nil
+  end
+  local columns = { "operation", "phase", "device", "calls", "time", "share", "gpu", "bytes", "of_ceiling", "ceiling" }
+  local result = report.new(rows, options.title, report.used_columns(rows, columns))
+  result.phases, result.time, result.timeline, result.verdict = phases, total, timeline, verdict(rows, phases, total)
+  return result
+end

@@ -1,0 +1,134 @@
+--- cu.sweep: times a case at every point of a grid.
+local Measurement = require("luacuda.measure.measurement")
+local agreement = require("luacuda.measure.agreement")
+local check = require("luacuda.check")
+local report = require("luacuda.report")
+local terminal = require("luacuda.terminal")
+
+local RESERVED = " median mean stdev min max low high queued issue gpu first uploaded downloaded peak launches"
+  .. " compilations samples loops devices rate bandwidth warning error "
+
+---@param options any
+---@return table
+local function validate(options)
+  check.type(options, "argument 1", "table")
+  options = Measurement.read_options(options, "over", "case", "check", "rtol", "flops", "bytes", "title", "stop")
+  check.that(type(options.over) == "table" and options.over[1], "over", 'a list of {"name", values}', options.over)
+  local names = {}
+  for _, axis in ipairs(options.over) do
+    local well_formed = type(axis) == "table" and type(axis[1]) == "string" and type(axis[2]) == "table"
+    check.that(well_formed, "each entry of over", '{"name", {value, ...}}', axis)
+    if names[axis[1]] or RESERVED:find(" " .. axis[1] .. " ", 1, true) then
+      check.fail("the parameter name '%s' is taken, by another or by a field of the timings", axis[1])
+    end
+    names[axis[1]] = true
+  end
+  check.callable(options.case, "case")
+  check.callable(options.stop or print, "stop")
+  check.that(not options.check or names[options.check], "check", "a parameter's name", options.check)
+  check.type(options.rtol or 0, "rtol", "number")
+  check.type(options.title or "", "title", "string")
+  return options
+end
+
+--- Every combination, the last parameter varying fastest. `group` is the same for the points that
+--- differ only in `check`.
+---@param options table
+---@return { values: table, label: string, group: string, ends_group: boolean }[]
+local function list_points(options)
+  local points = { { values = {}, label = "", group = "" } }
+  for _, axis in ipairs(options.over) do
+    local name, longer = axis[1], {}
+    for _, point in ipairs(points) do
+      for i, value in ipairs(axis[2]) do
+        local values = { [name] = value }
+        for key, earlier in pairs(point.values) do
+          values[key] = earlier
+        end
+        longer[#longer + 1] = {
+          values = values,
+          label = ("%s%s%s = %s"):format(point.label, point.label == "" and "" or ", ", name, value),
+          group = point.group .. (name == options.check and "" or "," .. i),
+          ends_group = point.ends_group or name == options.check and i == #axis[2],
+        }
+      end
+    end
+    points = longer
+  end
+  return points
+end
+
+---@param values table
+---@param options table
+---@return luacuda.Timing
+---@return table? results
+local function time_point(values, options)
+  local own = setmetatable({}, { __index = options })
+  for _, name in ipairs({ "flops", "bytes" }) do
+    own[name] = type(options[name]) == "function" and options[name](values) or nil
+  end
+  local fn, results = options.case(values), nil
+  if fn == nil then
+    error("case must return the function to time, got nil", 0)
+  end
+  local measurement <close> = Measurement.new(fn, own, function(...)
+    results = options.check and agreement.copy(...)
+  end)
+  Measurement.sample_in_turn({ measurement })
+  return measurement:finish(), results
+end
+
+--- Adds a row for each point. Returns how two points disagree, if they do.
+---@param options table
+---@param rows table[]
+---@return string?
+local function run_points(options, rows)
+  local points, expected = list_points(options), {}
+  for i, point in ipairs(points) do
+    collectgarbage() -- frees the last point's arrays
+    terminal.progress(("[%d/%d] %s"):format(i, #points, point.label))
+    local ok, row, results = pcall(time_point, point.values, options)
+    if check.is_interrupt(row) then
+      error(row, 0)
+    end
+    local finished = ok and row or { error = tostring(row) }
+    for _, axis in ipairs(options.over) do
+      finished[axis[1]] = point.values[axis[1]]
+    end
+    rows[#rows + 1] = finished
+    local earlier = expected[point.group]
+    local difference = results and earlier and agreement.difference(earlier.results, results, options.rtol)
+    if difference then
+      return ("(%s) and (%s) disagree: %s"):format(earlier.label, point.label, difference)
+    end
+    expected[point.group] = not point.ends_group and (earlier or results and { results = results, label = point.label })
+      or nil
+    if options.stop and options.stop(rows) then
+      break
+    end
+  end
+end
+
+---@param options table
+---@return luacuda.Report
+return function(options)
+  options = check.arguments("sweep", validate, options)
+  local rows, names = {}, {}
+  local ok, problem = pcall(run_points, options, rows)
+  terminal.progress("")
+  collectgarbage()
+  if ok and problem then
+    error("sweep: " .. problem, 2)
+  elseif not ok and not check.is_interrupt(problem) then
+    error(problem, 0)
+  end
+  for i, axis in ipairs(options.over) do
+    names[i] = axis[1]
+  end
+  local columns = table.move({ "median", "gpu", "rate", "bandwidth", "warning", "error" }, 1, 6, #names + 1,
+    { table.unpack(names) })
+  local result = report.new(rows, options.title, report.used_columns(rows, columns))
+  result.parameters, result.interrupted = names, not ok or nil
+  result.verdict = not ok and ("Interrupted after %d points."):format(#rows) or nil
+  return result
+end
