@@ -166,27 +166,28 @@ static lc_status find_extent(const call *self, const lc_array *out, lc_shape *sh
     return LC_OK;
 }
 
-// Which of two arrays is signed, if the other is uint64: float64 would round them. Else -1.
-static int signed_against_uint64(const call *self) {
+// In a comparison with a uint64 array, the signed one: float64 would round them both.
+static const lc_array *signed_against_uint64(const call *self) {
     const lc_array *a = self->inputs[0].array, *b = self->inputs[1].array;
-    if (self->count != 2 || lc_map_ops[self->op].result != LC_RESULT_TEST || !a || !b) return -1;
-    if (a->dtype == LC_UINT64 && lc_dtype_kind(b->dtype) == LC_SIGNED) return 1;
-    return b->dtype == LC_UINT64 && lc_dtype_kind(a->dtype) == LC_SIGNED ? 0 : -1;
+    if (self->count != 2 || lc_map_ops[self->op].result != LC_RESULT_TEST || !a || !b) return NULL;
+    if (a->dtype == LC_UINT64 && lc_dtype_kind(b->dtype) == LC_SIGNED) return b;
+    return b->dtype == LC_UINT64 && lc_dtype_kind(a->dtype) == LC_SIGNED ? a : NULL;
 }
 
 // Compares as uint64, and then corrects the places where the signed side is negative.
-static lc_status compare_across_signs(lc_context *context, const call *self, int side,
-                                      const lc_array *out) {
+static lc_status compare_across_signs(lc_context *context, const call *self,
+                                      const lc_array *has_sign, const lc_array *out) {
     LC_TEMPORARY(negative);
     LC_TEMPORARY(as_unsigned);
-    const lc_array *has_sign = self->inputs[side].array;
+
     LC_TRY(
         lc_result_prepare(context, &negative, &has_sign->shape, lc_placed(LC_BOOL, out->device)));
     LC_TRY(lc_result_prepare(context, &as_unsigned, &out->shape, lc_placed(LC_BOOL, out->device)));
     const lc_input below_zero[] = {{.array = has_sign}, {.scalar = lc_integer(0)}};
     LC_TRY(lc_map_into(context, LC_MAP_LT, has_sign->dtype, below_zero, 2, &negative));
     LC_TRY(lc_map_into(context, self->op, LC_UINT64, self->inputs, 2, &as_unsigned));
-    const bool if_negative = self->op == LC_MAP_NE || (self->op != LC_MAP_EQ && side == 0);
+    const bool if_negative =
+        self->op == LC_MAP_NE || (self->op != LC_MAP_EQ && has_sign == self->inputs[0].array);
     const lc_input choice[] = {
         {.array = &negative}, {.scalar = lc_integer(if_negative)}, {.array = &as_unsigned}};
     return lc_map_into(context, LC_MAP_WHERE, LC_BOOL, choice, 3, out);
@@ -212,8 +213,8 @@ lc_status lc_apply(lc_context *context, const lc_function *function, const lc_in
     const lc_dtype result = traits->result == LC_RESULT_TEST ? LC_BOOL : self.dtype;
     LC_TRY(lc_result_prepare(context, out, &shape, lc_placed(result, device)));
 
-    const int side = signed_against_uint64(&self);
-    if (side >= 0) return compare_across_signs(context, &self, side, out);
+    const lc_array *has_sign = signed_against_uint64(&self);
+    if (has_sign) return compare_across_signs(context, &self, has_sign, out);
     LC_TEMPORARY(condition);
     if (first_value && self.inputs[0].array)
         LC_TRY(lc_as_dtype(context, &self.inputs[0].array, LC_BOOL, &condition));

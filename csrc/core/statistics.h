@@ -10,8 +10,8 @@
     X(MEAN, mean) \
     X(VAR, var) \
     X(STD, std) \
-    X(MIN, min) X(MAX, max) X(ARGMIN, argmin) X(ARGMAX, argmax) X(ANY, any) X(ALL, all) \
-        X(NORM, norm)
+    X(MIN, min) \
+    X(MAX, max) X(ARGMIN, argmin) X(ARGMAX, argmax) X(ANY, any) X(ALL, all) X(NORM, norm)
 
 #define LC_STATISTIC_CONSTANT(NAME, name) LC_STATISTIC_##NAME,
 typedef enum { LC_STATISTICS(LC_STATISTIC_CONSTANT) } lc_statistic;

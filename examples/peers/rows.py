@@ -85,7 +85,8 @@ def user_kernel(bound: bool) -> Row:
             "cupy": "k((4,), (256,), (a, b, alpha, n)) or a",
         },
         {
-            "luacuda": f"k = cu.kernel([[{SCALE}]], 'scale') run = k:bind {{grid = 4, block = 256}}",
+            "luacuda": f"k = cu.kernel([[{SCALE}]], 'scale')"
+            " run = k:bind {grid = 4, block = 256}",
             "cupy": f"k = xp.RawKernel('{SCALE}', 'scale')\n"
             "alpha, n = np.float32(2), np.int32(1000)",
         },

@@ -14,11 +14,10 @@ function check.fail(format, ...)
 end
 
 --- Runs `validate`, and raises its mistake where the calling function, `name`, was called.
----@generic T
 ---@param name string
----@param validate fun(...): T
+---@param validate function
 ---@param ... any
----@return T
+---@return any
 function check.arguments(name, validate, ...)
   local ok, result = pcall(validate, ...)
   if ok then

@@ -12,7 +12,7 @@ from cases import DTYPES, Case, Maker
 
 
 def file_cases(maker, folder):
-    """luacuda loads what NumPy saved, in either byte order and either layout, and saves it again."""
+    """luacuda loads what NumPy saved, in either byte order and layout, and saves it again."""
     for number, dtype in enumerate(DTYPES * 4):
         value = maker.values(maker.shape(), dtype, tame=False)
         stored = value.astype(value.dtype.newbyteorder(maker.pick("<>")), order=maker.pick("CF"))

@@ -123,7 +123,7 @@ return function(words)
   io.flush()
   if ok then
     return outcome == false and 1 or 0
-  elseif getmetatable(outcome) == Misuse then
+  elseif type(outcome) == "table" and getmetatable(outcome) == Misuse then
     io.stderr:write("luacuda: ", outcome[1], "\nTry 'luacuda --help'.\n")
     return 2
   end

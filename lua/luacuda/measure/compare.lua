@@ -86,7 +86,7 @@ return function(cases, options)
     rows[i].checked = true
   end
   for _, row in ipairs(rows) do
-    row.results = not row.checked and "unchecked" or nil
+    row.results = #rows > 1 and not row.checked and "unchecked" or nil
   end
   local columns = { "label", "median", "gpu", "issue", "rate", "bandwidth", "verdict", "results", "warning" }
   return table.move(rows, 1, #rows, 1, report.new(rows, options.title, report.used_columns(rows, columns)))

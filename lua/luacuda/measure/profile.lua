@@ -84,15 +84,16 @@ end
 ---@param total number
 ---@return string
 local function kernel_verdict(rows, total)
-  local top, small, calls = nil, 0, 0
+  local kernels, small, calls = {}, 0, 0
   for _, row in ipairs(rows) do
     if row.phase == "kernels" then
-      top = top or row
+      kernels[#kernels + 1] = row
       if row.ceiling == "launch" and row.of_ceiling > 0.2 then
         small, calls = small + row.time, calls + row.calls
       end
     end
   end
+  local top = kernels[1]
   if small >= top.time then
     return ("launch-bound: %s of the time starts %d small operation%s"):format(
       units.percent(small / total), calls, calls == 1 and "" or "s")
