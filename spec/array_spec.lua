@@ -48,6 +48,7 @@ describe("an array", function()
         assert.same(expected, range:totable())
         assert.equal(math.type(loop[1] + loop[3]) == "integer" and "int64" or "float64", range.dtype)
       end
+      assert.same({ -1, -1, 0, 1 }, cu.linspace(-1, 1, 4, { dtype = "int32", device = device }):totable())
       assert.same({ 0.1, 0.7 }, cu.linspace(0.1, 0.7, 7, on):slice(1, 1, -1, 6):totable())
       assert.same({ { 2 }, {} }, { cu.linspace(2, 3, 1, on):totable(), cu.linspace(2, 3, 0, on):totable() })
     end)

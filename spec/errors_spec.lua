@@ -137,6 +137,15 @@ cu.load("/no/such.npy") --> cannot open /no/such.npy
 cu.load("/") --> directory
 cu.imsave("x.png", a[1]) --> matrix
 cu.imshow(a, {colormap = "jet"}) --> 'hot' or 'gray'
+a:slice({1, 2}) --> {{2, 4}}
+cu.array({a, a}) --> cu.stack
+cu.report({{1, 2}}) --> named values
+cu.compare({}) --> an empty table
+cu.sweep({over = {{"n", {}}}, case = print}) --> each entry of over
+cu.crossover(cu.dot, {dtype = "real"}) --> crossover: unknown dtype
+cu.capture(function() local _ = cu.timeit(print) end) --> recording
+cu.capture(function() local _ = cu.ceilings() end) --> recording
+cu.capture(function() print(a) end) --> tostring: | recording
 cu.threads(0) --> from 1
 cu.sync("disk") --> unknown device
 cu.precompile("hopper") --> sm_90

@@ -76,7 +76,9 @@ describe("timeit", function()
   end)
 
   it("takes the loops and samples it is given", function()
-    local timing = cu.timeit(os.clock, { loops = 7, samples = 2 })
+    local calls = 0
+    local timing = cu.timeit(function() calls = calls + 1 end, { loops = 7, samples = 2 })
+    assert.equal(14 + 3, calls) -- the first call, one to warm up, and one for `peak`
     assert.same({ 7, 2, {} }, { timing.loops, timing.samples, timing.devices })
   end)
 
@@ -128,13 +130,14 @@ describe("a report", function()
       "T\ncase     median    moved\na       1.23 µs  1.28 MB\nlonger   1.00 s        -",
       tostring(cu.report(rows, { title = "T", columns = { "case", "median", { "moved", "bytes" } } }))
     )
+    assert.equal("shape\n{2, 3}", tostring(cu.report({ { shape = { 2, 3 } } }, { columns = { "shape" } })))
     assert.same({ "2.50x faster", "40.0x slower" }, { cu.format.versus(2, 5), cu.format.versus(40, 1) })
   end)
 
   it("finds where one device starts to keep winning", function()
     assert.equal(30, sweep({ 1, 3, 1, 1 }):crossover("n"))
     assert.same({ nil, "cuda:0 still loses to cpu at n = 20" }, { sweep({ 1, 3 }):crossover("n") })
-    assert.equal(20, sweep({ 1, 3 }):crossover("n", { from = "cuda:0", to = "cpu" }))
+    assert.equal(20, sweep({ 1, 3 }):crossover("n", { from = "cuda", to = "cpu" }))
     assert.matches("no n was measured", select(2, sweep({ 1 }):crossover("n", { where = { dtype = "int8" } })))
   end)
 end)

@@ -5,6 +5,7 @@
 // by a full collection. One of those runs when the pools keep missing, and when live memory has
 // doubled. All but the last are held to a small share of the time by what they were seen to cost.
 #include "bind/state.h"
+#include "core/trace.h"
 
 #define BYTES_BETWEEN_LOOKS (128 * LC_KIB)
 #define MISSED_BEFORE_FULL (4 * LC_MIB)
@@ -17,6 +18,7 @@ static bool is_affordable(const lcb_collection *last) {
 
 static void collect(lua_State *L, lcb_state *state, int what) {
     lcb_collection *record = what == LUA_GCCOLLECT ? &state->full : &state->step;
+    LC_SPAN(span, &state->context, LC_PHASE_ALLOCATION, "collect garbage", .device = LC_CPU);
     const double start = lc_now();
     lua_gc(L, what, 0);
     record->ended = lc_now();

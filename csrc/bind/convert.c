@@ -129,6 +129,7 @@ static int totable(lua_State *L) {
     }
     lcb_array *snapshot = push_snapshot(L, from);
     const char *next = snapshot->array.data;
+    lcb_context(L)->dtypes_read |= 1U << snapshot->array.dtype;
     push_nested(L, &snapshot->array, 0, &next);
     lcb_free(snapshot);
     return 1;

@@ -26,6 +26,25 @@ static int counters(lua_State *L) {
     return 1;
 }
 
+// The least precise float dtype of which Lua has been given a value since the last call.
+static int narrowest_read(lua_State *L) {
+    static const lc_dtype floats[] = {LC_BFLOAT16, LC_FLOAT16, LC_FLOAT32, LC_FLOAT64};
+    lc_context *context = lcb_context(L);
+    int i = 0;
+    while (floats[i] != LC_FLOAT64 && !(context->dtypes_read >> floats[i] & 1)) i++;
+    context->dtypes_read = 0;
+    lua_pushstring(L, lc_dtype_name(floats[i]));
+    return 1;
+}
+
+static int check_measurable(lua_State *L) {
+    const lc_context *context = lcb_context(L);
+    if (context->recording)
+        lcb_error(L, "nothing can be measured while cu.capture is recording, since nothing runs");
+    if (context->trace) lcb_error(L, "a measurement cannot start inside a profile");
+    return 0;
+}
+
 // Calls a function. Returns the GPUs' busy time, and the most memory held beyond what was live.
 static int meter(lua_State *L) {
     lc_context *context = lcb_context(L);
@@ -76,7 +95,7 @@ static void push_event(lua_State *L, const lc_event *event, double origin) {
 // Calls a function. Returns its events, in the order that they ended, and the time it took.
 static int trace(lua_State *L) {
     lc_context *context = lcb_context(L);
-    if (context->trace) lcb_error(L, "a profile cannot start inside another");
+    check_measurable(L);
     lc_trace *recorded = lcb_push_object(L, &trace_type);
     lua_pushvalue(L, 1);
     context->trace = recorded;
@@ -98,6 +117,8 @@ static int trace(lua_State *L) {
 const lcb_function lcb_measure_functions[] = {
     {"now", now, LCB_FUNCTION, 0},
     {"counters", counters, LCB_INTERNAL, 0},
+    {"narrowest_read", narrowest_read, LCB_INTERNAL, 0},
+    {"check_measurable", check_measurable, LCB_INTERNAL, 0},
     {"meter", meter, LCB_INTERNAL, 0},
     {"trace", trace, LCB_INTERNAL, 0},
     {0},

@@ -51,6 +51,8 @@ static void read_value(lua_State *L, reader *self, int depth) {
     lc_scalar value;
     if (!lcb_to_scalar(L, -1, &value)) {
         refuse_cycle(L, self, depth);
+        if (lcb_to_array(L, -1))
+            lcb_error(L, "%s is an array; cu.stack joins arrays", place(self, depth).text);
         if (lua_istable(L, -1))
             lcb_error(L, "the table is ragged: %s is a table, where others hold numbers",
                       place(self, depth).text);

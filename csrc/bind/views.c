@@ -52,6 +52,9 @@ static int slice(lua_State *L) {
         return 1;
     }
     const int64_t count = lcb_list_length(L, 2, "the list of ranges");
+    if (lua_rawgeti(L, 2, 1) == LUA_TNUMBER)
+        lcb_error(L, "want a list of ranges, one an axis, as in {{2, 4}}");
+    lua_pop(L, 1);
     if (count > view->shape.ndim)
         lcb_error(L, "too many ranges for shape %s", LC_SHAPE_TEXT(&view->shape));
     for (int axis = 1; axis <= count; axis++) {

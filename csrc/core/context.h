@@ -15,6 +15,7 @@ typedef struct {
     lc_stream *current[LC_MAX_DEVICES];  // made on first use
     lc_stream *streams;                  // all that it owns
     uint32_t allocated_on;               // a bit a device
+    uint32_t dtypes_read;                // a bit for each dtype of which Lua was given a value
     bool marking;                        // one of NVIDIA's profilers is listening
     struct lc_trace *trace;              // see trace.h
     bool metering;                       // GPU jobs are timed on the device

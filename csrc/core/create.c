@@ -34,6 +34,11 @@ static lc_status sequence(lc_context *context, lc_sequence_job job, lc_placement
     }
     job.out = target->data;
     LC_TRY(LC_SUBMIT(context, LC_JOB_SEQUENCE, out->device, job, target));
+    if (job.dtype == LC_FLOAT64 && !lc_is_float(out->dtype) &&
+        out->dtype != LC_BOOL) { // as NumPy does
+        LC_TRY(lc_map_into(context, LC_MAP_FLOOR, LC_FLOAT64, &(lc_input){.array = target}, 1,
+                           target));
+    }
     return lc_result_deliver(context, out, &stand_in);
 }
 

@@ -82,6 +82,7 @@ lc_status lc_reduce_to_scalar(lc_context *context, const lc_reduction *reduction
     }
     LC_TRY(lc_reduce_into(context, reduction, &slot));
     if (stream) LC_TRY(await_slot(stream));
+    context->dtypes_read |= 1U << dtype;
     *value = lc_scalar_load(dtype, slot.data);
     return LC_OK;
 }

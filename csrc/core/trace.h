@@ -15,7 +15,7 @@ typedef enum {
 
 typedef struct {
     lc_phase phase;
-    const char *name;
+    char name[48];
     lc_device device;
     lc_dtype dtype; // of a product
     double bytes, operations;

@@ -58,6 +58,7 @@ lc_status lc_read_element(lc_context *context, const lc_array *element, lc_scala
         LC_TRY(lc_stream_drain(stream));
         readable = stream->slot;
     }
+    context->dtypes_read |= 1U << element->dtype;
     *value = lc_scalar_load(element->dtype, readable);
     return LC_OK;
 }

@@ -49,7 +49,7 @@ end
 function check.core(fn, ...)
   local ok, result = pcall(fn, ...)
   if not ok then
-    check.fail("%s", result)
+    check.fail("%s", (tostring(result):gsub("^[%w_]+: ", ""))) -- the user did not call that name
   end
   return result
 end
@@ -61,6 +61,8 @@ local function describe(value)
     return ("the string '%s'"):format(value:sub(1, 60))
   elseif type(value) == "number" or value == nil then
     return tostring(value)
+  elseif type(value) == "table" then
+    return next(value) == nil and "an empty table" or value[1] == nil and "a table that is not a list" or "a table"
   end
   return core.functions.is_array(value) and "an array" or "a " .. type(value)
 end

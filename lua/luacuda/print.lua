@@ -71,7 +71,7 @@ end
 
 ---@param array luacuda.Array
 ---@return string
-return function(array)
+local function describe(array)
   if core.is_freed(array) then
     return "array (freed)"
   end
@@ -86,4 +86,14 @@ return function(array)
   local widest = { width = 0 }
   local items = collect(source, array.dtype, not in_full and (array.ndim <= 4 and 3 or 1) or nil, widest)
   return heading .. render(items --[[@as table]], 1, array.ndim, widest.width)
+end
+
+---@param array luacuda.Array
+---@return string
+return function(array)
+  local ok, text = pcall(describe, array)
+  if not ok then -- at the line that called print or tostring
+    error("tostring: " .. tostring(text):gsub("^.-%.lua:%d+: ", ""), 3)
+  end
+  return text
 end

@@ -49,6 +49,8 @@
 ---@field make_folder fun(path: string, mode: integer)
 ---@field read_line fun(prompt: string, complete: fun(word: string): string[]): string|false|nil
 ---@field trace fun(fn: function): luacuda.Event[], number
+---@field check_measurable fun()
+---@field narrowest_read fun(): string
 ---@field check_options fun(options: any, ...: string)
 ---@field counters fun(): table<string, integer> totals by name, and jobs by device
 ---@field encode_png fun(pixels: luacuda.Array): string

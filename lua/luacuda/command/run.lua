@@ -40,8 +40,9 @@ end
 ---@param folder string?
 ---@return boolean succeeded
 function run.experiments(names, quick, folder)
-  if folder then
-    core.make_folder(folder, tonumber("777", 8))
+  local made, problem_with_folder = pcall(core.make_folder, folder or ".", tonumber("777", 8))
+  if not made then
+    error(problem_with_folder, 0)
   end
   local info, parts, succeeded = cu.info(), {}, true
   print(info)

@@ -13,17 +13,16 @@ local agreement = {}
 ---@return table?
 function agreement.copy(...)
   local values = table.pack(...)
+  local narrowest = core.narrowest_read() -- a Lua float does not say what it was computed in
+  values.tolerances = {}
   for i = 1, values.n do
     local value = values[i]
     if cu.is_array(value) then
-      values[i] = value:copy_to_host()
+      values[i], values.tolerances[i] = value:copy_to_host(), TOLERANCES[value.dtype]
     elseif value ~= nil and type(value) ~= "string" then
+      values.tolerances[i] = TOLERANCES[narrowest]
       local is_numeric, array = pcall(cu.array, value)
       values[i] = is_numeric and array or nil
-      -- A Lua float does not say what it was computed in. One that float32 holds may have been.
-      if math.type(value) == "float" and array:astype("float32"):item() == value then
-        values[i] = array:astype("float32")
-      end
     end
   end
   return (values[1] ~= nil or values.n > 1) and values or nil
@@ -31,18 +30,16 @@ end
 
 ---@param a luacuda.Array
 ---@param b luacuda.Array
----@param rtol number?
+---@param rtol number
 ---@return string? how they differ
 local function array_difference(a, b, rtol)
-  a, b = a:squeeze(), b:squeeze()
-  if table.concat(a.shape, ",") ~= table.concat(b.shape, ",") then
+  if (a.size ~= 1 or b.size ~= 1) and table.concat(a.shape, ",") ~= table.concat(b.shape, ",") then
     return ("shapes {%s} and {%s}"):format(table.concat(a.shape, ", "), table.concat(b.shape, ", "))
-  elseif cu.equal(a, b) then
+  elseif cu.equal(a:reshape(-1), b:reshape(-1)) then
     return nil
   elseif not TOLERANCES[a.dtype] and not TOLERANCES[b.dtype] then
     return ("%d of %d integers"):format(cu.ne(a, b):sum(), a.size)
   end
-  rtol = rtol or math.max(TOLERANCES[a.dtype] or 0, TOLERANCES[b.dtype] or 0)
   a, b = a:astype("float64"), b:astype("float64")
   local finite = a:isfinite() & b:isfinite()
   if not (finite | cu.eq(a, b) | a:isnan() & b:isnan()):all() then
@@ -61,9 +58,9 @@ function agreement.difference(first, second, rtol)
   for i = 1, math.max(first.n, second.n) do
     local a, b = first[i], second[i]
     if cu.is_array(a) and cu.is_array(b) then
-      local difference = array_difference(a, b, rtol)
+      local difference = array_difference(a, b, rtol or math.max(first.tolerances[i] or 0, second.tolerances[i] or 0))
       if difference then
-        return difference
+        return a.size == 1 and b.size == 1 and ("%s against %s"):format(a:item(), b:item()) or difference
       end
     elseif a ~= b then
       return ("result %d is not the same"):format(i)

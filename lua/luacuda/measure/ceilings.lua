@@ -71,6 +71,7 @@ end
 ---@param device string?
 ---@return luacuda.Ceilings
 function ceilings.all(device)
+  check.arguments("ceilings", check.core, core.check_measurable)
   device = check.arguments("ceilings", check.core, core.hardware, device or cu.gpu() or "cpu").device
   local all = { device = device }
   for name in pairs(probes) do

@@ -12,6 +12,7 @@ local MOST_ELEMENTS, SLOWEST_CALL = 1 << 26, 0.5
 ---@return table
 local function validate(op, options)
   check.callable(op, "argument 1")
+  check.core(core.check_measurable)
   options = check.options(options, "rank", "dtype", "transfers", "operands", "sizes", "budget")
   check.that(options.transfers == nil or type(options.transfers) == "boolean", "transfers", "true or false",
     options.transfers)

@@ -34,6 +34,7 @@ Measurement.__index = Measurement
 ---@param ... string
 ---@return any options
 function Measurement.read_options(given, ...)
+  check.core(core.check_measurable)
   local options = { budget = 0.5 } ---@type table<string, any>
   for name, value in pairs(check.options(given, "budget", "loops", "samples", "cold", ...)) do
     options[name] = value
@@ -70,7 +71,7 @@ end
 ---@return luacuda.Measurement
 function Measurement.new(fn, options, see)
   local probe = Probe.new(fn, see)
-  local estimate = warm_up(probe, options.budget)
+  local estimate = warm_up(probe, options.loops and options.samples and 0 or options.budget)
   return setmetatable({
     probe = probe,
     options = options,

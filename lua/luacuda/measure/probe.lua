@@ -20,6 +20,7 @@ Probe.__index = Probe
 function Probe.new(fn, see)
   local self = setmetatable({ fn = fn, devices = {}, on_gpu = false }, Probe)
   sync()
+  core.narrowest_read()
   local before = core.counters()
   local start = now()
   local results = table.pack(fn())

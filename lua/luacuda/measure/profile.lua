@@ -5,10 +5,6 @@ local core = require("luacuda.core")
 local report = require("luacuda.report")
 local units = require("luacuda.units")
 
---- The loops whose names are not those of the functions that use them.
-local NAMES = { REAL_SUM = "mean", SQUARES = "norm", DEVIATION = "var", FIND = "argmin, argmax", NONZERO = "any",
-  ZERO = "all", OUTSIDE = "take's check", UNEQUAL = "equal", FAR = "allclose" }
-
 --- Lays the events end to end, without the time that measuring took, and adds the gaps as Lua's.
 --- On a GPU an operation takes as long as the slower of queueing it and running it.
 ---@param events luacuda.Event[]
@@ -31,7 +27,6 @@ local function lay_out(events, seconds)
     add_lua_until(event.start)
     accounted = accounted + event.host
     if event.phase ~= "measuring" then
-      event.name = NAMES[event.name] or event.name:find("^[%u%d]+$") and event.name:lower() or event.name
       add(event, math.max(event.host, event.busy))
     end
   end
@@ -88,7 +83,7 @@ local function kernel_verdict(rows, total)
   for _, row in ipairs(rows) do
     if row.phase == "kernels" then
       kernels[#kernels + 1] = row
-      if row.ceiling == "launch" and row.of_ceiling > 0.2 then
+      if row.ceiling == "launch" and row.of_ceiling > 0.6 then
         small, calls = small + row.time, calls + row.calls
       end
     end
@@ -131,10 +126,12 @@ end
 return function(fn, options)
   options = check.arguments("profile", function()
     check.callable(fn, "argument 1")
+    check.core(core.check_measurable)
     check.type(check.options(options, "title").title or "", "title", "string")
     return options or {}
   end)
   core.functions.sync()
+  collectgarbage() -- or older garbage would be freed on this call's time
   local timeline = lay_out(core.trace(fn))
   local rows, total = group(timeline), 0
   local phases = { upload = 0, kernels = 0, download = 0, allocation = 0, compilation = 0, lua = 0 }

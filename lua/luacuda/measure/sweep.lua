@@ -1,6 +1,7 @@
 --- cu.sweep: times a case at every point of a grid.
 local Measurement = require("luacuda.measure.measurement")
 local agreement = require("luacuda.measure.agreement")
+local cells = require("luacuda.report.cells")
 local check = require("luacuda.check")
 local report = require("luacuda.report")
 local terminal = require("luacuda.terminal")
@@ -17,7 +18,8 @@ local function validate(options)
   local names = {}
   for _, axis in ipairs(options.over) do
     local well_formed = type(axis) == "table" and type(axis[1]) == "string" and type(axis[2]) == "table"
-    check.that(well_formed, "each entry of over", '{"name", {value, ...}}', axis)
+      and axis[2][1] ~= nil
+    check.that(well_formed, "each entry of over", '{"name", {value, ...}} (a:totable() gives a list)', axis)
     if names[axis[1]] or RESERVED:find(" " .. axis[1] .. " ", 1, true) then
       check.fail("the parameter name '%s' is taken, by another or by a field of the timings", axis[1])
     end
@@ -47,7 +49,7 @@ local function list_points(options)
         end
         longer[#longer + 1] = {
           values = values,
-          label = ("%s%s%s = %s"):format(point.label, point.label == "" and "" or ", ", name, value),
+          label = ("%s%s%s = %s"):format(point.label, point.label == "" and "" or ", ", name, cells.text(value)),
           group = point.group .. (name == options.check and "" or "," .. i),
           ends_group = point.ends_group or name == options.check and i == #axis[2],
         }
@@ -65,7 +67,10 @@ end
 local function time_point(values, options)
   local own = setmetatable({}, { __index = options })
   for _, name in ipairs({ "flops", "bytes" }) do
-    own[name] = type(options[name]) == "function" and options[name](values) or nil
+    own[name] = type(options[name]) == "function" and options[name](values) or options[name]
+    if own[name] ~= nil and type(own[name]) ~= "number" then
+      error(("%s must return a number"):format(name), 0)
+    end
   end
   local fn, results = options.case(values), nil
   if fn == nil then

@@ -25,8 +25,8 @@ local Timing = { __name = "luacuda.timing" }
 ---@return string
 function Timing:__tostring()
   local time, parts = units.time, {}
-  local text = ("%s a call (95%%: %s to %s; %d samples of %d)"):format(
-    time(self.median), time(self.low), time(self.high), self.samples, self.loops)
+  local text = ("%s a call (95%%: %s to %s; %d sample%s of %d)"):format(
+    time(self.median), time(self.low), time(self.high), self.samples, self.samples == 1 and "" or "s", self.loops)
   text = text .. (#self.devices > 0 and " on " .. table.concat(self.devices, ", ") or "")
   if self.gpu then
     parts = { "GPU busy " .. time(self.gpu), "queued " .. time(self.queued), "issue " .. time(self.issue),

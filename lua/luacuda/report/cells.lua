@@ -25,13 +25,27 @@ function cells.valid(text)
   end
 end
 
+--- As tostring, but a plain list, such as a shape, shows its entries.
+---@param value any
+---@return string
+function cells.raw(value)
+  if type(value) ~= "table" or getmetatable(value) then
+    return cells.valid(tostring(value))
+  end
+  local entries = {}
+  for i, entry in ipairs(value) do
+    entries[i] = type(entry) == "table" and "{...}" or cells.text(entry)
+  end
+  return "{" .. table.concat(entries, ", ") .. "}"
+end
+
 --- On one line, with no character that a terminal would obey.
 ---@param value any
 ---@param unit string?
 ---@return string
 function cells.text(value, unit)
   if type(value) ~= "number" then
-    return value == nil and "-" or (cells.valid(tostring(value)):gsub("[\0-\31\127]", " "):gsub("\xC2[\x80-\x9F]", " "))
+    return value == nil and "-" or (cells.raw(value):gsub("[\0-\31\127]", " "):gsub("\xC2[\x80-\x9F]", " "))
   elseif unit and value - value == 0 then
     return units[unit](value)
   end

@@ -112,8 +112,8 @@ end
 ---@param value number
 ---@return number
 function chart.position(axis, value)
-  local span = math.log(axis.high / axis.low)
-  return span == 0 and 0.5 or 0.03 + 0.94 * math.log(value / axis.low) / span
+  local span = math.log(axis.high) - math.log(axis.low)
+  return span == 0 and 0.5 or 0.03 + 0.94 * (math.log(value) - math.log(axis.low)) / span
 end
 
 --- Round values on an axis, as finely as `most` of them allows.

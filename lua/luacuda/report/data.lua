@@ -72,7 +72,7 @@ local function csv_cell(value)
   if type(value) == "number" or value == nil then
     return value and value - value == 0 and exact(value) or ""
   end
-  local text = cells.valid(tostring(value)):gsub("^%s*[=+%-@]", "'%0"):gsub("^[\t\r]", "'%0")
+  local text = cells.raw(value):gsub("^%s*[=+%-@]", "'%0"):gsub("^[\t\r]", "'%0")
   return text:find('[",;\t\r\n]') and '"' .. text:gsub('"', '""') .. '"' or text
 end
 

@@ -129,6 +129,7 @@ local function build(rows, options)
   options = check.options(options, "title", "columns")
   for _, row in ipairs(rows) do
     check.type(row, "each row", "table")
+    check.that(row[1] == nil, "each row", "a table of named values, such as {n = 8, median = 1e-6}", row)
   end
   check.type(options.title or "", "title", "string")
   check.type(options.columns or {}, "columns", "table")
@@ -195,6 +196,9 @@ function Report:crossover(key, options)
     check.type(key, "the key", "string")
     for name, value in pairs(check.options(options, "by", "from", "to", "where")) do
       sides[name] = value
+    end
+    for _, side in ipairs(sides.by == "device" and { "from", "to" } or {}) do
+      sides[side] = sides[side] == "cuda" and "cuda:0" or sides[side]
     end
     check.type(sides.where, "where", "table")
     return points_along(self, key, sides)

@@ -29,7 +29,7 @@ end
 ---@param report luacuda.Report
 ---@return string
 function plain.table(report)
-  local lines = align(cells.grid(report))
+  local lines = report.rows[1] and align(cells.grid(report)) or { "(no rows)" }
   if report.title then
     table.insert(lines, 1, cells.text(report.title))
   end
