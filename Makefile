@@ -43,7 +43,7 @@ test: spec-build
 	@$(BUSTED) --exclude-tags=large
 
 test-gpu: spec-build
-	@LUACUDA_SPEC_NEEDS_GPU=1 $(BUSTED) --exclude-tags=large
+	@LUACUDA_SPEC_NEEDS_GPU=1 $(BUSTED) --tags=gpu --exclude-tags=large
 
 test-large: spec-build
 	@$(BUSTED) --tags=large

@@ -2,22 +2,23 @@
 local cu = require("luacuda")
 local time, versus, quick, gpu = cu.format.time, cu.format.versus, arg[1] == "--quick", cu.gpu()
 
-local SOURCE = [[
-__global__ void atomic(const T *x, const T *y, T *sum, int n) {
-  const int i = blockIdx.x * 256 + threadIdx.x;
-  if (i < n) atomicAdd(sum, x[i] * y[i]);
-}
-__global__ void tree(const T *x, const T *y, T *sum, int n) {
-  __shared__ T sums[256];
-  const int t = threadIdx.x, i = blockIdx.x * 256 + t;
-  sums[t] = i < n ? x[i] * y[i] : 0;
-  for (int half = 128; half > 0; half /= 2) { __syncthreads(); if (t < half) sums[t] += sums[t + half]; }
-  if (t == 0) atomicAdd(sum, sums[0]);
-}]]
+local KERNELS = {}
+KERNELS.atomic = cu.jit(function(x, y, sum)
+  local i = cu.index()
+  if i <= #x then cu.atomic_add(sum, 1, x[i] * y[i]) end
+end)
+KERNELS.tree = cu.jit(function(x, y, sum)
+  local i, t, sums = cu.index(), cu.thread_index(), cu.shared(256, x.dtype)
+  sums[t] = i <= #x and x[i] * y[i] or 0
+  for level = 7, 0, -1 do
+    cu.barrier()
+    if t <= 1 << level then sums[t] = sums[t] + sums[t + (1 << level)] end
+  end
+  if t == 1 then cu.atomic_add(sum, 1, sums[1]) end
+end)
 local function own(name, x)
-  local kernel = cu.kernel(SOURCE, name, { defines = { T = x.dtype == "float32" and "float" or "double" } })
-  local run, sum = kernel:bind({ threads = #x, block = 256 }), cu.empty({}, { like = x })
-  return function(a, b) run(a, b, sum:fill(0), #a) return sum:item() end
+  local run, sum = KERNELS[name]:bind({ grid = (#x + 255) // 256, block = 256 }), cu.empty(1, { like = x })
+  return function(a, b) run(a, b, sum:fill(0)) return sum[1] end
 end
 local function case(way, n, dtype)
   local x, y = cu.randn(n, { dtype = dtype, seed = 1 }), cu.randn(n, { dtype = dtype, seed = 2 })

@@ -202,16 +202,18 @@ describe("bad input:", function()
     support.raises(function() there:copy_to_host({ out = there }) end, "out is on device cuda:0")
   end)
 
-  it("an operand that a finalizer frees in mid-call is refused, not read", function()
-    local refused, mode = 0, collectgarbage("generational") -- its every step runs finalizers
-    finally(function() collectgarbage(mode) end)
-    for _ = 1, 20000 do
-      local a, _ = cu.ones({ 8, 8 }), ("x"):rep(math.random(2000))
-      setmetatable({}, { __gc = function() a:free() end })
-      local ok, result = pcall(cu.matmul, a, a)
-      assert.is_truthy(ok and result:get(8, 8) == 8 or not ok and result:find("freed"))
-      refused = refused + (ok and 0 or 1)
-    end
-    assert.is_true(refused > 0)
+  it("an operand that a finalizer frees in mid-call is refused, not read #process", function()
+    local output = support.run_lua([[
+      collectgarbage("generational") -- its every step runs finalizers
+      for _ = 1, 1e6 do
+        local a = cu.ones({ 8, 8 })
+        setmetatable({}, { __gc = function() a:free() end })
+        local alive = pcall(cu.get, a, 1, 1)
+        local ok, result = pcall(cu.matmul, a, a)
+        assert(not ok or result:get(8, 8) == 8)
+        if alive and not ok then return print(result) end
+        string.rep("x", math.random(2000))
+      end]])
+    assert.equal("matmul: the array has been freed\n", output)
   end)
 end)

@@ -47,37 +47,77 @@ static bound_kernel read_plan(lua_State *L) {
     return bound;
 }
 
-static lc_status launch_with(lua_State *L, const bound_kernel *bound, int first) {
-    const int count = lua_gettop(L) - first + 1;
-    LC_TRY(lc_check_argument_count(bound->kernel, count));
-    lc_input arguments[LC_MAX_PARAMETERS];
+static void read_arguments(lua_State *L, const lc_kernel *kernel, int first, int count,
+                           lc_input *arguments) {
     for (int i = 0; i < count; i++) {
         lcb_array *handle = lcb_to_array(L, first + i);
         arguments[i].array = handle ? lcb_live(L, handle) : NULL;
         if (handle || lcb_to_scalar(L, first + i, &arguments[i].scalar)) continue;
-        const bool wants_number = bound->kernel->parameters[i].kind == LC_PARAMETER_NUMBER;
-        lcb_error(L, "argument %d of kernel '%s': want %s, got %s", i + 1, bound->kernel->name,
+        const bool wants_number = kernel->parameters[i].kind == LC_PARAMETER_NUMBER;
+        lcb_error(L, "argument %d of kernel '%s': want %s, got %s", i + 1, kernel->name,
                   wants_number ? "a number" : "an array", lcb_describe(L, first + i).text);
     }
-    return lc_launch(lcb_context(L), bound->kernel, &bound->plan, arguments);
+}
+
+static lc_status try_launch(lua_State *L, const bound_kernel *bound, int first, lc_scalar *result) {
+    const int count = lua_gettop(L) - first + 1;
+    LC_TRY(lc_check_argument_count(bound->kernel, count));
+    lc_input arguments[LC_MAX_PARAMETERS];
+    read_arguments(L, bound->kernel, first, count, arguments);
+    return lc_launch(lcb_context(L), bound->kernel, &bound->plan, arguments, result);
+}
+
+static int launch_with(lua_State *L, const bound_kernel *bound, int first) {
+    lc_scalar result = lc_integer(0);
+    LCB_RUN(L, try_launch(L, bound, first, &result));
+    if (bound->kernel->returns) lcb_push_scalar(L, result);
+    return bound->kernel->returns;
 }
 
 static int launch(lua_State *L) {
     const bound_kernel bound = read_plan(L);
-    LCB_RUN(L, launch_with(L, &bound, 3));
+    return launch_with(L, &bound, 3);
+}
+
+static int launch_bound(lua_State *L) { return launch_with(L, lua_touserdata(L, LCB_OWN), 1); }
+
+// Takes a kernel from lua/luacuda/jit, its index space or else a table with grid and block, its
+// device, how many indexes a GPU's thread does (0 for a grid), a bit for each argument written, and
+// the arguments.
+static int launch_generated(lua_State *L) {
+    lc_input arguments[LC_MAX_PARAMETERS];
+    lc_generated_launch launch = {kernel_at(L, 1), .arguments = arguments,
+                                  .count = lua_gettop(L) - 5,
+                                  .written = (uint64_t)lcb_integer(L, 5, "the mask")};
+    const int64_t in_thread = lcb_integer_in(L, 4, "the share", 0, 64);
+    if (launch.count > LC_MAX_PARAMETERS) lcb_error(L, "too many arguments");
+    if (in_thread == 0) {
+        launch.plan = read_plan(L).plan;
+    } else {
+        launch.space = lcb_shape(L, 2, "threads");
+        lcb_check(L, lc_shape_check(&launch.space, LC_BOOL));
+        const lc_launch_config config = {
+            .threads = {1, {lc_ceil_div(lc_shape_size(&launch.space), in_thread)}}};
+        if (!launch.kernel->on_cpu)
+            lcb_check(L, lc_plan_launch(launch.kernel, &config, &launch.plan));
+    }
+    launch.plan.device = lcb_device(L, 3);
+    read_arguments(L, launch.kernel, 6, launch.count, arguments);
+    lcb_check(L, lc_launch_generated(lcb_context(L), &launch));
     return 0;
 }
 
-static int launch_bound(lua_State *L) {
-    LCB_RUN(L, launch_with(L, lua_touserdata(L, LCB_OWN), 1));
-    return 0;
-}
-
-static int bind(lua_State *L) {
-    const bound_kernel bound = read_plan(L);
+static int push_bound(lua_State *L, bound_kernel bound) {
     *(bound_kernel *)lua_newuserdatauv(L, sizeof bound, 0) = bound;
-    lcb_push_function(L, "launch", launch_bound);
+    lcb_push_function(L, bound.kernel->on_cpu ? NULL : "launch", launch_bound);
     return 1;
+}
+
+static int bind(lua_State *L) { return push_bound(L, read_plan(L)); }
+
+// A C function, as a Lua one.
+static int bind_native(lua_State *L) {
+    return push_bound(L, (bound_kernel){.kernel = kernel_at(L, 1)});
 }
 
 static int kernel_index(lua_State *L) {
@@ -124,7 +164,7 @@ static int compile_kernel(lua_State *L) {
     for (int i = 0; i < source.option_count; i++) options[i] = lcb_string(L, 3 + i, "each option");
     const lc_kernel *kernel = NULL;
 
-    LCB_RUN(L, lc_compile_kernel(lcb_context(L), &source, &kernel));
+    LCB_RUN(L, lc_compile_kernel(lcb_context(L), lua_tointeger(L, LCB_OWN), &source, &kernel));
     *(const lc_kernel **)lcb_push_object(L, &kernel_type) = kernel;
     return 1;
 }
@@ -153,7 +193,10 @@ static int precompile(lua_State *L) {
 }
 
 const lcb_function lcb_kernel_functions[] = {
-    {"kernel", compile_kernel, LCB_INTERNAL, 0},
+    {"kernel", compile_kernel, LCB_INTERNAL, false},
+    {"native", compile_kernel, LCB_INTERNAL, true},
+    {"bind_native", bind_native, LCB_INTERNAL, 0},
+    {"launch_generated", launch_generated, LCB_INTERNAL, 0},
     {"precompile", precompile, LCB_FUNCTION, false},
     {"precompile_sample", precompile, LCB_INTERNAL, true},
     {0},

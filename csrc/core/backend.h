@@ -38,6 +38,9 @@ typedef struct {
     // Runs a job, or queues it on `stream`, which is NULL on the CPU.
     lc_status (*run)(lc_context *context, lc_stream *stream, lc_job_kind kind, const void *job);
 
+    // `compiled` is set if no cache had the kernel.
+    lc_status (*compile)(const lc_kernel_source *source, const lc_kernel **kernel, bool *compiled);
+
     // The rest is for backends that queue their work.
     lc_status (*create_stream)(lc_device device, lc_stream **stream);
     lc_status (*drain)(lc_stream *stream);
@@ -55,8 +58,6 @@ typedef struct {
     lc_status (*pin)(lc_device device, void *data, int64_t bytes);
     void (*unpin)(lc_device device, void *data);
 
-    // `compiled` is set if no cache had the kernel.
-    lc_status (*compile)(const lc_kernel_source *source, const lc_kernel **kernel, bool *compiled);
     // Puts the built-in kernels for an architecture in the disk cache. `sample` takes every kernel
     // but, of those with many variants, only one in eleven.
     lc_status (*precompile)(int arch, bool sample, int *count);

@@ -8,13 +8,36 @@
 #include <math.h>
 #include <string.h>
 
-lc_status lc_compile_kernel(lc_context *context, const lc_kernel_source *source,
+lc_status lc_compile_kernel(lc_context *context, bool for_cpu, const lc_kernel_source *source,
                             const lc_kernel **kernel) {
     LC_SPAN(span, context, LC_PHASE_COMPILATION, "compile and load", .device = LC_CPU);
     bool compiled = false;
-    LC_TRY(lc_backend_of(LC_FIRST_GPU)->compile(source, kernel, &compiled));
+    LC_TRY(lc_backend_of(for_cpu ? LC_CPU : LC_FIRST_GPU)->compile(source, kernel, &compiled));
     context->counters.compilations += compiled;
     return LC_OK;
+}
+
+lc_parameter lc_decode_parameter(int code) {
+    const int kind = code / 10 % 10, size = code / 100 % 10;
+    int dtype = 0;
+    while (dtype < LC_FLOAT64 &&
+           ((int)lc_dtypes[dtype].kind != kind || lc_dtypes[dtype].size != size))
+        dtype++;
+    return (lc_parameter){(lc_parameter_kind)(code % 10), kind == 4 ? LC_BFLOAT16 : (lc_dtype)dtype,
+                          code / 1000 % 10, code / 10000};
+}
+
+lc_status lc_add_parameter(lc_kernel *kernel, int code) {
+    if (kernel->parameter_count == LC_MAX_PARAMETERS) {
+        return LC_FAIL(LC_INVALID, "kernel '%s' has more than %d parameters", kernel->name,
+                       LC_MAX_PARAMETERS);
+    }
+    kernel->parameters[kernel->parameter_count++] = lc_decode_parameter(code);
+    if (code % 10 != LC_PARAMETER_UNSUPPORTED) return LC_OK;
+    return LC_FAIL(
+        LC_INVALID,
+        "parameter %d of kernel '%s' is neither a number nor a pointer; pass its fields one by one",
+        kernel->parameter_count, kernel->name);
 }
 
 static int64_t along(const lc_shape *size, int axis) {
@@ -100,9 +123,9 @@ static lc_status pass_number(const lc_parameter *parameter, const lc_input *argu
     return lc_scalar_store(parameter->dtype, word, value);
 }
 
-// `device` is where the launch runs, or LC_CPU while that is open.
-static lc_status pass_array(const lc_parameter *parameter, const lc_array *array, lc_device *device,
-                            uint64_t *word) {
+// `device` is where the launch runs; for a GPU's kernel, LC_CPU while that is open.
+static lc_status pass_array(const lc_parameter *parameter, const lc_array *array, bool on_cpu,
+                            lc_device *device, uint64_t *word) {
     const bool typed = parameter->kind == LC_PARAMETER_ARRAY;
     const char *dtype = typed ? lc_dtype_name(parameter->dtype) : "any dtype";
     if (!array) return LC_FAIL(LC_INVALID, "want an array of %s, got a number or boolean", dtype);
@@ -110,8 +133,12 @@ static lc_status pass_array(const lc_parameter *parameter, const lc_array *array
         return LC_FAIL(LC_INVALID, "want an array of %s, got one of %s (convert it with astype)",
                        dtype, lc_dtype_name(array->dtype));
     }
+    if (on_cpu && array->device != LC_CPU) {
+        return LC_FAIL(LC_INVALID, "want an array on cpu, got one on %s (use copy_to_host)",
+                       lc_device_name(array->device));
+    }
     if (*device == LC_CPU) *device = array->device;
-    if (array->device == LC_CPU || array->device != *device) {
+    if (!on_cpu && (array->device == LC_CPU || array->device != *device)) {
         return LC_FAIL(LC_INVALID, "want an array on %s, got one on %s (move it with to_device)",
                        *device == LC_CPU ? "a GPU" : lc_device_name(*device),
                        lc_device_name(array->device));
@@ -127,18 +154,27 @@ static lc_status pass_array(const lc_parameter *parameter, const lc_array *array
     return parameter->is_const ? LC_OK : lc_check_writable(array);
 }
 
+void lc_fill_launch(lc_launch_job *job, const lc_kernel *kernel, const lc_launch_plan *plan) {
+    job->kernel = kernel;
+    memcpy(job->grid, plan->grid, sizeof job->grid);
+    memcpy(job->block, plan->block, sizeof job->block);
+    job->shared_bytes = plan->shared_bytes;
+    job->generated = false;
+    job->result = NULL;
+}
+
 lc_status lc_launch(lc_context *context, const lc_kernel *kernel, const lc_launch_plan *plan,
-                    const lc_input *arguments) {
+                    const lc_input *arguments, lc_scalar *result) {
     lc_launch_job job;
     job.bytes = 0;
     const lc_array *arrays[LC_MAX_PARAMETERS];
     lc_command command = {LC_JOB_LAUNCH, plan->device, &job, sizeof job, arrays, 0, 0};
     for (int i = 0; i < kernel->parameter_count; i++) {
         const lc_parameter *parameter = &kernel->parameters[i];
-        const lc_status status =
-            parameter->kind == LC_PARAMETER_NUMBER
-                ? pass_number(parameter, &arguments[i], &job.arguments[i])
-                : pass_array(parameter, arguments[i].array, &command.device, &job.arguments[i]);
+        const lc_status status = parameter->kind == LC_PARAMETER_NUMBER
+                                     ? pass_number(parameter, &arguments[i], &job.arguments[i])
+                                     : pass_array(parameter, arguments[i].array, kernel->on_cpu,
+                                                  &command.device, &job.arguments[i]);
         if (status != LC_OK) {
             return LC_FAIL(status, "argument %d of kernel '%s': %s", i + 1, kernel->name,
                            lc_message());
@@ -148,11 +184,17 @@ lc_status lc_launch(lc_context *context, const lc_kernel *kernel, const lc_launc
         command.written |= (uint64_t)!parameter->is_const << command.array_count;
         arrays[command.array_count++] = arguments[i].array;
     }
-    if (command.device == LC_CPU) LC_TRY(lc_device_parse("cuda", &command.device));
-    if (!plan->grid[0] || !plan->grid[1] || !plan->grid[2]) return LC_OK;
-    job.kernel = kernel;
-    memcpy(job.grid, plan->grid, sizeof job.grid);
-    memcpy(job.block, plan->block, sizeof job.block);
-    job.shared_bytes = plan->shared_bytes;
-    return lc_submit(context, &command);
+    lc_fill_launch(&job, kernel, plan);
+    if (!kernel->on_cpu) {
+        if (command.device == LC_CPU) LC_TRY(lc_device_parse("cuda", &command.device));
+        if (!plan->grid[0] || !plan->grid[1] || !plan->grid[2]) return LC_OK;
+    }
+    if (!kernel->returns) return lc_submit(context, &command);
+    lc_total returned = {0};
+    job.result = &returned;
+    LC_TRY(lc_check_not_recording(context));
+    LC_TRY(lc_submit(context, &command));
+    context->dtypes_read |= 1U << kernel->result.dtype;
+    *result = lc_scalar_load(kernel->result.dtype, &returned);
+    return LC_OK;
 }

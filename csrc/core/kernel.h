@@ -27,9 +27,22 @@ typedef struct {
 typedef struct lc_kernel {
     const char *name;
     int registers, shared_bytes, max_threads;
+    bool on_cpu, returns; // a C function may return `result`
+    lc_parameter result;
     int parameter_count;
     lc_parameter parameters[LC_MAX_PARAMETERS];
 } lc_kernel;
+
+// Both take a code as kernels/signature.cuh describes it.
+lc_parameter lc_decode_parameter(int code);
+lc_status lc_add_parameter(lc_kernel *kernel, int code);
+
+// Appends, each zero-terminated, the names of the kernels that are not templates, and counts them.
+// It reads words and no more, so macros and namespaces can mislead it.
+int lc_scan_kernel_names(const char *source, lc_text *names);
+
+// Whether the compiler may read files of the user's, which can change behind a cache's back.
+bool lc_reads_own_files(const lc_kernel_source *source);
 
 // A size that was not given has 0 dimensions.
 typedef struct {
@@ -43,11 +56,23 @@ typedef struct {
     lc_device device;
 } lc_launch_plan;
 
-lc_status lc_compile_kernel(lc_context *context, const lc_kernel_source *source,
+lc_status lc_compile_kernel(lc_context *context, bool for_cpu, const lc_kernel_source *source,
                             const lc_kernel **kernel);
 lc_status lc_plan_launch(const lc_kernel *kernel, const lc_launch_config *config,
                          lc_launch_plan *plan);
 lc_status lc_check_argument_count(const lc_kernel *kernel, int count);
-// Takes one argument a parameter.
+// Takes one argument a parameter. `result` is set if the kernel returns one.
 lc_status lc_launch(lc_context *context, const lc_kernel *kernel, const lc_launch_plan *plan,
-                    const lc_input *arguments);
+                    const lc_input *arguments, lc_scalar *result);
+void lc_fill_launch(lc_launch_job *job, const lc_kernel *kernel, const lc_launch_plan *plan);
+
+typedef struct {
+    const lc_kernel *kernel;
+    lc_launch_plan plan;
+    lc_shape space; // of indexes
+    const lc_input *arguments;
+    int count;
+    uint64_t written; // a bit an argument
+} lc_generated_launch;
+
+lc_status lc_launch_generated(lc_context *context, const lc_generated_launch *launch);

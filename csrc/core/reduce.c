@@ -58,7 +58,8 @@ lc_status lc_reduce_into(lc_context *context, const lc_reduction *reduction, con
 static lc_status await_slot(lc_stream *stream) {
     const double deadline = lc_now() + 30e-6;
     do {
-        if (*(_Atomic uint64_t *)stream->slot != NOT_YET) return LC_OK;
+        if (*(_Atomic uint64_t *)stream->slot != NOT_YET)
+            return lc_report_fault(lc_stream_fault(stream));
     } while (lc_now() < deadline);
     return lc_stream_drain(stream);
 }

@@ -23,6 +23,14 @@ void lc_stream_release(lc_stream *stream) {
     pthread_mutex_unlock(&idle_lock);
 }
 
+lc_status lc_report_fault(lc_fault *fault) {
+    if (!fault->raised) return LC_OK;
+    fault->raised = 0;
+    if (!fault->has_index) return LC_FAIL(LC_INVALID, "%.104s", fault->text);
+    return LC_FAIL(LC_INVALID, "%.104s: index %lld is out of range (1 to %lld)", fault->text,
+                   (long long)fault->index, (long long)fault->extent);
+}
+
 lc_status lc_stream_drain(lc_stream *stream) {
     const uint64_t issued = stream->issued;
     if (stream->finished >= issued) return LC_OK;
@@ -30,7 +38,7 @@ lc_status lc_stream_drain(lc_stream *stream) {
     // Work that failed is over too, and must not hold up the CPU's. Should another thread's later
     // count be overwritten, the cost is one needless wait.
     atomic_store_explicit(&stream->finished, issued, memory_order_release);
-    return status;
+    return status == LC_OK ? lc_report_fault(lc_stream_fault(stream)) : status;
 }
 
 static bool is_pending(const lc_uses *uses, int entry) {

@@ -18,6 +18,20 @@ typedef struct lc_stream {
     struct lc_stream *next;    // in its context's list, or among the idle
 } lc_stream;
 
+// Where a kernel written in Lua leaves its first error. lua/luacuda/jit/runtime.lua has its twin.
+typedef struct {
+    int32_t raised, has_index;
+    int64_t index, extent;
+    char text[104];
+} lc_fault;
+
+// It shares the slot's page.
+static inline lc_fault *lc_stream_fault(const lc_stream *stream) {
+    return (lc_fault *)((char *)stream->slot + 128);
+}
+// Fails if it was raised, and clears it.
+lc_status lc_report_fault(lc_fault *fault);
+
 lc_status lc_stream_acquire(lc_device device, lc_stream **stream);
 void lc_stream_release(lc_stream *stream);
 lc_status lc_stream_drain(lc_stream *stream);

@@ -64,6 +64,10 @@ void lc_text_format(lc_text *text, const char *format, ...) {
     va_end(arguments);
 }
 
+bool lc_text_equal(const lc_text *a, const lc_text *b) {
+    return a->length == b->length && memcmp(a->data, b->data, a->length) == 0;
+}
+
 lc_status lc_text_check(const lc_text *text) {
     return text->failed ? LC_FAIL(LC_NO_MEMORY, "out of memory on cpu") : LC_OK;
 }

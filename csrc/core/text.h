@@ -26,6 +26,7 @@ typedef struct {
 char *lc_text_extend(lc_text *text, size_t length);
 void lc_text_append(lc_text *text, const void *bytes, size_t length);
 void lc_text_format(lc_text *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
+bool lc_text_equal(const lc_text *a, const lc_text *b);
 lc_status lc_text_check(const lc_text *text);
 void lc_text_free(lc_text *text);
 

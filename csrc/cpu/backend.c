@@ -96,6 +96,7 @@ static lc_status run(lc_context *context, lc_stream *stream, lc_job_kind kind, c
     case LC_JOB_RANDOM: lc_cpu_random(job); return LC_OK;
     case LC_JOB_SEQUENCE: lc_cpu_sequence(job); return LC_OK;
     case LC_JOB_MANDELBROT: lc_cpu_mandelbrot(job); return LC_OK;
+    case LC_JOB_LAUNCH: return lc_cpu_launch(job);
     default: return LC_FAIL(LC_INVALID, "this operation needs a GPU");
     }
 }
@@ -106,4 +107,5 @@ const lc_backend lc_cpu_backend = {
     .allocate = allocate,
     .deallocate = deallocate,
     .run = run,
+    .compile = lc_cpu_compile,
 };

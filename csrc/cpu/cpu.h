@@ -1,13 +1,15 @@
 // The parts of the CPU backend.
 #pragma once
 
-#include "core/context.h"
+#include "core/kernel.h"
 #include "core/parallel.h"
 #include "cpu/vector/loops.h"
 
 void lc_cpu_map(const lc_map_job *job);
 lc_status lc_cpu_reduce(lc_context *context, const lc_reduce_job *job);
 lc_status lc_cpu_matmul(lc_context *context, const lc_matmul_job *job);
+lc_status lc_cpu_compile(const lc_kernel_source *source, const lc_kernel **kernel, bool *compiled);
+lc_status lc_cpu_launch(const lc_launch_job *job);
 void lc_cpu_take(const lc_take_job *job);
 void lc_cpu_random(const lc_random_job *job);
 void lc_cpu_sequence(const lc_sequence_job *job);

@@ -29,16 +29,12 @@ static user_kernel *kernels;
 
 static const char *next_string(const char *string) { return string + strlen(string) + 1; }
 
-static bool same_text(const lc_text *a, const lc_text *b) {
-    return a->length == b->length && memcmp(a->data, b->data, a->length) == 0;
-}
-
 static lc_status find_program(const lc_compile_request *request, program **found, bool *compiled) {
     LC_SCOPED_TEXT key = {0};
     LC_SCOPED_TEXT binary = {0};
     LC_TRY(lc_compile_key(request, &key));
     for (*found = programs; request->cacheable && *found; *found = (*found)->next) {
-        if (same_text(&(*found)->key, &key)) return LC_OK;
+        if (lc_text_equal(&(*found)->key, &key)) return LC_OK;
     }
     LC_TRY(lc_compile(request, &binary, compiled));
     *found = malloc(sizeof **found);
@@ -165,7 +161,7 @@ static lc_status find_kernel(const lc_kernel_source *source, const lc_kernel **f
     for (const user_kernel *known = lc_reads_own_files(source) ? NULL : kernels; known;
          known = known->next) {
         *found = &known->base;
-        if (same_text(&known->strings, &strings)) return LC_OK;
+        if (lc_text_equal(&known->strings, &strings)) return LC_OK;
     }
     user_kernel *kernel = malloc(sizeof *kernel);
     if (!kernel) return LC_FAIL(LC_NO_MEMORY, "out of memory on cpu");
@@ -222,6 +218,13 @@ lc_status lc_cuda_launch_kernel(const lc_queue *queue, const lc_launch_job *job)
     void *arguments[LC_MAX_PARAMETERS];
     for (int i = 0; i < kernel->base.parameter_count; i++)
         arguments[i] = (void *)&job->arguments[i];
+    lc_fault *fault = NULL;
+    if (job->generated) { // of the stream that will be waited for, which a graph's own is not
+        lc_stream *watched = NULL;
+        LC_TRY(lc_context_stream(queue->context, queue->device, &watched));
+        fault = lc_stream_fault(watched);
+        arguments[0] = &fault;
+    }
     queue->context->counters.launches++;
     LC_TRY(LC_DRIVER(queue->gpu, cuLaunchKernel, function, job->grid[0], job->grid[1], job->grid[2],
                      job->block[0], job->block[1], job->block[2], job->shared_bytes,

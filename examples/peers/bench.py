@@ -140,7 +140,7 @@ def main() -> int:
         wanted(f"GPU {startup.NAME}"),
     )
     with_clock = wanted(clock.NAME)
-    if not (rows or with_startup or with_clock):
+    if not (rows or with_startup or with_clock or wanted(clock.COMPILING)):
         parser.error(f"no row matches {arguments.filter!r}")
 
     peers = [Python(name) for name in PEERS if importlib.util.find_spec(name)]
@@ -156,11 +156,13 @@ def main() -> int:
         print(f"| {'-' * 44} | -------: | --------------: | ------: | -------: | --- |")
         agreed = [run_row(row, luacuda, peers) for row in rows if has_gpu or row.device == "cpu"]
         if has_gpu and with_startup:
-            names = ["luacuda", *(p.name for p in peers if p.has_gpu())]
+            names = ["luacuda", *(p.name for p in peers if p.name in startup.DOTS and p.has_gpu())]
             times = {name: startup.first_dot(name, arguments.lua) for name in names}
             print_row(f"GPU {startup.NAME}", times, startup.context_alone())
         if with_clock:
             clock.report(luacuda, has_gpu)
+        if wanted(clock.COMPILING):
+            clock.report_compiling(luacuda, has_gpu)
     return 0 if all(agreed) else 1
 
 

@@ -1,8 +1,11 @@
 """Rows that hold luacuda's own measuring to work of known length."""
 
+import time
+
 from contestants import Luacuda
 
 NAME = "timeit against known work"
+COMPILING = "Lua kernel: first compilation"
 SPIN = """cu.kernel([[__global__ void spin(long long nanoseconds) {
     long long start, now;
     asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(start));
@@ -30,3 +33,15 @@ def report(luacuda: Luacuda, has_gpu: bool) -> None:
             end
             return count""")
         print(f"Identical cases on {device} are called different in {different} of {COMPARISONS}.")
+
+
+def report_compiling(luacuda: Luacuda, has_gpu: bool) -> None:
+    for device in ("cpu", "cuda")[: 1 + has_gpu]:
+        # A constant that no cache has seen.
+        source = f"return function(a) a[cu.index()] = math.sqrt({time.time_ns()}) end"
+        seconds = luacuda.ask(f"""
+            local a = cu.ones(9, {{device = "{device}"}})
+            local k, timer = cu.jit(load("{source}", "=k", "t", _ENV)()), cu.timer()
+            k:launch({{threads = 9}}, a)
+            return timer:elapsed()""")
+        print(f"A Lua kernel's first compilation for {device} takes {float(seconds):.2f} s.")

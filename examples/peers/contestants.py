@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 from typing import Any, Protocol
 
+import fractals
 import numpy as np
 from rows import Row
 
@@ -78,11 +79,15 @@ class Python:
         self.sync: Any = None
 
     def has_gpu(self) -> bool:
-        return self.name in ("cupy", "torch") and bool(self.module.cuda.is_available())
+        if self.name == "numba":
+            return bool(fractals.numba_cuda().is_available())
+        return self.name != "numpy" and bool(self.module.cuda.is_available())
 
     def place(self, values: np.ndarray, device: str) -> Any:
         if self.name == "torch":
             return self.module.tensor(values, device=device)
+        if self.name == "numba" and device != "cpu":
+            return fractals.numba_cuda().to_device(np.array(values))
         return np.array(values) if device == "cpu" else self.module.asarray(values)
 
     def begin(self, row: Row, inputs: Inputs) -> None:
@@ -91,7 +96,9 @@ class Python:
         self.scope.update(xp=self.module, np=np)
         exec(f"def work(): return {row.code[self.name]}", self.scope)
         self.sync = lambda: None
-        if row.device == "cuda":
+        if row.device == "cuda" and self.name == "numba":
+            self.sync = fractals.numba_cuda().synchronize
+        elif row.device == "cuda":
             cuda = self.module.cuda
             stream = cuda.current_stream() if self.name == "torch" else cuda.get_current_stream()
             self.sync = stream.synchronize
@@ -116,6 +123,7 @@ class Python:
 
     def sample(self) -> np.ndarray:
         result = self.scope["work"]()
+        result = result.copy_to_host() if hasattr(result, "copy_to_host") else result
         flat = result.reshape(-1) if hasattr(result, "reshape") else np.array([result])
         ends = [flat[:SAMPLED], flat[-SAMPLED:]]
         if hasattr(flat, "cpu"):

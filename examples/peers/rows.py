@@ -192,6 +192,66 @@ def graph() -> Row:
     return row
 
 
+LUA_MANDELBROT = """k = cu.jit(function(out, iterations)
+  local i, j = cu.index()
+  local cx, cy, x, y, pixel = -2 + (j - 1) / #out * 3, -1.5 + (i - 1) / #out * 3, 0.0, 0.0, 0
+  for n = 0, iterations - 1 do
+    if x * x + y * y > 100 then break end
+    x, y, pixel = x * x - y * y + cx, 2 * x * y + cy, n
+  end
+  out[i][j] = pixel
+end, {fma = true})"""
+
+
+def lua_mandelbrot(device: str, peer: str) -> Row:
+    """Against the same loop in C or CUDA C, or in Numba. All of them fuse multiply-adds."""
+    runner = {"C": "numpy", "CUDA C": "cupy", "Numba": "numba"}[peer]
+    maker = {"C": "c", "CUDA C": "cupy", "Numba": "numba" if device == "cpu" else "numba_cuda"}
+    out = f"out = cu.empty({{2048, 2048}}, {{dtype = 'int32', device = '{device}'}})"
+    return Row(
+        f"Lua kernel: Mandelbrot 2048 against {peer}",
+        device,
+        {},
+        {
+            "luacuda": "k:launch({threads = out.shape}, out, 1000) or out",
+            runner: "draw(2048, 1000)",
+        },
+        {
+            "luacuda": f"{LUA_MANDELBROT} {out}",
+            runner: f"import fractals; draw = fractals.with_{maker[peer]}()",
+        },
+        check="picture",
+    )
+
+
+def lua_fused() -> Row:
+    code = everywhere("f(a, b, c)", "a * b + c", "cuda")
+    code["torch"] = "xp.addcmul(c, a, b)"
+    row = Row(
+        "Lua kernel: fused a * b + c, 2^28",
+        "cuda",
+        dict.fromkeys("abc", ((2**28,), "float32")),
+        code,
+    )
+    row.setup = {"luacuda": "f = cu.fuse(function(x, y, z) return x * y + z end)"}
+    row.limit = ("cuda memory", 16 * 2**28)
+    return row
+
+
+def lua_launch() -> Row:
+    row = user_kernel(bound=False)
+    row.name = "Lua kernel: launch, back to back"
+    row.code = {
+        "luacuda": "k:launch({threads = 1000}, a, b, 2.0) or a",
+        "numba": "k(a, b, 2.0) or a",
+    }
+    row.setup = {
+        "luacuda": "k = cu.jit(function(y, x, alpha) local i = cu.index() y[i] = alpha * x[i] end)",
+        "numba": "import fractals; k = fractals.numba_scale()",
+    }
+    return row
+
+
 def all_rows() -> list[Row]:
     square_work = ("sum along axis 1", "sum along axis 2", "transposed copy")
     large, integers = 256 << 20, ("int32", "int64")
@@ -216,6 +276,10 @@ def all_rows() -> list[Row]:
         *(array_work("cuda", name, (16384, 16384), "16384 square") for name in square_work),
         small_operation(),
         graph(),
+        *(lua_mandelbrot("cuda", peer) for peer in ("CUDA C", "Numba")),
+        lua_fused(),
+        lua_launch(),
+        *(lua_mandelbrot("cpu", peer) for peer in ("C", "Numba")),
         mandelbrot("cpu", 4096, 1000, ""),
         mandelbrot("cpu", 4096, 1000, "plain"),
         *(product("cpu", dtype, n) for dtype in (*integers, "float32") for n in (1000, 1024)),

@@ -12,7 +12,13 @@ cu.load, cu.save = npy.load, npy.save
 cu.imsave, cu.imshow, core.methods.imshow = picture.save, picture.show, picture.show
 
 cu.info = require("luacuda.info")
-cu.kernel = require("luacuda.kernel")
+cu.kernel = require("luacuda.kernel").compile
+cu.cfunction = require("luacuda.cfunction")
+cu.jit = require("luacuda.jit")
+cu.fuse = require("luacuda.jit.fuse")
+for name, fn in pairs(require("luacuda.jit.interpret").intrinsics) do
+  cu[name] = fn
+end
 cu.timer = require("luacuda.measure.timer")
 cu.timeit = require("luacuda.measure.timeit")
 cu.compare = require("luacuda.measure.compare")

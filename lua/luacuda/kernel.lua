@@ -21,11 +21,15 @@ local function definition(name, value)
   return ("#define %s %s\n"):format(name, value)
 end
 
+local kernel = {}
+
+--- The source with its defines ahead of it, and the compiler's options.
 ---@param source any
----@param name any
 ---@param options any
----@return luacuda.Kernel
-local function compile(source, name, options)
+---@param file string what the compiler's messages call the source
+---@return string text
+---@return string[] flags
+function kernel.prepare(source, options, file)
   options = check.options(options, "defines", "options")
   local defines, flags = options.defines or {}, options.options or {}
   check.type(defines, "defines", "table")
@@ -37,15 +41,19 @@ local function compile(source, name, options)
     lines[#lines + 1] = definition(macro, value)
   end
   table.sort(lines) -- the same defines must make the same cache key
-  local text = table.concat(lines) .. "#line 1\n" .. source:gsub("^" .. BYTE_ORDER_MARK, "")
-  return check.core(core.kernel, text, name, table.unpack(flags))
+  return table.concat(lines) .. ('#line 1 "%s"\n'):format(file) .. source:gsub("^" .. BYTE_ORDER_MARK, ""), flags
 end
 
 ---@param source string CUDA C++
 ---@param name string
 ---@param options { defines: table<string, number|boolean|string>?, options: string[]? }?
 ---@return luacuda.Kernel
-return function(source, name, options)
-  local kernel = check.arguments("kernel", compile, source, name, options)
-  return kernel -- a tail call would lose the caller's line
+function kernel.compile(source, name, options)
+  local compiled = check.arguments("kernel", function()
+    local text, flags = kernel.prepare(source, options, "kernel.cu")
+    return check.core(core.kernel, text, name, table.unpack(flags))
+  end)
+  return compiled -- a tail call would lose the caller's line
 end
+
+return kernel

@@ -51,6 +51,10 @@
 ---@field trace fun(fn: function): luacuda.Event[], number
 ---@field check_measurable fun()
 ---@field narrowest_read fun(): string
+---@field bind_native fun(kernel: luacuda.Kernel): function
+---@field launch_generated fun(kernel: luacuda.Kernel, space: any, device: string, share: integer, mask: integer, ...)
+---@field native fun(source: string, name: string, ...: string): luacuda.Kernel
+---@field overlap fun(a: luacuda.Array, b: luacuda.Array): boolean
 ---@field check_options fun(options: any, ...: string)
 ---@field counters fun(): table<string, integer> totals by name, and jobs by device
 ---@field encode_png fun(pixels: luacuda.Array): string

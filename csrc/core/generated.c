@@ -1,0 +1,44 @@
+// Launches of kernels that lua/luacuda/jit wrote. Their parameters are 8-byte words: the fault
+// record's address, the number of indexes, the index space's extents, and then each argument. An
+// array is its address, its extents and its strides.
+#include "core/kernel.h"
+#include "core/util.h"
+
+#include <string.h>
+
+static void push(lc_launch_job *job, int *count, int64_t word) {
+    if (*count < LC_MAX_PARAMETERS) job->arguments[*count] = (uint64_t)word;
+    ++*count;
+}
+
+lc_status lc_launch_generated(lc_context *context, const lc_generated_launch *launch) {
+    lc_launch_job job;
+    const lc_array *arrays[LC_MAX_PARAMETERS];
+    lc_command command = {LC_JOB_LAUNCH, launch->plan.device, &job, sizeof job, arrays, 0, 0};
+    int words = 0;
+    job.bytes = 0;
+    LC_TRY(lc_shape_check(&launch->space, LC_BOOL));
+    push(&job, &words, 0);
+    push(&job, &words, lc_shape_size(&launch->space));
+    for (int axis = 0; axis < launch->space.ndim; axis++)
+        push(&job, &words, launch->space.extents[axis]);
+    for (int i = 0; i < launch->count; i++) {
+        const lc_array *array = launch->arguments[i].array;
+        push(&job, &words, array ? (intptr_t)array->data : launch->arguments[i].scalar.integer);
+        if (!array) continue;
+        if (command.array_count) LC_TRY(lc_check_same_device(arrays[0], array));
+        if (launch->written >> i & 1) LC_TRY(lc_check_writable(array));
+        for (int axis = 0; axis < array->shape.ndim; axis++)
+            push(&job, &words, array->shape.extents[axis]);
+        for (int axis = 0; axis < array->shape.ndim; axis++)
+            push(&job, &words, array->strides[axis]);
+        job.bytes += lc_array_bytes(array);
+        command.written |= (launch->written >> i & 1) << command.array_count;
+        arrays[command.array_count++] = array;
+    }
+    LC_TRY(lc_check_argument_count(launch->kernel, words));
+    if (job.arguments[1] == 0) return LC_OK;
+    lc_fill_launch(&job, launch->kernel, &launch->plan);
+    job.generated = true;
+    return lc_submit(context, &command);
+}
