@@ -28,8 +28,7 @@ local function in_c(level)
   local fn = cu.cfunction(IN_C, "draw", { options = { level } })
   return function(picture) fn(size, iterations, picture) end
 end
-local function built_in(method) return function(out) cu.mandelbrot(size, iterations,
-  { method = method, out = out }) end end
+local function built_in(how) return function(out) cu.mandelbrot(size, iterations, { method = how, out = out }) end end
 
 local cases = { rung("interpreted Lua", "cpu", in_lua("interpret")), rung("C, -O0, one thread", "cpu", in_c("-O0")),
   rung("C, -O3, one thread", "cpu", in_c("-O3")) }
@@ -50,9 +49,11 @@ local folder = arg[quick and 2 or 1]
 if folder then cu.imsave(folder .. "/mandelbrot.png", host, { colormap = "hot", scale = "log" }) end
 if not gpu then return print("GPU cases left out: " .. cu.info().no_gpu) end
 
-local function with_copies() cu.mandelbrot(size, iterations,
-  { method = "plain", out = host:to_device() }):copy_to_host({ out = host }) end
+local function with_copies()
+  cu.mandelbrot(size, iterations, { method = "plain", out = host:to_device() }):copy_to_host({ out = host })
+end
 local whole, on_cpu, on_gpu = cu.timeit(with_copies, { budget = budget }), ladder[5], ladder[8]
 print(cu.profile(with_copies, { title = "The GPU's time apart, for a kernel that is handed a host array" }))
-print(("The GPU is %s than the CPU, and %s with both copies. With no wait its kernel seems to take %s; it runs for %s."):format(
-  versus(on_gpu.median, on_cpu.median), versus(whole.median, on_cpu.median), time(on_gpu.issue), time(on_gpu.gpu)))
+print(("The GPU is %s than the CPU, and %s with both copies."):format(
+  versus(on_gpu.median, on_cpu.median), versus(whole.median, on_cpu.median)))
+print(("With no wait its kernel seems to take %s; it runs for %s."):format(time(on_gpu.issue), time(on_gpu.gpu)))

@@ -107,6 +107,20 @@ static int launch_generated(lua_State *L) {
     return 0;
 }
 
+// A string that differs for arguments of other dtypes, ranks, devices or types.
+static int signature(lua_State *L) {
+    char text[LC_MAX_PARAMETERS][3] = {{0}};
+    const int count = (int)lc_min(lua_gettop(L), LC_MAX_PARAMETERS);
+    for (int i = 0; i < count; i++) {
+        const lcb_array *handle = lcb_to_array(L, i + 1);
+        text[i][0] = (char)(handle ? handle->array.dtype : 64U + (unsigned)lua_type(L, i + 1));
+        text[i][1] = (char)(handle ? handle->array.shape.ndim : lua_isinteger(L, i + 1));
+        text[i][2] = (char)(handle ? handle->array.device : 0);
+    }
+    lua_pushlstring(L, text[0], (size_t)count * sizeof text[0]);
+    return 1;
+}
+
 static int push_bound(lua_State *L, bound_kernel bound) {
     *(bound_kernel *)lua_newuserdatauv(L, sizeof bound, 0) = bound;
     lcb_push_function(L, bound.kernel->on_cpu ? NULL : "launch", launch_bound);
@@ -195,6 +209,7 @@ static int precompile(lua_State *L) {
 const lcb_function lcb_kernel_functions[] = {
     {"kernel", compile_kernel, LCB_INTERNAL, false},
     {"native", compile_kernel, LCB_INTERNAL, true},
+    {"signature", signature, LCB_INTERNAL, 0},
     {"bind_native", bind_native, LCB_INTERNAL, 0},
     {"launch_generated", launch_generated, LCB_INTERNAL, 0},
     {"precompile", precompile, LCB_FUNCTION, false},

@@ -26,7 +26,11 @@ lc_status lc_launch_generated(lc_context *context, const lc_generated_launch *la
         const lc_array *array = launch->arguments[i].array;
         push(&job, &words, array ? (intptr_t)array->data : launch->arguments[i].scalar.integer);
         if (!array) continue;
-        if (command.array_count) LC_TRY(lc_check_same_device(arrays[0], array));
+        if (array->device != command.device) {
+            return LC_FAIL(LC_INVALID,
+                           "an array is on %s, and the launch on %s; move it with to_device",
+                           lc_device_name(array->device), lc_device_name(command.device));
+        }
         if (launch->written >> i & 1) LC_TRY(lc_check_writable(array));
         for (int axis = 0; axis < array->shape.ndim; axis++)
             push(&job, &words, array->shape.extents[axis]);

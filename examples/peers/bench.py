@@ -93,7 +93,7 @@ def print_row(label: str, times: dict[str, float], limit: float | None, note: st
     cells = [
         label,
         as_time(ours),
-        f"{peer} {as_time(times[peer])}" if peer else "-",
+        f"{'C' if label.endswith(' C') else peer} {as_time(times[peer])}" if peer else "-",
         f"{times[peer] / ours:.2f}x" if peer else "-",
         f"{limit / ours:.0%}" if limit else "-",
     ]

@@ -125,7 +125,7 @@ class Python:
         result = self.scope["work"]()
         result = result.copy_to_host() if hasattr(result, "copy_to_host") else result
         flat = result.reshape(-1) if hasattr(result, "reshape") else np.array([result])
-        ends = [flat[:SAMPLED], flat[-SAMPLED:]]
+        ends: list[Any] = [flat[:SAMPLED], flat[-SAMPLED:]]
         if hasattr(flat, "cpu"):
             ends = [end.cpu().numpy() for end in ends]
         elif hasattr(flat, "get"):

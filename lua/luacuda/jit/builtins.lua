@@ -9,9 +9,7 @@ local types = require("luacuda.jit.types")
 
 local value, widen, for_float = operators.value, operators.widen, operators.for_float
 
----@alias luacuda.Builtin fun(arguments: luacuda.Value[], site: string, program: luacuda.Program): luacuda.Value[], string?
-
----@type table<function, luacuda.Builtin>
+---@type table<function, fun(given: luacuda.Value[], site: string, program: luacuda.Program): luacuda.Value[], string?>
 local builtins = {}
 
 for _, name in ipairs({ "sqrt", "exp", "sin", "cos", "tan", "asin", "acos" }) do
@@ -28,12 +26,12 @@ for _, name in ipairs({ "floor", "ceil" }) do
   end
 end
 
-for name, symbol in pairs({ min = ">", max = "<" }) do
+for _, name in ipairs({ "min", "max" }) do
   builtins[math[name]] = function(arguments)
     local of = widen(types.int, table.unpack(arguments))
     local text = arguments[1].text
     for i = 2, #arguments do
-      text = ("lc_%s_%s(%s, %s)"):format(symbol == "<" and "max" or "min", types.in_c(of), text, arguments[i].text)
+      text = ("lc_%s_%s(%s, %s)"):format(name, types.in_c(of), text, arguments[i].text)
     end
     return { value(of, "%s", text) }
   end

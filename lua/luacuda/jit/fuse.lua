@@ -101,10 +101,13 @@ local function apply(variants, count, given)
   local operands = table.pack(table.unpack(given, 1, type(given[count + 1]) == "table" and given.n - 1 or given.n))
   local _, device = Variants.describe(operands, count)
   local shape, dense = common_shape(operands)
-  local direct = out and (check.array(out, "out") or out.contiguous or not dense)
+  if out ~= nil then
+    check.array(out, "out")
+  end
+  local direct = out and (out.contiguous or not dense)
   for i = 1, count do
     if cu.is_array(operands[i]) then
-      direct = direct and (given[i] == out or not core.overlap(given[i], out))
+      direct = direct and (given[i] == out or not core.overlap(given[i], out --[[@as luacuda.Array]]))
       operands[i] = dense and operands[i]:reshape(-1) or operands[i]
     end
   end

@@ -53,8 +53,13 @@ local function site_text(file, line)
 end
 
 --- One pass. An instruction may fail before its types are final, so its mistake is only noted.
----@return luacuda.Inferred? inferred nil if a local grew, and the pass must start again
----@return table<integer, any>? mistakes
+---@param program luacuda.Program
+---@param fn function
+---@param prototype luacuda.Prototype
+---@param parameters luacuda.Type[]
+---@param widest table<table, luacuda.Type> by local
+---@return luacuda.Inferred inferred
+---@return table<integer, any> mistakes
 local function follow(program, fn, prototype, parameters, widest)
   local inferred, mistakes, waiting = { parameters = parameters, states = {}, exits = {}, results = {} }, {}, {}
   local function reach(at, state)
@@ -86,7 +91,7 @@ local function follow(program, fn, prototype, parameters, widest)
         state[register] = given.type
       end
       if exit.to and reach(exit.to, state) then
-        return nil
+        return follow(program, fn, prototype, parameters, widest) -- a local grew: start again
       end
     end
   end
@@ -96,14 +101,16 @@ end
 ---@param inferred luacuda.Inferred
 ---@param count integer of instructions
 local function join_results(inferred, count)
-  local results
+  local has_returned = false
   for at = 1, count do
     local returned = ((inferred.exits[at] or {})[1] or {}).results
-    for i = 1, returned and math.max(#returned, #(results or {})) or 0 do
-      local of = returned[i] and types.plain(returned[i].type) or types["nil"]
-      inferred.results[i] = results and types.join(inferred.results[i] or types["nil"], of) or of
+    if returned then
+      for i = 1, math.max(#returned, #inferred.results) do
+        local of = returned[i] and types.plain(returned[i].type) or types["nil"]
+        inferred.results[i] = has_returned and types.join(inferred.results[i] or types["nil"], of) or of
+      end
+      has_returned = true
     end
-    results = returned and inferred.results or results
   end
 end
 
@@ -112,11 +119,8 @@ end
 ---@param parameters luacuda.Type[]
 ---@return luacuda.Inferred
 return function(program, fn, parameters)
-  local prototype, widest = read_bytecode(fn), {}
-  local inferred, mistakes
-  repeat
-    inferred, mistakes = follow(program, fn, prototype, parameters, widest)
-  until inferred
+  local prototype = read_bytecode(fn)
+  local inferred, mistakes = follow(program, fn, prototype, parameters, {})
   for at, instruction in ipairs(prototype.code) do
     if mistakes[at] then
       check.about(("%s:%d"):format(debug.getinfo(fn, "S").short_src, instruction.line), error, mistakes[at], 0)

@@ -12,6 +12,7 @@ local runtime = require("luacuda.jit.runtime")
 ---@class luacuda.JitKernel
 ---@field private variants luacuda.Variants
 ---@field private parameters integer
+---@field private recent table<string, { variant: luacuda.Variant, device: string }> by quick_key
 local Kernel = { __name = "luacuda.jit" }
 Kernel.__index = Kernel
 
@@ -57,7 +58,8 @@ function Kernel:variant(config, arguments)
   local ndim = read_config(self, config)
   local key, device = Variants.describe(arguments, self.parameters)
   if not device or config.device then
-    local named = check.core(core.hardware, config.device or not ndim and "cuda" or "cpu").device
+    local named =
+      check.core(core.functions.empty, 0, { device = config.device or not ndim and "cuda" or "cpu" }).device
     check.that(not device or device == named, "device", "where the arrays are (see to_device)", config.device)
     device = named
   end
@@ -67,26 +69,55 @@ function Kernel:variant(config, arguments)
   key = device .. (ndim or "") .. key
   local variant,
     count = self.variants:find(key, arguments, arguments.n, translate, self.variants, arguments, device, ndim)
-  for i = arguments.n + 1, count do
-    if core.functions.is_array(arguments[i]) and arguments[i].device ~= device then
-      check.fail("a captured array is on %s, and the launch on %s; move it with to_device, or name the device",
-        arguments[i].device, device)
-    end
-  end
   return variant, count, device
 end
 
-local function launch(self, config, arguments)
+--- The key of a launch that needs only its arguments' types to be known again: {threads = ...} alone.
+---@param config any
+---@param ... any
+---@return string?
+local function quick_key(config, ...)
+  local threads = type(config) == "table" and not next(config, next(config)) and config.threads
+  return threads and core.signature(...) .. (type(threads) == "table" and #threads or 1) or nil
+end
+
+---@private
+---@param config any
+---@param arguments table
+---@param key string?
+function Kernel:launch_checked(config, arguments, key)
   local variant, count, device = Kernel.variant(self, config, arguments)
-  local space, share = config.threads or config, config.threads and 1 or 0
-  check.core(core.launch_generated, self.variants:kernel(variant, device), space, device, share, variant.mask,
+  local kernel, share = self.variants:kernel(variant, device), config.threads and 1 or 0
+  check.core(core.launch_generated, kernel, config.threads or config, device, share, variant.mask,
     table.unpack(arguments, 1, count))
+  if key then
+    self.recent[key] = { variant = variant, device = device }
+  end
+end
+
+--- Repeats an earlier launch's choices. False if there is none, or if what it captured has changed.
+---@param recent { variant: luacuda.Variant, device: string }?
+---@param threads any
+---@param arguments table
+---@return boolean? launched
+local function launch_again(recent, threads, arguments)
+  local variant = recent and recent.variant
+  local count = variant and Variants.gather(variant, arguments, arguments.n)
+  if not (recent and variant and count) then
+    return false
+  end
+  local ok, problem = pcall(core.launch_generated, variant.kernel, threads, recent.device, 1, variant.mask,
+    table.unpack(arguments, 1, count))
+  return ok or error("launch: " .. problem, 3)
 end
 
 ---@param config table
 ---@param ... any
 function Kernel:launch(config, ...)
-  check.arguments("launch", launch, self, config, table.pack(...))
+  local key, arguments = getmetatable(self) == Kernel and quick_key(config, ...) or nil, table.pack(...)
+  if not (key and launch_again(self.recent[key], config.threads, arguments)) then
+    check.arguments("launch", Kernel.launch_checked, self, config, arguments, key)
+  end
 end
 
 ---@param config table
@@ -94,7 +125,7 @@ end
 function Kernel:bind(config)
   check.arguments("bind", read_config, self, config)
   return function(...)
-    check.arguments("launch", launch, self, config, table.pack(...))
+    return self:launch(config, ...) -- a tail call, so that errors name the caller's line
   end
 end
 
@@ -128,5 +159,5 @@ end
 ---@return luacuda.JitKernel
 return function(fn, options)
   local variants = check.arguments("jit", Variants.new, fn, options)
-  return setmetatable({ variants = variants, parameters = debug.getinfo(fn, "u").nparams }, Kernel)
+  return setmetatable({ variants = variants, recent = {}, parameters = debug.getinfo(fn, "u").nparams }, Kernel)
 end

@@ -47,11 +47,11 @@ end
 ---@return luacuda.Type
 ---@return string ...
 function operators.widen(least, ...)
-  local texts = { ... }
+  local operands, texts = { ... }, {}
   for i = 1, math.max(select("#", ...), 1) do
-    least = types.join(least, types.plain(operators.number(texts[i]).type))
+    least = types.join(least, types.plain(operators.number(operands[i]).type))
   end
-  for i, operand in ipairs(texts) do
+  for i, operand in ipairs(operands) do
     texts[i] = ("(%s)%s"):format(types.in_c(least), operand.text)
   end
   return least, table.unpack(texts)

@@ -97,51 +97,52 @@ function Step:call(instruction)
   return self.program:call(fn, arguments)
 end
 
----@type table<string, fun(self: luacuda.Step, i: luacuda.Instruction): luacuda.Exit[]>
+---@type table<string, fun(step: luacuda.Step, i: luacuda.Instruction): luacuda.Exit[]>
 local OPS = {}
 
-function OPS:MOVE(i) return self:set(i.a, self:register(i.b)) end
-function OPS:LOADI(i) return self:set(i.a, constant(i.bx - 0xffff)) end
-function OPS:LOADF(i) return self:set(i.a, constant(i.bx - 65535.0)) end
-function OPS:LOADK(i) return self:set(i.a, self:constant(i.bx)) end
-function OPS:LOADFALSE(i) return self:set(i.a, constant(false)) end
-function OPS:LFALSESKIP(i) return self:set(i.a, constant(false), 1) end
-function OPS:LOADTRUE(i) return self:set(i.a, constant(true)) end
-function OPS:GETUPVAL(i) return self:set(i.a, self.program:capture(self.fn, i.b + 1)) end
-function OPS:JMP(i) return { { to = self.at + 1 + i.jump } } end
-function OPS:CLOSE() return { { to = self.at + 1 } } end
-function OPS:TEST(i) return self:branch(operators.truth(self:register(i.a)), i.k) end
-function OPS:TESTSET(i) return self:branch(operators.truth(self:register(i.b)), i.k, { [i.a] = self:register(i.b) }) end
-function OPS:RETURN(i) return { { results = self:registers(i.a, i.b - 1) } } end
-function OPS:RETURN1(i) return { { results = self:registers(i.a, 1) } } end
+function OPS.MOVE(step, i) return step:set(i.a, step:register(i.b)) end
+function OPS.LOADI(step, i) return step:set(i.a, constant(i.bx - 0xffff)) end
+function OPS.LOADF(step, i) return step:set(i.a, constant(i.bx - 65535.0)) end
+function OPS.LOADK(step, i) return step:set(i.a, step:constant(i.bx)) end
+function OPS.LOADFALSE(step, i) return step:set(i.a, constant(false)) end
+function OPS.LFALSESKIP(step, i) return step:set(i.a, constant(false), 1) end
+function OPS.LOADTRUE(step, i) return step:set(i.a, constant(true)) end
+function OPS.GETUPVAL(step, i) return step:set(i.a, step.program:capture(step.fn, i.b + 1)) end
+function OPS.JMP(step, i) return { { to = step.at + 1 + i.jump } } end
+function OPS.CLOSE(step) return { { to = step.at + 1 } } end
+function OPS.TEST(step, i) return step:branch(operators.truth(step:register(i.a)), i.k) end
+function OPS.TESTSET(step, i) return step:branch(operators.truth(step:register(i.b)), i.k,
+  { [i.a] = step:register(i.b) }) end
+function OPS.RETURN(step, i) return { { results = step:registers(i.a, i.b - 1) } } end
+function OPS.RETURN1(step, i) return { { results = step:registers(i.a, 1) } } end
 function OPS.RETURN0() return { { results = {} } } end
 
-function OPS:LOADNIL(i)
+function OPS.LOADNIL(step, i)
   local sets = {}
   for register = i.a, i.a + i.b do
     sets[register] = constant(nil)
   end
-  return { { to = self.at + 1, sets = sets } }
+  return { { to = step.at + 1, sets = sets } }
 end
 
-function OPS:GETTABUP(i)
-  local name = debug.getupvalue(self.fn, i.b + 1)
-  local found = access.get(self.program, self.program:capture(self.fn, i.b + 1), self:constant(i.c), self.site)
+function OPS.GETTABUP(step, i)
+  local name = debug.getupvalue(step.fn, i.b + 1)
+  local found = access.get(step.program, step.program:capture(step.fn, i.b + 1), step:constant(i.c), step.site)
   if name == "_ENV" and found.type.kind == "nil" then
-    check.fail("unknown global '%s'; declare it local, or pass it as an argument", self.prototype.constants[i.c])
+    check.fail("unknown global '%s'; declare it local, or pass it as an argument", step.prototype.constants[i.c])
   end
-  return self:set(i.a, found)
+  return step:set(i.a, found)
 end
 
 for suffix,
   key in pairs({ TABLE = Step.register, I = function(_, index) return constant(index) end, FIELD = Step.constant }) do
-  OPS["GET" .. suffix] = function(self, i)
-    return self:set(i.a, access.get(self.program, self:register(i.b), key(self, i.c), self.site))
+  OPS["GET" .. suffix] = function(step, i)
+    return step:set(i.a, access.get(step.program, step:register(i.b), key(step, i.c), step.site))
   end
-  OPS["SET" .. suffix] = function(self, i)
-    local given = i.k and self:constant(i.c) or self:register(i.c)
-    return { { to = self.at + 1,
-      code = access.put(self.program, self:register(i.a), key(self, i.b), given, self.site) } }
+  OPS["SET" .. suffix] = function(step, i)
+    local given = i.k and step:constant(i.c) or step:register(i.c)
+    return { { to = step.at + 1,
+      code = access.put(step.program, step:register(i.a), key(step, i.b), given, step.site) } }
   end
 end
 
@@ -149,78 +150,79 @@ end
 for op in ("ADD SUB MUL MOD POW DIV IDIV BAND BOR BXOR SHL SHR"):gmatch("%S+") do
   for suffix,
     right in pairs({ [""] = Step.register, K = Step.constant, I = function(_, c) return constant(c - 127) end }) do
-    OPS[op .. suffix] = function(self, i)
-      local a, b = self:register(i.b), right(self, i.c)
+    OPS[op .. suffix] = function(step, i)
+      local a, b = step:register(i.b), right(step, i.c)
       if op .. suffix == "SHLI" then
         a, b = b, a
       end
-      return self:set(i.a, operators.binary(op, a, b, self.site), 1)
+      return step:set(i.a, operators.binary(op, a, b, step.site), 1)
     end
   end
 end
 
 for op in ("UNM BNOT NOT LEN"):gmatch("%S+") do
-  OPS[op] = function(self, i) return self:set(i.a, operators.unary(op, self:register(i.b), self.site)) end
+  OPS[op] = function(step, i) return step:set(i.a, operators.unary(op, step:register(i.b), step.site)) end
 end
 
 for op, symbol in pairs(
   { EQ = "==", LT = "<", LE = "<=", EQK = "==", EQI = "==", LTI = "<", LEI = "<=", GTI = "<", GEI = "<=" }) do
-  OPS[op] = function(self, i)
-    local a = self:register(i.a)
-    local b = op == "EQK" and self:constant(i.b) or #op == 3 and constant(i.b - 127) or self:register(i.b)
-    return self:branch(op:find("^G") and operators.compare(symbol, b, a) or not op:find("^G")
+  OPS[op] = function(step, i)
+    local a = step:register(i.a)
+    local b = op == "EQK" and step:constant(i.b) or #op == 3 and constant(i.b - 127) or step:register(i.b)
+    return step:branch(op:find("^G") and operators.compare(symbol, b, a) or not op:find("^G")
       and operators.compare(symbol, a, b), i.k)
   end
 end
 
-function OPS:CALL(i)
-  local results, code = self:call(i)
+function OPS.CALL(step, i)
+  local results, code = step:call(i)
   local sets, count = {}, i.c == 0 and #results or i.c - 1
   for n = 1, count do
     sets[i.a + n - 1] = results[n] or constant(nil)
   end
-  return { { to = self.at + 1, code = code, sets = sets, top = i.a + count } }
+  return { { to = step.at + 1, code = code, sets = sets, top = i.a + count } }
 end
 
-function OPS:TAILCALL(i)
-  local results, code = self:call(i)
+function OPS.TAILCALL(step, i)
+  local results, code = step:call(i)
   return { { code = code, results = results } }
 end
 
 -- An integer loop keeps the count of turns left where a float one keeps its limit, as Lua's does.
-function OPS:FORPREP(i)
-  local first, limit, by = table.unpack(self:registers(i.a, 3))
+function OPS.FORPREP(step, i)
+  local first, limit, by = table.unpack(step:registers(i.a, 3))
   local of = operators.widen(types.int, first, by)
   local sets, runs
   if of == types.int then
     local last = operators.number(limit).type.kind == "int" and limit.text
       or ("lc_limit(%s, %s)"):format(limit.text, by.text)
-    runs = ("lc_step(c, %s > 0, %s < 0, %s) ? %s <= %s : %s >= %s"):format(by.text, by.text, self.site, first.text,
+    runs = ("lc_step(c, %s > 0, %s < 0, %s) ? %s <= %s : %s >= %s"):format(by.text, by.text, step.site, first.text,
       last, first.text, last)
     runs = ("(%s) && %s == %s"):format(runs, limit.text, limit.text)
     sets = { value(of, "%s", first.text), value(of, "lc_turns(%s, %s, %s)", first.text, last, by.text),
       value(of, "%s", by.text) }
   else
-    local x, last, step
-    of, x, last, step = operators.widen(of, first, limit, by)
-    runs = ("lc_step(c, %s > 0, %s < 0, %s) ? !(%s < %s) : !(%s < %s)"):format(step, step, self.site, last, x, x, last)
-    sets = { value(of, "%s", x), value(of, "%s", last), value(of, "%s", step) }
+    local x, last, stride
+    of, x, last, stride = operators.widen(of, first, limit, by)
+    runs = ("lc_step(c, %s > 0, %s < 0, %s) ? !(%s < %s) : !(%s < %s)"):format(stride, stride, step.site, last, x, x,
+      last)
+    sets = { value(of, "%s", x), value(of, "%s", last), value(of, "%s", stride) }
   end
   sets = { [i.a] = sets[1], [i.a + 1] = sets[2], [i.a + 2] = sets[3], [i.a + 3] = sets[1] }
-  return { { to = self.at + 1, condition = runs, sets = sets }, { to = self.at + i.bx + 2 } }
+  return { { to = step.at + 1, condition = runs, sets = sets }, { to = step.at + i.bx + 2 } }
 end
 
-function OPS:FORLOOP(i)
-  local index, limit, by = table.unpack(self:registers(i.a, 3))
-  local advanced = operators.binary("ADD", index, by, self.site)
-  local again = { to = self.at + 1 - i.bx, sets = { [i.a] = advanced, [i.a + 3] = advanced } }
+function OPS.FORLOOP(step, i)
+  local index, limit, by = table.unpack(step:registers(i.a, 3))
+  local advanced = operators.binary("ADD", index, by, step.site)
+  local again = { to = step.at + 1 - i.bx, sets = { [i.a] = advanced, [i.a + 3] = advanced } }
   if advanced.type == types.int then
-    again.condition, again.sets[i.a + 1] = limit.text .. " != 0", operators.binary("SUB", limit, constant(1), self.site)
+    again.condition, again.sets[i.a + 1] = limit.text .. " != 0", operators.binary("SUB", limit, constant(1), step.site)
   else
     again.condition = ("%s > 0 ? %s <= %s : %s <= %s"):format(by.text, advanced.text, limit.text, limit.text,
       advanced.text)
   end
-  return { again, { to = self.at + 1 } }
+  return { again, { to = step.at + 1 } }
 end
 
 local REFUSED = {
@@ -238,7 +240,7 @@ local REFUSED = {
 function Step:exits()
   local instruction = self.prototype.code[self.at]
   local op = OPS[instruction.op]
-    or check.fail("%s", REFUSED[instruction.op] or "a kernel cannot use " .. instruction.op)
+    or check.fail("%s", REFUSED[instruction.op] or ("a kernel cannot use " .. instruction.op))
   return op(self, instruction)
 end
 

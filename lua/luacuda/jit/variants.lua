@@ -45,6 +45,9 @@ function Variants.describe(arguments, count)
   local key, device = "", nil
   for i = 1, count do
     local argument = arguments[i]
+    if is_array(argument) and core.is_freed(argument) then
+      check.fail("argument %d has been freed", i)
+    end
     key = key .. " "
       .. (signature(argument) or check.that(false, "argument " .. i, "an array, a number or a boolean", argument))
     device = device or is_array(argument) and argument.device or nil
@@ -57,7 +60,7 @@ end
 ---@param passed any[]
 ---@param count integer how many are there already
 ---@return integer? count
-local function gather(variant, passed, count)
+function Variants.gather(variant, passed, count)
   for _, capture in ipairs(variant.program.captures) do
     local value = read(capture)
     if capture.signature then
@@ -83,14 +86,14 @@ end
 function Variants:find(key, passed, count, translate, ...)
   local known = self.by_key[key] or {}
   for _, variant in ipairs(known) do
-    local total = gather(variant, passed, count)
+    local total = Variants.gather(variant, passed, count)
     if total then
       return variant, total
     end
   end
   self.by_key[key] = { translate(...), table.unpack(known, 1, math.min(#known, 7)) }
   return self.by_key[key][1],
-    gather(self.by_key[key][1], passed, count) or check.fail("a captured value changes as it is read")
+    Variants.gather(self.by_key[key][1], passed, count) or check.fail("a captured value changes as it is read")
 end
 
 ---@param variant luacuda.Variant

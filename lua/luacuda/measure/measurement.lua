@@ -71,7 +71,7 @@ end
 ---@return luacuda.Measurement
 function Measurement.new(fn, options, see)
   local probe = Probe.new(fn, see)
-  local estimate = warm_up(probe, options.loops and options.samples and 0 or options.budget)
+  local estimate = warm_up(probe, not (options.loops and options.samples) and options.budget or 0)
   return setmetatable({
     probe = probe,
     options = options,
