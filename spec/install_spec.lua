@@ -14,7 +14,7 @@ end
 local function installs_by(command)
   local folder <close> = support.folder()
   local source, luarocks = folder.path .. "/source", "luarocks --lua-version 5.4 --tree " .. folder.path .. "/tree"
-  run(".", ("mkdir %s && tar -c --exclude=./build --exclude=./.git --exclude=./.kit . | tar -xC %s"):format(source,
+  run(".", ("mkdir %s && tar -c --exclude=./build --exclude=./.git . | tar -xC %s"):format(source,
     source))
   run(source, (command:gsub("LUAROCKS", luarocks)))
   return run(folder.path, ([[rm -rf source && eval "$(%s path)" && %s -e '
