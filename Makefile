@@ -63,6 +63,7 @@ test-sanitize:
 	@+$(MODULE) BUILD=$(BUILD) SANITIZE='$(SANITIZERS)' all helper
 	@LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so.6)" \
 		ASAN_OPTIONS=protect_shadow_gap=0:allocator_may_return_null=1 \
+		LUACUDA_CC=$(CURDIR)/spec/support/plain-cc \
 		LSAN_OPTIONS=suppressions=$(CURDIR)/spec/support/leaks.txt:print_suppressions=0 \
 		$(BUSTED) --exclude-tags=large,build
 
