@@ -16,8 +16,8 @@ build:
 	@+$(MODULE) BUILD=$(BUILD)
 
 deps:
-	@sh .tools/deps build $(if $(filter-out deps run experiments repl build,$(MAKECMDGOALS)),test,$(if $(filter-out deps,$(MAKECMDGOALS)),,test)) \
-		$(filter lint oracle,$(MAKECMDGOALS))
+	@sh .tools/deps build $(if $(filter-out deps run experiments repl build library install,$(MAKECMDGOALS)),test,$(if $(filter-out deps,$(MAKECMDGOALS)),,test)) \
+		$(filter lint oracle library install,$(MAKECMDGOALS))
 
 COMMAND = $(IN_TREE) $(LUA) lua/bin/luacuda
 run: QUICK := --quick
@@ -72,7 +72,7 @@ test-compute-sanitizer: RUNNER := compute-sanitizer --tool $(TOOL) --error-exitc
 test-compute-sanitizer: spec-build
 	@LUACUDA_SPEC_NEEDS_GPU=1 LUACUDA_POOL=0 $(BUSTED) --tags=gpu --exclude-tags=large,process,overlap
 
-C_FILES = $(shell find csrc kernels spec -name '*.[ch]' -o -name '*.inc' -o -name '*.cuh')
+C_FILES = $(shell find csrc kernels spec examples -name '*.[ch]' -o -name '*.inc' -o -name '*.cuh')
 format:
 	clang-format -i $(C_FILES)
 
@@ -84,6 +84,10 @@ lint:
 	sh .tools/check-python
 	@+$(MODULE) BUILD=build/lint WERROR=-Werror all helper tidy
 	@+$(MODULE) BUILD=build/lint-cpu WERROR=-Werror CUDA=none build/lint-cpu/objects/core/device.o
+
+# The library and header for host programs.
+library install:
+	@+$(MODULE) BUILD=$(BUILD) VERSION=$(VERSION) $@
 
 # LuaRocks sets these two.
 install-module:
@@ -99,4 +103,4 @@ clean:
 	rm -rf build
 
 .PHONY: build deps run experiments repl bench env spec-build test test-gpu test-large oracle test-sanitize \
-	test-compute-sanitizer format lint install-module rock clean
+	test-compute-sanitizer format lint library install install-module rock clean

@@ -2,7 +2,7 @@
 BUILD ?= build
 CFLAGS ?= -O2 -g
 SANITIZE ?=
-export CC CUDA CUDA_HOME LUA_INCDIR OPENBLAS_LIBDIR
+export CC CUDA CUDA_HOME LUA_INCDIR DLPACK_INCDIR OPENBLAS_LIBDIR
 
 MODULE := $(BUILD)/luacuda/core.so
 all: $(MODULE)
@@ -19,14 +19,16 @@ include $(CONFIG)
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(WERROR)
 # No fused multiply-adds, so that every vector level and the GPU round alike.
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -fopenmp -ffp-contract=off -fno-math-errno -fno-trapping-math
-INCLUDES := -Icsrc -I. $(LUA_CFLAGS) $(OPENBLAS_CFLAGS) $(OPTIONAL_CFLAGS) \
+INCLUDES := -Icsrc -I. $(LUA_CFLAGS) $(OPENBLAS_CFLAGS) $(OPTIONAL_CFLAGS) $(DLPACK_CFLAGS) \
 	-DLC_OPENBLAS_DIR='"$(OPENBLAS_DIR)"'
 SOURCES := $(wildcard csrc/core/*.c csrc/cpu/*.c csrc/bind/*.c)
-EMBEDDED := $(sort $(wildcard kernels/* csrc/core/portable/*))
+EMBED_SOURCES := $(wildcard csrc/embed/*.c)
+kernel_FILES := $(sort $(wildcard kernels/* csrc/core/portable/*))
+lua_FILES := $(sort $(filter-out lua/luacuda/command/%,$(wildcard lua/luacuda/*.lua lua/luacuda/*/*.lua)))
 
 ifneq ($(CUDA_INCLUDE_DIR),)
 SOURCES += $(wildcard csrc/cuda/*.c)
-GENERATED := $(BUILD)/objects/embedded.o
+GENERATED := $(BUILD)/objects/kernel_files.o
 INCLUDES += -DLC_WITH_CUDA -isystem $(CUDA_INCLUDE_DIR) \
 	-DLC_CUDA_INCLUDE_DIR='"$(CUDA_INCLUDE_DIR)"' -DLC_CUDA_LIB_DIR='"$(CUDA_LIB_DIR)"'
 endif
@@ -42,13 +44,15 @@ LINK_TIME := $(if $(SANITIZE)$(WERROR),,$(LTO))
 
 OBJECTS := $(foreach level,$(LEVELS),$(VECTOR_SOURCES:csrc/cpu/vector/%.c=$(BUILD)/objects/$(level)/%.o)) \
 	$(SOURCES:csrc/%.c=$(BUILD)/objects/%.o) $(GENERATED)
+EMBED_OBJECTS := $(EMBED_SOURCES:csrc/%.c=$(BUILD)/objects/%.o) $(BUILD)/objects/lua_files.o
+LIBS := -pthread -ldl $(OPTIONAL_LIBS) -lm
 COMPILE = $(CC) $(CFLAGS) $(SANITIZE) $(LANGUAGE) $(WARNINGS) $(INCLUDES) -fPIC -fvisibility=hidden \
 	-fno-plt -MMD -MP -c $< -o $@
 
 # nodelete: lua_close would otherwise unload the code that OpenMP's threads are waiting in.
 $(MODULE): $(OBJECTS)
 	@mkdir -p $(@D)
-	@$(CC) -shared $(CFLAGS) $(LINK_TIME) $(LDFLAGS) $(SANITIZE) -fopenmp -Wl,-z,nodelete $^ -o $@ -ldl $(OPTIONAL_LIBS) -lm
+	@$(CC) -shared $(CFLAGS) $(LINK_TIME) $(LDFLAGS) $(SANITIZE) -fopenmp -Wl,-z,nodelete $^ -o $@ $(LIBS)
 	@echo "Built $@ $(if $(CUDA_INCLUDE_DIR),with the CUDA Toolkit in $(CUDA_INCLUDE_DIR:/include=),for the CPU only: no CUDA Toolkit was found or wanted)"
 
 $(BUILD)/objects/%.o: csrc/%.c $(CONFIG)
@@ -62,25 +66,51 @@ $(BUILD)/objects/$(1)/%.o: csrc/cpu/vector/%.c $(CONFIG)
 endef
 $(foreach level,$(LEVELS),$(eval $(call level_rule,$(level))))
 
-$(BUILD)/objects/embedded.o: $(BUILD)/embedded.c $(CONFIG)
+$(BUILD)/objects/%_files.o: $(BUILD)/%_files.c $(CONFIG)
 	@mkdir -p $(@D)
 	@$(COMPILE)
 
-$(BUILD)/embedded.c: $(EMBEDDED) .tools/embed
-	@sh .tools/embed $(EMBEDDED) >$@
+$(BUILD)/kernel_files.c: $(kernel_FILES)
+$(BUILD)/lua_files.c: $(lua_FILES)
+$(BUILD)/kernel_files.c $(BUILD)/lua_files.c: $(BUILD)/%_files.c: .tools/embed
+	@sh .tools/embed lc_$*_files $($*_FILES) >$@
 
-# What the specs need of C: fork, and the like.
-helper: $(BUILD)/spec_helper.so
+# One object, in which all but the public names are local, so that none clashes with a host's.
+LIBRARY := $(BUILD)/libluacuda.a
+library: $(if $(HAS_DLPACK),$(LIBRARY))
+	@$(if $(HAS_DLPACK),:,$(error DLPack's header was not found; install libdlpack-dev, or set DLPACK_INCDIR))
+$(LIBRARY): $(OBJECTS) $(EMBED_OBJECTS)
+	@$(CC) -r -nostdlib $(CFLAGS) $(if $(LINK_TIME),$(LINK_TIME) $(PARTIAL_LTO)) $^ -o $(BUILD)/objects/luacuda.o
+	@objcopy --localize-hidden $(BUILD)/objects/luacuda.o
+	@rm -f $@ && $(AR) rcs $@ $(BUILD)/objects/luacuda.o
+
+PREFIX ?= /usr/local
+install: library
+	install -D -m 644 -t '$(DESTDIR)$(PREFIX)/include' csrc/embed/luacuda.h
+	install -D -m 644 -t '$(DESTDIR)$(PREFIX)/lib' $(LIBRARY)
+	@sed 's|@PREFIX@|$(PREFIX)|; s|@VERSION@|$(VERSION)|; s|@CFLAGS@|$(DLPACK_CFLAGS)|; s|@LIBS@|-lgomp $(LIBS)|' \
+		.tools/luacuda.pc.in >$(BUILD)/luacuda.pc
+	install -D -m 644 -t '$(DESTDIR)$(PREFIX)/lib/pkgconfig' $(BUILD)/luacuda.pc
+
+# What the specs need of C: fork and the like, and a host program with a copy of the library of its own.
+HOST_SOURCES := $(wildcard spec/host/*.c)
+INTERCEPTED := malloc calloc realloc posix_memalign free mmap munmap dlopen dlsym
+SPEC_COMPILE = $(CC) $(CFLAGS) $(LANGUAGE) $(WARNINGS) $(LUA_CFLAGS) -fPIC -shared -o $@
+helper: $(BUILD)/spec_helper.so $(if $(HAS_DLPACK),$(BUILD)/spec_host.so)
 	@:
 $(BUILD)/spec_helper.so: spec/support/helper.c $(CONFIG)
-	@$(CC) $(CFLAGS) $(LANGUAGE) $(WARNINGS) $(LUA_CFLAGS) -fPIC -shared $< -o $@
+	@$(SPEC_COMPILE) $<
+$(BUILD)/spec_host.so: $(HOST_SOURCES) spec/host/host.h $(LIBRARY)
+	@$(SPEC_COMPILE) $(SANITIZE) -Icsrc/embed $(DLPACK_CFLAGS) $(filter-out %.h,$^) -lgomp $(LIBS) -Wl,-z,nodelete \
+		$(INTERCEPTED:%=-Wl,--wrap=%)
 
-TIDIED := $(SOURCES) $(VECTOR_SOURCES) spec/support/helper.c
+TIDIED := $(SOURCES) $(VECTOR_SOURCES) $(EMBED_SOURCES) $(HOST_SOURCES) spec/support/helper.c \
+	$(if $(CUDA_INCLUDE_DIR),$(wildcard examples/embed/*.c))
 tidy: $(TIDIED:%=tidy/%)
 tidy/%:
-	@clang-tidy --quiet $* -- $(filter-out -fopenmp,$(LANGUAGE)) -fopenmp-simd $(INCLUDES) \
+	@clang-tidy --quiet $* -- $(filter-out -fopenmp,$(LANGUAGE)) -fopenmp-simd $(INCLUDES) -Icsrc/embed \
 		-DLC_LEVEL=portable -fno-caret-diagnostics
 
--include $(OBJECTS:.o=.d)
-.PHONY: all helper tidy
+-include $(OBJECTS:.o=.d) $(EMBED_OBJECTS:.o=.d)
+.PHONY: all library install helper tidy
 .DELETE_ON_ERROR:

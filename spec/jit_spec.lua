@@ -112,9 +112,9 @@ describe("a kernel written in Lua", function()
         cu.rand(129, { dtype = "float32", device = device })
       for _, pair in ipairs({ { a, a:copy() }, { a, b }, { 0.5, a.T }, { a:astype("float16"), 0 } }) do
         local x, y = table.unpack(pair)
-        local before = core.counters().operations
+        local before = core.counters()[device]
         local result = hypot(x, y)
-        assert.equal(before + 1, core.counters().operations)
+        assert.equal(before + 1, core.counters()[device])
         local expected = y == 0 and x or cu.sqrt(x * x + y * y)
         assert.is_true(result.dtype == expected.dtype and cu.equal(result, expected))
       end
@@ -136,6 +136,31 @@ describe("a kernel written in Lua", function()
       graph()
       assert.equal(36, a:sum())
     end)
+  end)
+
+  it_on_gpu("keeps its error for the user's wait, whatever waits first", function()
+    local stray, kept = kernel_of("a[0] = 1"), cu.zeros(2, { device = "cuda" })
+    local function twice()
+      stray:launch({ threads = 1 }, kept)
+      stray:launch({ threads = 1 }, kept)
+    end
+    for _, work in ipairs({
+      function()
+        local a = cu.zeros(2, { device = "cuda" })
+        stray:launch({ threads = 1 }, a)
+        a:free()
+        cu.trim()
+      end,
+      function()
+        local graph <close> = cu.capture(twice)
+        graph()
+      end,
+      function() cu.stream():run(cu.capture(twice)) end,
+    }) do
+      work()
+      raises(cu.sync, "index 0 is out of range")
+      cu.sync()
+    end
   end)
 
   it_on_gpu("has shared arrays, a barrier and its place in the grid", function()
@@ -180,12 +205,11 @@ describe("a kernel written in Lua", function()
     raises(function() kernel:launch({ threads = 1 }, "a") end, "argument 1")
     local freed = cu.zeros(1)
     freed:free()
+    kernel:launch({ threads = 1 }, a)
     raises(function() kernel:launch({ threads = 1 }, freed) end, "jit_spec.lua", "argument 1 has been freed")
+    raises(function() cu.jit(function() freed[1] = 1 end):launch({ threads = 1 }) end, "captured array has been freed")
     raises(function() kernel:launch({ grid = 1, block = 1 }, a) end, "needs arrays on a GPU")
-    for _ = 1, 2 do -- a repeated launch takes a shorter way
-      raises(function() kernel:launch({ threads = 1 }, a:broadcast_to(2)) end, "jit_spec.lua", "read-only")
-      kernel:launch({ threads = 1 }, a)
-    end
+    raises(function() kernel:launch({ threads = 1 }, a:broadcast_to(2)) end, "jit_spec.lua", "read-only")
     raises(function() kernel_of("a[0] = 1"):interpret({ threads = 1 }, a) end, "mine:2: index 0")
     assert.matches("lc_check%(c, ", kernel:source(a))
     assert.is_nil(cu.jit(function(x) x[1] = 1 end, { check = false }):source({ threads = 1 }, a):find("lc_check%(c, "))

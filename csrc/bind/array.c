@@ -53,7 +53,9 @@ void lcb_free(lcb_array *handle) {
 }
 
 static int array_free(lua_State *L) {
-    lcb_free(lcb_array_at(L, 1, "argument 1"));
+    lcb_array *handle = lcb_array_at(L, 1, "argument 1");
+    if (!lcb_state_of(L)->open) handle->array.buffer = NULL; // the context has released it
+    lcb_free(handle);
     return 0;
 }
 
@@ -64,6 +66,7 @@ static int is_freed(lua_State *L) {
 
 static int overlap(lua_State *L) {
     lcb_array *a = lcb_array_at(L, 1, "argument 1"), *b = lcb_array_at(L, 2, "argument 2");
+    lcb_context(L);
     lua_pushboolean(L, lc_arrays_overlap(lcb_live(L, a), lcb_live(L, b)));
     return 1;
 }
@@ -101,7 +104,10 @@ static void push_field(lua_State *L, const lc_array *array, lua_Integer field) {
     case DTYPE: lua_pushstring(L, lc_dtype_name(array->dtype)); break;
     case DEVICE: lua_pushstring(L, lc_device_name(array->device)); break;
     case CONTIGUOUS: lua_pushboolean(L, lc_array_is_contiguous(array)); break;
-    case PINNED: lua_pushboolean(L, array->buffer->pinned_for != LC_CPU); break;
+    case PINNED:
+        lcb_context(L);
+        lua_pushboolean(L, array->buffer->pinned_for != LC_CPU);
+        break;
     default: lcb_check(L, lc_view_transpose(lcb_push_view(L, 1), NULL));
     }
 }

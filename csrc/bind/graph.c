@@ -22,7 +22,7 @@ static int free_graph(lua_State *L) {
     lc_graph **graph = lcb_object_at(L, 1, &graph_type);
     lc_context *context = &lcb_state_of(L)->context;
     if (*graph && *graph == context->recording) lc_graph_end(context); // the state is closing
-    lc_graph_free(*graph);
+    if (lcb_state_of(L)->open) lc_graph_free(*graph);                  // or else the context has
     *graph = NULL;
     lua_pushnil(L);
     lua_setiuservalue(L, 1, 1);
@@ -31,6 +31,7 @@ static int free_graph(lua_State *L) {
 
 static int graph_tostring(lua_State *L) {
     const lc_graph *graph = *(lc_graph **)lcb_object_at(L, 1, &graph_type);
+    if (!lcb_state_of(L)->open) graph = NULL;
     lua_pushfstring(L, graph ? "graph of %I operations" : "graph (freed)",
                     graph ? (lua_Integer)lc_graph_operations(graph) : 0);
     return 1;

@@ -107,18 +107,25 @@ static int launch_generated(lua_State *L) {
     return 0;
 }
 
-// A string that differs for arguments of other dtypes, ranks, devices or types.
+// A string that differs for arguments of other dtypes, ranks, devices or types, and the first
+// array's device. Nothing unless each is a live array, a number or a boolean.
 static int signature(lua_State *L) {
-    char text[LC_MAX_PARAMETERS][3] = {{0}};
-    const int count = (int)lc_min(lua_gettop(L), LC_MAX_PARAMETERS);
+    char text[LC_MAX_PARAMETERS][3];
+    const char *device = NULL;
+    const int count = lua_gettop(L);
+    if (count > LC_MAX_PARAMETERS) return 0;
     for (int i = 0; i < count; i++) {
         const lcb_array *handle = lcb_to_array(L, i + 1);
-        text[i][0] = (char)(handle ? handle->array.dtype : 64U + (unsigned)lua_type(L, i + 1));
-        text[i][1] = (char)(handle ? handle->array.shape.ndim : lua_isinteger(L, i + 1));
+        lc_scalar scalar;
+        if (handle ? !lcb_is_live(handle) : !lcb_to_scalar(L, i + 1, &scalar)) return 0;
+        if (handle && !device) device = lc_device_name(handle->array.device);
+        text[i][0] = (char)(handle ? handle->array.dtype : LC_DTYPE_COUNT + scalar.kind);
+        text[i][1] = (char)(handle ? handle->array.shape.ndim : 0);
         text[i][2] = (char)(handle ? handle->array.device : 0);
     }
     lua_pushlstring(L, text[0], (size_t)count * sizeof text[0]);
-    return 1;
+    lua_pushstring(L, device);
+    return 2;
 }
 
 static int push_bound(lua_State *L, bound_kernel bound) {
@@ -187,7 +194,7 @@ static int precompile(lua_State *L) {
     lc_hardware hardware = {0};
     if (lua_isnoneornil(L, 1)) {
         lc_device gpu = LC_CPU;
-        if (lc_device_parse("cuda", &gpu) != LC_OK)
+        if (lc_find_gpu(0, &gpu) != LC_OK)
             lcb_error(L, "name an architecture, such as 'sm_90': %s", lc_message());
         lc_backend_of(gpu)->hardware(gpu, &hardware);
     } else {

@@ -1,5 +1,5 @@
 // What lua/luacuda measures with: the clock, the counters, the GPU's own timing and traces.
-#include "bind/object.h"
+#include "bind/arguments.h"
 #include "core/trace.h"
 
 static void set_number(lua_State *L, const char *key, double value) {
@@ -15,7 +15,6 @@ static int now(lua_State *L) {
 static int counters(lua_State *L) {
     const lc_counters so_far = lcb_context(L)->counters;
     lua_newtable(L);
-    lcb_set_integer(L, "operations", so_far.operations);
     lcb_set_integer(L, "launches", so_far.launches);
     lcb_set_integer(L, "compilations", so_far.compilations);
     lcb_set_integer(L, "uploaded", so_far.uploaded);
@@ -67,16 +66,6 @@ static int meter(lua_State *L) {
     return 2;
 }
 
-static const lcb_type trace_type;
-
-static int free_trace(lua_State *L) {
-    lc_text_free(&((lc_trace *)lcb_object_at(L, 1, &trace_type))->events);
-    return 0;
-}
-
-static const luaL_Reg trace_methods[] = {{"__gc", free_trace}, {0}};
-static const lcb_type trace_type = {"luacuda.trace", "a trace", sizeof(lc_trace), trace_methods};
-
 static void push_event(lua_State *L, const lc_event *event, double origin) {
     static const char *const phases[] = {"upload",     "kernels",     "download",
                                          "allocation", "compilation", "measuring"};
@@ -92,24 +81,40 @@ static void push_event(lua_State *L, const lc_event *event, double origin) {
     set_number(L, "busy", event->busy);
 }
 
+typedef struct {
+    lc_trace trace;
+    double start;
+} recording;
+
+static int push_events(lua_State *L) {
+    const recording *self = lua_touserdata(L, 1);
+    lua_newtable(L);
+    for (size_t i = 0; i < self->trace.events.length / sizeof(lc_event); i++) {
+        push_event(L, (const lc_event *)self->trace.events.data + i, self->start);
+        lua_rawseti(L, -2, (lua_Integer)i + 1);
+    }
+    return 1;
+}
+
 // Calls a function. Returns its events, in the order that they ended, and the time it took.
 static int trace(lua_State *L) {
     lc_context *context = lcb_context(L);
     check_measurable(L);
-    lc_trace *recorded = lcb_push_object(L, &trace_type);
-    lua_pushvalue(L, 1);
-    context->trace = recorded;
-    const double start = lc_now();
-    const bool failed = lua_pcall(L, 0, 0, 0) != LUA_OK;
-    const double seconds = lc_now() - start;
+    lua_settop(L, 1);
+    recording self = {.start = lc_now()};
+    context->trace = &self.trace;
+    bool failed = lua_pcall(L, 0, 0, 0) != LUA_OK;
+    const double seconds = lc_now() - self.start;
     context->trace = NULL;
-    if (failed) return lua_error(L);
-    lcb_check(L, lc_text_check(&recorded->events));
-    lua_newtable(L);
-    for (size_t i = 0; i < recorded->events.length / sizeof(lc_event); i++) {
-        push_event(L, (const lc_event *)recorded->events.data + i, start);
-        lua_rawseti(L, -2, (lua_Integer)i + 1);
+    if (!failed) { // protected, so that the events are freed even if Lua has no room
+        lua_pushcfunction(L, push_events);
+        lua_pushlightuserdata(L, &self);
+        failed = lua_pcall(L, 1, 1, 0) != LUA_OK;
     }
+    const lc_status status = lc_text_check(&self.trace.events);
+    lc_text_free(&self.trace.events);
+    if (failed) return lua_error(L);
+    lcb_check(L, status);
     lua_pushnumber(L, seconds);
     return 2;
 }

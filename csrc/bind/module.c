@@ -4,6 +4,8 @@
 #define LIST(name) lcb_##name##_functions,
 static const lcb_function *const lists[] = {LCB_FUNCTION_LISTS(LIST)};
 
+static const char state_key; // in the registry, as `lists` is the module's
+
 enum { STATE = 1, MODULE, FUNCTIONS, METHODS, METATABLE };
 
 static int close_state(lua_State *L) {
@@ -60,8 +62,6 @@ static void finish_metatable(lua_State *L, lcb_state *state) {
     state->array_metatable = luaL_ref(L, LUA_REGISTRYINDEX);
 }
 
-__attribute__((visibility("default"))) int luaopen_luacuda_core(lua_State *L);
-
 int luaopen_luacuda_core(lua_State *L) {
     luaL_checkversion(L);
     // Opened again, it gives the same module, so that arrays made before remain arrays.
@@ -82,7 +82,18 @@ int luaopen_luacuda_core(lua_State *L) {
     lua_setfield(L, MODULE, "metatable");
     lua_setfield(L, MODULE, "methods");
     lua_setfield(L, MODULE, "functions");
+    lua_pushvalue(L, STATE);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &state_key);
     lua_pushvalue(L, MODULE);
     lua_rawsetp(L, LUA_REGISTRYINDEX, lists);
     return 1;
+}
+
+void lcb_push_binding(lua_State *L, lua_CFunction function) {
+    if (lua_rawgetp(L, LUA_REGISTRYINDEX, &state_key) == LUA_TNIL) {
+        luaL_error(L,
+                   "this Lua state has loaded another copy of luacuda; call luacuda_preload first");
+    }
+    lua_pushnil(L);
+    lua_pushcclosure(L, function, 2);
 }

@@ -31,6 +31,7 @@ typedef struct {
 #define LCB_OWN lua_upvalueindex(3)
 
 static inline lcb_state *lcb_state_of(lua_State *L) { return lua_touserdata(L, LCB_STATE); }
+// Raises once the state has closed, which releases every buffer.
 lc_context *lcb_context(lua_State *L);
 
 // Both raise at the caller's line, after the function's name.
@@ -76,3 +77,7 @@ lcb_function lcb_elementwise_function(int index, bool as_operator);
 
 // Replaces the top of the stack by a function that has it as LCB_OWN, and the running one's state.
 void lcb_push_function(lua_State *L, const char *name, lua_CFunction function);
+// From outside the module's functions: pushes one that has the state's upvalues.
+void lcb_push_binding(lua_State *L, lua_CFunction function);
+
+__attribute__((visibility("default"))) int luaopen_luacuda_core(lua_State *L);

@@ -63,7 +63,9 @@ lc_access lc_array_access(const lc_array *array, bool writes) {
 }
 
 bool lc_arrays_overlap(const lc_array *a, const lc_array *b) {
-    if (!a->buffer || a->buffer != b->buffer) return false;
+    if (!a->buffer || !b->buffer) return false;
+    if (a->buffer != b->buffer && !a->buffer->borrowed && !b->buffer->borrowed) return false;
     const lc_access first = lc_array_access(a, false), second = lc_array_access(b, false);
-    return first.begin < second.end && second.begin < first.end;
+    const intptr_t shift = (intptr_t)b->buffer->data - (intptr_t)a->buffer->data;
+    return first.begin < second.end + shift && second.begin + shift < first.end;
 }

@@ -54,7 +54,10 @@ lc_access lc_array_access(const lc_array *array, bool writes);
 bool lc_arrays_overlap(const lc_array *a, const lc_array *b);
 
 // For an array that holds a reference to its buffer. A view of it borrows that reference.
-static inline void lc_array_release(lc_array *array) { lc_buffer_drop(&array->buffer); }
+static inline void lc_array_release(lc_array *array) {
+    if (array->buffer) lc_let_go(&array->buffer->holding);
+    lc_buffer_drop(&array->buffer);
+}
 
 // Declares an array that is yet to be allocated and is released at the end of its scope.
 #define LC_TEMPORARY(name) \

@@ -46,6 +46,10 @@ typedef struct {
     lc_status (*drain)(lc_stream *stream);
     // Work queued on `stream` from now on starts after all that `earlier` holds now.
     lc_status (*follow)(lc_stream *stream, lc_stream *earlier);
+    // The same between `stream` and one of the host program's, whichever goes first.
+    lc_status (*order_with_host)(lc_stream *stream, void *host_stream, bool host_first);
+    // Fails unless the device's kernels can reach this byte.
+    lc_status (*check_address)(lc_device device, const void *address);
     // Waits for the jobs queued while the context was metering; adds their time on the device.
     lc_status (*read_meter)(lc_stream *stream, double *seconds);
     // Makes one job of several, with `stream`'s help; it stays reserved until free_fused.

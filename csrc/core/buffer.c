@@ -2,10 +2,10 @@
 #include "core/buffer.h"
 
 #include "core/backend.h"
+#include "core/lock.h"
 #include "core/text.h"
 #include "core/util.h"
 
-#include <pthread.h>
 #include <string.h>
 
 enum {
@@ -16,22 +16,21 @@ enum {
 };
 
 typedef struct {
-    pthread_mutex_t lock;
     lc_memory memory;
     int64_t limit; // the device's memory; 0 until first use
     bool bypassed;
     lc_buffer *buckets[BUCKETS];
 } pool;
 
-static pool pools[LC_MAX_DEVICES]; // on Linux, zeros are an unlocked mutex
+static pool pools[LC_MAX_DEVICES];
 static _Atomic int64_t pinned_bytes;
 
 static pool *lock_pool(lc_device device) {
-    pthread_mutex_lock(&pools[device].lock);
+    lc_lock(LC_LOCK_POOLS + device);
     return &pools[device];
 }
 
-static void unlock_pool(pool *self) { pthread_mutex_unlock(&self->lock); }
+static void unlock_pool(const pool *self) { lc_unlock(LC_LOCK_POOLS + (int)(self - pools)); }
 
 // Rounded sizes and reuse hide stray accesses from a sanitizer.
 static bool pools_are_off(void) {
@@ -83,8 +82,7 @@ static lc_buffer *take_cached(pool *self, const lc_buffer_request *request, int6
 }
 
 static void destroy(lc_buffer *buffer) {
-    // This fails only on a device that has stopped, and then nothing is using the memory.
-    (void)lc_uses_order(&buffer->uses, NULL, (lc_access){0, buffer->capacity, true});
+    lc_uses_finish(&buffer->uses);
     if (buffer->pinned_for) {
         lc_backend_of(buffer->pinned_for)->unpin(buffer->pinned_for, buffer->data);
         pinned_bytes -= buffer->capacity;

@@ -1,6 +1,7 @@
 // Counted blocks of memory, and the pool on each device that they come from.
 #pragma once
 
+#include "core/holding.h"
 #include "core/stream.h"
 
 #include <stddef.h>
@@ -19,6 +20,8 @@ typedef struct lc_buffer {
     void (*release)(struct lc_buffer *buffer); // runs after the last reference
     lc_device pinned_for;                      // the GPU it is page-locked through, or LC_CPU
     bool may_pin;
+    bool borrowed;          // from the host program, so another buffer may be the same memory
+    lc_holding holding;     // while an array owns it
     struct lc_buffer *next; // in the pool
     lc_uses uses;           // these outlive a stay in the pool, which makes reuse safe
 } lc_buffer;

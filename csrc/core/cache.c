@@ -16,8 +16,9 @@
 #include <unistd.h>
 
 #define MOST_BYTES (256 * LC_MIB)
+#define BYTES_BETWEEN_SWEEPS (4 * LC_MIB)
 #define PREFIX "kernel-"
-enum { NAME_SIZE = 64, STORES_BETWEEN_SWEEPS = 64 };
+enum { NAME_SIZE = 64 };
 
 typedef struct {
     uint64_t key_length, value_length, digest;
@@ -37,17 +38,18 @@ void lc_cache_folder(char *path, size_t size) {
     if (length <= 0 || (size_t)length >= size) path[0] = '\0';
 }
 
-// Its files are run as code, so a folder that others can write to is not used.
+// Entries are run as code, so a folder or a file that a stranger can write to is not used.
+static bool is_ours(int file) {
+    struct stat about;
+    return fstat(file, &about) == 0 && about.st_uid == geteuid() && !(about.st_mode & S_IWOTH);
+}
+
 static int open_folder(bool create) {
     char path[PATH_MAX];
     lc_cache_folder(path, sizeof path);
     if (!path[0] || (create && lc_make_folders(path, 0700) != LC_OK)) return -1;
     const int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder < 0) return -1;
-    struct stat about;
-    if (fstat(folder, &about) == 0 && about.st_uid == geteuid() && !(about.st_mode & S_IWOTH)) {
-        return folder;
-    }
+    if (folder < 0 || is_ours(folder)) return folder;
     close(folder);
     return -1;
 }
@@ -58,7 +60,7 @@ static void name_entry(const lc_text *key, char name[NAME_SIZE]) {
 
 static bool unpack(const lc_text *entry, const lc_text *key, lc_text *value) {
     header head;
-    if (!entry->data || entry->failed || entry->length < sizeof head + key->length) return false;
+    if (entry->length < sizeof head + key->length) return false;
     memcpy(&head, entry->data, sizeof head);
     const char *stored = entry->data + sizeof head + key->length;
     const size_t length = entry->length - sizeof head - key->length;
@@ -74,17 +76,18 @@ static bool unpack(const lc_text *entry, const lc_text *key, lc_text *value) {
 bool lc_cache_load(const lc_text *key, lc_text *value) {
     const int folder = open_folder(false);
     if (folder < 0) return false;
-    char name[NAME_SIZE], piece[16384];
+    char name[NAME_SIZE];
     name_entry(key, name);
     const int file = openat(folder, name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
     close(folder);
     if (file < 0) return false;
-    LC_SCOPED_TEXT entry = {0};
-    for (ssize_t got; entry.length < MOST_BYTES && (got = read(file, piece, sizeof piece)) > 0;) {
-        lc_text_append(&entry, piece, (size_t)got);
+    if (!is_ours(file)) {
+        close(file);
+        return false;
     }
     futimens(file, NULL); // marks it as used
-    close(file);
+    LC_SCOPED_TEXT entry = {0};
+    if (lc_read_and_close(file, MOST_BYTES, &entry) != LC_OK) return false;
     return unpack(&entry, key, value);
 }
 
@@ -129,28 +132,27 @@ static void sweep(int folder) {
     }
 }
 
-static bool write_all(int file, const void *bytes, size_t length) {
-    return write(file, bytes, length) == (ssize_t)length;
+// A process sweeps at its first store, and again after each BYTES_BETWEEN_SWEEPS.
+static bool is_sweep_due(int64_t bytes) {
+    static _Atomic int64_t stored;
+    const int64_t before = atomic_fetch_add(&stored, bytes);
+    return before == 0 || before / BYTES_BETWEEN_SWEEPS != (before + bytes) / BYTES_BETWEEN_SWEEPS;
 }
 
 void lc_cache_store(const lc_text *key, const lc_text *value) {
-    static atomic_uint stores;
+    static atomic_uint drafts;
     const int folder = open_folder(true);
     if (folder < 0) return;
-    const unsigned serial = stores++;
     char name[NAME_SIZE], draft[NAME_SIZE];
     name_entry(key, name);
-    snprintf(draft, sizeof draft, PREFIX "draft-%d-%u", (int)getpid(), serial);
-    const int file = openat(folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (file >= 0) {
-        const header head = {key->length, value->length, lc_digest(value->data, value->length, 0)};
-        const bool written = write_all(file, &head, sizeof head) &&
-                             write_all(file, key->data, key->length) &&
-                             write_all(file, value->data, value->length);
-        if (close(file) != 0 || !written || renameat(folder, draft, folder, name) != 0) {
-            unlinkat(folder, draft, 0);
-        }
+    snprintf(draft, sizeof draft, PREFIX "draft-%d-%u", (int)getpid(), drafts++);
+    const header head = {key->length, value->length, lc_digest(value->data, value->length, 0)};
+    const lc_piece pieces[] = {
+        {&head, sizeof head}, {key->data, key->length}, {value->data, value->length}};
+    if (lc_create_file(folder, draft, pieces, LC_COUNT(pieces)) == LC_OK &&
+        renameat(folder, draft, folder, name) != 0) {
+        unlinkat(folder, draft, 0);
     }
-    if (serial % STORES_BETWEEN_SWEEPS == 0) sweep(folder);
+    if (is_sweep_due((int64_t)(key->length + value->length))) sweep(folder);
     close(folder);
 }

@@ -8,7 +8,7 @@
 #include <sys/random.h>
 
 void lc_context_open(lc_context *context) {
-    *context = (lc_context){0};
+    *context = (lc_context){.holdings = {&context->holdings, &context->holdings, NULL}};
     context->marking = getenv("NVTX_INJECTION64_PATH") && lc_backend_of(LC_FIRST_GPU)->mark;
     if (getrandom(&context->seed, sizeof context->seed, GRND_NONBLOCK) < 0) {
         context->seed = (uint64_t)(lc_now() * 1e9) ^ (uintptr_t)context;
@@ -19,8 +19,12 @@ void lc_context_close(lc_context *context) {
     double unread = 0;
     // Nobody is left to hear of a failure.
     (void)lc_context_read_meter(context, &unread);
-    (void)lc_context_sync(context, LC_ALL_DEVICES);
+    for (lc_stream *stream = context->streams; stream; stream = stream->next)
+        (void)lc_stream_wait(stream);
+    while (context->holdings.next != &context->holdings)
+        context->holdings.next->release(context->holdings.next);
     while (context->streams) {
+        (void)lc_stream_drain(context->streams); // its next owner must not hear of our faults
         lc_stream *next = context->streams->next;
         lc_stream_release(context->streams);
         context->streams = next;
@@ -28,13 +32,21 @@ void lc_context_close(lc_context *context) {
     *context = (lc_context){0};
 }
 
-lc_status lc_context_new_stream(lc_context *context, lc_device gpu, lc_stream **stream) {
+static lc_stream *find_stream(const lc_context *context, lc_device gpu, bool spare) {
     lc_stream *found = context->streams;
-    while (found && !(found->spare && found->device == gpu)) found = found->next;
+    while (found && (found->device != gpu || (spare && !found->spare))) found = found->next;
+    return found;
+}
+
+lc_status lc_context_new_stream(lc_context *context, lc_device gpu, lc_stream **stream) {
+    lc_stream *found = find_stream(context, gpu, true);
     if (!found) {
+        lc_stream *older = find_stream(context, gpu, false);
         LC_TRY(lc_stream_acquire(gpu, &found));
         found->next = context->streams;
         context->streams = found;
+        // The older ones have waited for the host's work, which this one must not overtake.
+        if (context->follows_host >> gpu & 1) LC_TRY(lc_backend_of(gpu)->follow(found, older));
     }
     found->spare = false;
     *stream = found;
@@ -48,8 +60,12 @@ lc_status lc_context_stream(lc_context *context, lc_device gpu, lc_stream **stre
 }
 
 lc_status lc_context_sync(lc_context *context, lc_device device) {
-    for (lc_stream *stream = context->streams; stream; stream = stream->next) {
-        if (device == LC_ALL_DEVICES || device == stream->device) LC_TRY(lc_stream_drain(stream));
+    // All wait before any reports, since a graph's fault may be in another stream's record.
+    for (int pass = 0; pass < 2; pass++) {
+        for (lc_stream *stream = context->streams; stream; stream = stream->next) {
+            if (device != LC_ALL_DEVICES && device != stream->device) continue;
+            LC_TRY(pass == 0 ? lc_stream_wait(stream) : lc_stream_drain(stream));
+        }
     }
     return LC_OK;
 }
@@ -113,7 +129,6 @@ lc_status lc_context_run(lc_context *context, lc_stream *stream, lc_job_kind kin
                          const void *job) {
     const lc_device device = stream ? stream->device : LC_CPU;
     lc_counters *counters = &context->counters;
-    counters->operations++;
     counters->jobs[device]++;
     if (kind == LC_JOB_TRANSFER) {
         const lc_transfer_job *transfer = job;
@@ -144,6 +159,14 @@ lc_status lc_context_allocate(lc_context *context, lc_device device, int64_t byt
     context->counters.allocated += (*buffer)->capacity;
     if (missed) context->counters.missed += (*buffer)->capacity;
     return LC_OK;
+}
+
+static void release_held(lc_holding *holding) {
+    lc_array_release(&(lc_array){.buffer = LC_HOLDER(lc_buffer, holding)});
+}
+
+void lc_context_hold(lc_context *context, lc_buffer *buffer) {
+    lc_hold(&context->holdings, &buffer->holding, release_held);
 }
 
 lc_status lc_context_workspace(lc_context *context, lc_device device, int64_t bytes,

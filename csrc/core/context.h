@@ -5,7 +5,7 @@
 #include "core/jobs.h"
 
 typedef struct {
-    int64_t operations, launches, compilations;
+    int64_t launches, compilations;
     int64_t uploaded, downloaded; // bytes
     int64_t allocated, missed;    // bytes; `missed` is the part the pools did not have
     int64_t jobs[LC_MAX_DEVICES];
@@ -14,7 +14,9 @@ typedef struct {
 typedef struct {
     lc_stream *current[LC_MAX_DEVICES];  // made on first use
     lc_stream *streams;                  // all that it owns
+    lc_holding holdings;                 // its arrays' buffers and its graphs
     uint32_t allocated_on;               // a bit a device
+    uint32_t follows_host;               // a bit for each GPU where lc_follow_host was called
     uint32_t dtypes_read;                // a bit for each dtype of which Lua was given a value
     bool marking;                        // one of NVIDIA's profilers is listening
     struct lc_trace *trace;              // see trace.h
@@ -69,6 +71,9 @@ lc_status lc_host_access(const lc_array *array, bool writes);
 
 lc_status lc_context_allocate(lc_context *context, lc_device device, int64_t bytes,
                               lc_pinning pinning, lc_buffer **buffer);
+// For the buffer of an array that lc_array_release will end.
+void lc_context_hold(lc_context *context, lc_buffer *buffer);
+
 // Scratch memory for the job that a backend is running. It may be dropped once the job is queued.
 lc_status lc_context_workspace(lc_context *context, lc_device device, int64_t bytes,
                                lc_buffer **buffer);

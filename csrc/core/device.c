@@ -70,6 +70,21 @@ static long gpu_ordinal(const char *name) {
     return *end ? -1 : ordinal;
 }
 
+lc_status lc_find_gpu(long ordinal, lc_device *device) {
+    int gpus = 0;
+    if (lc_cuda_backend.count(&gpus) != LC_OK) {
+        return LC_FAIL(LC_UNAVAILABLE, "device 'cuda:%ld' is not available: %s", ordinal,
+                       lc_message());
+    }
+    if (ordinal < 0 || ordinal >= gpus) {
+        return LC_FAIL(LC_UNAVAILABLE,
+                       "device 'cuda:%ld' is not available: the last GPU is cuda:%d", ordinal,
+                       gpus - 1);
+    }
+    *device = LC_FIRST_GPU + (int)ordinal;
+    return LC_OK;
+}
+
 lc_status lc_device_parse(const char *name, lc_device *device) {
     *device = LC_CPU;
     if (strcmp(name, "cpu") == 0) return LC_OK;
@@ -77,14 +92,5 @@ lc_status lc_device_parse(const char *name, lc_device *device) {
     if (ordinal < 0) {
         return LC_FAIL(LC_INVALID, "unknown device '%s' (want 'cpu', 'cuda' or 'cuda:N')", name);
     }
-    int gpus = 0;
-    if (lc_cuda_backend.count(&gpus) != LC_OK) {
-        return LC_FAIL(LC_UNAVAILABLE, "device '%s' is not available: %s", name, lc_message());
-    }
-    if (ordinal >= gpus) {
-        return LC_FAIL(LC_UNAVAILABLE, "device '%s' is not available: the last GPU is cuda:%d",
-                       name, gpus - 1);
-    }
-    *device = LC_FIRST_GPU + (int)ordinal;
-    return LC_OK;
+    return lc_find_gpu(ordinal, device);
 }

@@ -53,6 +53,34 @@ static int write_and_move(const char *path, const struct stat *old, const lc_pie
     return problem;
 }
 
+static lc_status written(const char *path, int problem) {
+    return problem ? LC_FAIL(LC_FAILED, "cannot write %s: %s", path, strerror(problem)) : LC_OK;
+}
+
+lc_status lc_create_file(int folder, const char *name, const lc_piece *pieces, int count) {
+    const int file = openat(folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (file < 0) return written(name, errno);
+    int problem = write_pieces(file, pieces, count);
+    if (close(file) != 0 && !problem) problem = errno;
+    if (problem) unlinkat(folder, name, 0);
+    return written(name, problem);
+}
+
+lc_status lc_read_and_close(int file, size_t most, lc_text *text) {
+    char piece[16384];
+    int problem = 0;
+    lc_text_append(text, "", 0);
+    while (!problem && !text->failed && text->length < most) {
+        const ssize_t got = read(file, piece, sizeof piece);
+        if (got == 0) break;
+        if (got > 0) lc_text_append(text, piece, (size_t)got);
+        if (got < 0 && errno != EINTR) problem = errno;
+    }
+    close(file);
+    return problem ? LC_FAIL(LC_FAILED, "cannot read a file: %s", strerror(problem))
+                   : lc_text_check(text);
+}
+
 lc_status lc_replace_file(const char *path, const lc_piece *pieces, int count) {
     struct stat old;
     char resolved[PATH_MAX];
@@ -64,7 +92,7 @@ lc_status lc_replace_file(const char *path, const lc_piece *pieces, int count) {
     } else {
         problem = write_through(path, pieces, count);
     }
-    return problem ? LC_FAIL(LC_FAILED, "cannot write %s: %s", path, strerror(problem)) : LC_OK;
+    return written(path, problem);
 }
 
 lc_status lc_make_folders(const char *path, unsigned mode) {

@@ -1,4 +1,4 @@
-// Files that the user asked for.
+// Reading and writing whole files.
 #pragma once
 
 #include "core/text.h"
@@ -7,6 +7,13 @@ typedef struct {
     const void *bytes;
     size_t length;
 } lc_piece;
+
+// Writes a file that must not exist yet; `folder` is a descriptor or AT_FDCWD. A failure leaves
+// none.
+lc_status lc_create_file(int folder, const char *name, const lc_piece *pieces, int count);
+
+// Appends what is left of an open file, and closes it. Stops soon after `most` bytes.
+lc_status lc_read_and_close(int file, size_t most, lc_text *text);
 
 // Writes the pieces beside `path` and then moves them there, so a failure leaves the old file
 // whole.

@@ -30,16 +30,20 @@ struct lc_graph {
     lc_text steps, touches, workspaces; // lists of step, of touch and of touch
     uint64_t draws;                     // how many random draws a replay takes
     base bases[LC_MAX_DEVICES];
+    lc_holding holding;
 };
 
 #define ITEMS(type, list) ((type *)(list).data)
 #define LENGTH(type, list) ((int64_t)((list).length / sizeof(type)))
 
+static void release_held(lc_holding *holding) { lc_graph_free(LC_HOLDER(lc_graph, holding)); }
+
 lc_status lc_graph_begin(lc_context *context, lc_graph **graph) {
     if (context->recording)
         return LC_FAIL(LC_INVALID, "a capture cannot start while another is recording");
     *graph = calloc(1, sizeof **graph);
-    if (!*graph) return LC_FAIL(LC_NO_MEMORY, "out of memory on cpu");
+    if (!*graph) return LC_NO_HOST_MEMORY;
+    lc_hold(&context->holdings, &(*graph)->holding, release_held);
     context->recording = *graph;
     return LC_OK;
 }
@@ -63,7 +67,7 @@ static lc_random_job *fresh_random(const step *self) {
 static lc_status add_step(lc_graph *graph, step model, int64_t first_touch) {
     step added = {model.kind,     model.device, malloc(model.job_size),
                   model.job_size, first_touch,  .end_touch = LENGTH(touch, graph->touches)};
-    if (!added.job) return LC_FAIL(LC_NO_MEMORY, "out of memory on cpu");
+    if (!added.job) return LC_NO_HOST_MEMORY;
     memcpy(added.job, model.job, model.job_size);
     if (fresh_random(&added)) fresh_random(&added)->draw = graph->draws++;
     lc_text_append(&graph->steps, &added, sizeof added);
@@ -208,10 +212,9 @@ static void drop_all(lc_text *list) {
 
 void lc_graph_free(lc_graph *graph) {
     if (!graph) return;
+    lc_let_go(&graph->holding);
     for (base *own = graph->bases; own < graph->bases + LC_MAX_DEVICES; own++) {
-        // A failure means that the device has stopped, and the replays with it.
-        if (own->random_base)
-            (void)lc_uses_order(&own->random_base->uses, NULL, (lc_access){0, 16, true});
+        if (own->random_base) lc_uses_finish(&own->random_base->uses);
         if (own->stream) lc_stream_release(own->stream);
         lc_buffer_drop(&own->random_base);
     }

@@ -5,7 +5,9 @@
 
 lc_status lc_check_writable(const lc_array *array) {
     if (!array->read_only) return LC_OK;
-    return LC_FAIL(LC_INVALID, "cannot write to a broadcast view: it is read-only (use copy)");
+    return LC_FAIL(LC_INVALID, "cannot write to %s: it is read-only (use copy)",
+                   array->buffer->borrowed ? "this view of the host program's memory"
+                                           : "a broadcast view");
 }
 
 lc_status lc_check_same_device(const lc_array *a, const lc_array *b) {
@@ -45,6 +47,7 @@ lc_status lc_result_prepare(lc_context *context, lc_array *out, const lc_shape *
     lc_array_set_row_major(out, shape);
     LC_TRY(lc_context_allocate(context, out->device, lc_array_bytes(out), placement.pinning,
                                &out->buffer));
+    lc_context_hold(context, out->buffer);
     out->data = out->buffer->data;
     return LC_OK;
 }

@@ -16,6 +16,7 @@ void lc_set_message(const char *format, ...) __attribute__((format(printf, 1, 2)
 const char *lc_message(void);
 
 #define LC_FAIL(status, ...) (lc_set_message(__VA_ARGS__), (status))
+#define LC_NO_HOST_MEMORY LC_FAIL(LC_NO_MEMORY, "out of memory on cpu")
 
 #define LC_TRY(call) \
     do { \

@@ -1,26 +1,31 @@
 #include "core/stream.h"
 
 #include "core/backend.h"
+#include "core/lock.h"
+#include "core/system.h"
 #include "core/util.h"
 
-#include <pthread.h>
-
-static pthread_mutex_t idle_lock = PTHREAD_MUTEX_INITIALIZER;
 static lc_stream *idle[LC_MAX_DEVICES];
 
+static lc_stream *take_idle(lc_device device) {
+    LC_LOCKED(LC_LOCK_IDLE_STREAMS);
+    lc_stream *stream = idle[device];
+    if (stream) idle[device] = stream->next;
+    return stream;
+}
+
 lc_status lc_stream_acquire(lc_device device, lc_stream **stream) {
-    pthread_mutex_lock(&idle_lock);
-    *stream = idle[device];
-    if (*stream) idle[device] = (*stream)->next;
-    pthread_mutex_unlock(&idle_lock);
-    return *stream ? LC_OK : lc_backend_of(device)->create_stream(device, stream);
+    *stream = take_idle(device);
+    if (*stream) return LC_OK;
+    LC_TRY(lc_backend_of(device)->create_stream(device, stream));
+    (*stream)->fork_depth = lc_fork_depth();
+    return LC_OK;
 }
 
 void lc_stream_release(lc_stream *stream) {
-    pthread_mutex_lock(&idle_lock);
+    LC_LOCKED(LC_LOCK_IDLE_STREAMS);
     stream->next = idle[stream->device];
     idle[stream->device] = stream;
-    pthread_mutex_unlock(&idle_lock);
 }
 
 lc_status lc_report_fault(lc_fault *fault) {
@@ -31,14 +36,22 @@ lc_status lc_report_fault(lc_fault *fault) {
                    (long long)fault->index, (long long)fault->extent);
 }
 
-lc_status lc_stream_drain(lc_stream *stream) {
+lc_status lc_stream_wait(lc_stream *stream) {
     const uint64_t issued = stream->issued;
-    if (stream->finished >= issued) return LC_OK;
+    uint64_t finished = stream->finished;
+    if (finished >= issued) return LC_OK;
     const lc_status status = lc_backend_of(stream->device)->drain(stream);
-    // Work that failed is over too, and must not hold up the CPU's. Should another thread's later
-    // count be overwritten, the cost is one needless wait.
-    atomic_store_explicit(&stream->finished, issued, memory_order_release);
-    return status == LC_OK ? lc_report_fault(lc_stream_fault(stream)) : status;
+    // Work that failed is over too, and must not hold up the CPU's.
+    while (finished < issued &&
+           !atomic_compare_exchange_weak(&stream->finished, &finished, issued)) {
+    }
+    return status;
+}
+
+lc_status lc_stream_drain(lc_stream *stream) {
+    LC_TRY(lc_stream_wait(stream));
+    if (stream->fork_depth != lc_fork_depth()) return LC_OK; // a child lacks the record's page
+    return lc_report_fault(lc_stream_fault(stream));
 }
 
 static bool is_pending(const lc_uses *uses, int entry) {
@@ -87,6 +100,13 @@ lc_status lc_uses_order(lc_uses *uses, lc_stream *stream, lc_access access) {
     uses->entries[own].job = stream->issued + 1;
     uses->entries[own].access = merge(uses->entries[own].access, access);
     return LC_OK;
+}
+
+void lc_uses_finish(const lc_uses *uses) {
+    for (int i = 0; i < uses->count; i++) {
+        // This fails only on a device that has stopped, and then nothing is using the memory.
+        if (is_pending(uses, i)) (void)lc_stream_wait(uses->entries[i].stream);
+    }
 }
 
 bool lc_uses_busy_elsewhere(const lc_uses *uses, const lc_stream *stream) {

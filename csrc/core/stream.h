@@ -14,6 +14,7 @@ typedef struct lc_stream {
     _Atomic uint64_t issued;   // jobs queued so far
     _Atomic uint64_t finished; // how many of them are known to be done
     void *slot;                // 8 bytes of host memory where a job can leave a value for Lua
+    int fork_depth;            // of the process that made it
     bool spare;                // its context has no use for it now
     struct lc_stream *next;    // in its context's list, or among the idle
 } lc_stream;
@@ -34,6 +35,9 @@ lc_status lc_report_fault(lc_fault *fault);
 
 lc_status lc_stream_acquire(lc_device device, lc_stream **stream);
 void lc_stream_release(lc_stream *stream);
+// Both wait for its work. A drain also reports a kernel's fault, so it is for the waits whose
+// status reaches the user.
+lc_status lc_stream_wait(lc_stream *stream);
 lc_status lc_stream_drain(lc_stream *stream);
 
 // Bytes [begin, end) of a buffer, and whether they are written.
@@ -58,6 +62,9 @@ typedef struct {
 // Makes the next job on `stream` (or the host, for NULL) wait for the uses that conflict with
 // `access`, and records it. Reads run side by side, as does work on separate ranges.
 lc_status lc_uses_order(lc_uses *uses, lc_stream *stream, lc_access access);
+
+// Waits for them all, before the memory goes away.
+void lc_uses_finish(const lc_uses *uses);
 
 // Whether a stream other than `stream` may still be at work on the buffer.
 bool lc_uses_busy_elsewhere(const lc_uses *uses, const lc_stream *stream);

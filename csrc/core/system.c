@@ -1,5 +1,6 @@
 #include "core/system.h"
 
+#include "core/lock.h"
 #include "core/util.h"
 
 #include <dlfcn.h>
@@ -83,15 +84,13 @@ lc_status lc_load_symbols(void *library, const lc_symbol *symbols, int count, vo
 }
 
 lc_status lc_run_once(lc_once *once, lc_status (*attempt)(void)) {
-    static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
     if (!once->state) {
-        pthread_mutex_lock(&lock);
+        LC_LOCKED(LC_LOCK_ONCE);
         if (!once->state) {
             once->status = attempt();
             snprintf(once->message, sizeof once->message, "%s", lc_message());
             once->state = 1;
         }
-        pthread_mutex_unlock(&lock);
     }
     return once->status == LC_OK ? LC_OK : LC_FAIL(once->status, "%s", once->message);
 }

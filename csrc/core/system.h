@@ -38,5 +38,5 @@ typedef struct {
     char message[512];
 } lc_once;
 
-// Runs `attempt` the first time; later calls repeat its status and message.
+// Runs `attempt` the first time; later calls repeat its status and message. Attempts do not nest.
 lc_status lc_run_once(lc_once *once, lc_status (*attempt)(void));

@@ -68,9 +68,7 @@ bool lc_text_equal(const lc_text *a, const lc_text *b) {
     return a->length == b->length && memcmp(a->data, b->data, a->length) == 0;
 }
 
-lc_status lc_text_check(const lc_text *text) {
-    return text->failed ? LC_FAIL(LC_NO_MEMORY, "out of memory on cpu") : LC_OK;
-}
+lc_status lc_text_check(const lc_text *text) { return text->failed ? LC_NO_HOST_MEMORY : LC_OK; }
 
 void lc_text_free(lc_text *text) {
     free(text->data);

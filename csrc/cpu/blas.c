@@ -2,12 +2,15 @@
 // would spin against OpenMP's, slow small products down, and be set for the whole process.
 #include "cpu/blas.h"
 
+#include "core/settings.h"
 #include "core/system.h"
 #include "cpu/vector/loops.h"
 
 #include <cblas.h>
 #include <dlfcn.h>
 #include <limits.h>
+#include <pthread.h>
+#include <semaphore.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
@@ -33,25 +36,8 @@ enum { MOST_CALLERS = 64 };
 
 static functions blas;
 static int callers;
+static sem_t turns; // shared by every Lua state's threads
 static lc_once opened;
-
-typedef struct {
-    const char *name;
-    char *before;
-} saved_variable;
-
-static saved_variable set_variable(const char *name, const char *value) {
-    const char *before = getenv(name);
-    const saved_variable saved = {name, before ? strdup(before) : NULL};
-    if (value && (!before || saved.before)) setenv(name, value, 1);
-    return saved;
-}
-
-static void restore_variable(saved_variable saved, bool existed) {
-    if (saved.before) setenv(saved.name, saved.before, 1);
-    if (!existed) unsetenv(saved.name);
-    free(saved.before);
-}
 
 // OpenBLAS goes by the CPU's model number, and gives a model newer than it knows its 2004 kernels,
 // at a fifth of the speed. The instruction sets tell better.
@@ -62,13 +48,11 @@ static const char *fitting_core(void) {
 
 // It reads both variables while it loads, and never again.
 static void *load_tuned(const char *name) {
-    const bool had_core = getenv("OPENBLAS_CORETYPE"), had_threads = getenv("OPENBLAS_NUM_THREADS");
-    const saved_variable core = set_variable("OPENBLAS_CORETYPE", had_core ? NULL : fitting_core());
-    const saved_variable threads = set_variable("OPENBLAS_NUM_THREADS", "1");
-    void *library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
-    restore_variable(threads, had_threads);
-    restore_variable(core, had_core);
-    return library;
+    static char core[48];
+    const bool chooses = fitting_core() && !getenv("OPENBLAS_CORETYPE");
+    if (chooses) snprintf(core, sizeof core, "OPENBLAS_CORETYPE=%s", fitting_core());
+    return lc_open_with_variables(name, (const char *const[]){"OPENBLAS_NUM_THREADS=1", core},
+                                  1 + chooses);
 }
 
 static bool core_is_outdated(void) {
@@ -79,6 +63,8 @@ static bool core_is_outdated(void) {
     }
     return false;
 }
+
+static void reset_turns(void) { sem_init(&turns, 0, (unsigned)callers); }
 
 static lc_status open_library(void) {
     static const lc_symbol symbols[] = {FUNCTIONS(SYMBOL)};
@@ -96,6 +82,8 @@ static lc_status open_library(void) {
     // One that the host program set up keeps its threads; one built without threads has no locks.
     const bool has_own_threads = hosts && blas.openblas_get_num_threads() > 1;
     callers = has_own_threads || blas.openblas_get_parallel() == 0 ? 1 : MOST_CALLERS;
+    reset_turns();
+    pthread_atfork(NULL, NULL, reset_turns);
     if (core_is_outdated()) {
         fprintf(
             stderr,
@@ -150,7 +138,7 @@ static void times_vector(lc_dtype dtype, lc_matrix y, lc_matrix matrix, lc_matri
     }
 }
 
-void lc_blas_multiply(lc_dtype dtype, const lc_product *product, int m, int n, int k, bool add) {
+static void multiply(lc_dtype dtype, const lc_product *product, int m, int n, int k, bool add) {
     const lc_matrix a = product->a, b = product->b, c = product->c;
     if (n == 1 && !add) {
         times_vector(dtype, c, a, b, m, k);
@@ -172,4 +160,11 @@ void lc_blas_multiply(lc_dtype dtype, const lc_product *product, int m, int n, i
                          (double *)a.data, (int)a_form.leading, (double *)b.data,
                          (int)b_form.leading, add, (double *)c.data, c_leading);
     }
+}
+
+void lc_blas_multiply(lc_dtype dtype, const lc_product *product, int m, int n, int k, bool add) {
+    while (sem_wait(&turns) != 0) { // a signal came
+    }
+    multiply(dtype, product, m, n, k, add);
+    sem_post(&turns);
 }

@@ -1,14 +1,16 @@
 // The user's C: compiled by the system's compiler, cached on disk, and loaded for the process's
 // life. The source, which lua/luacuda writes, defines lc_entry and lc_codes (its signature).
 #include "core/cache.h"
+#include "core/file.h"
 #include "core/kernel.h"
+#include "core/lock.h"
+#include "core/settings.h"
 #include "cpu/cpu.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <pthread.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <string.h>
@@ -23,7 +25,6 @@ typedef struct native {
     struct native *next;
 } native;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static native *loaded;
 
 typedef struct {
@@ -48,23 +49,10 @@ static lc_status open_workshop(workshop *shop) {
     return LC_OK;
 }
 
-static lc_status write_file(const char *path, const char *bytes, size_t length) {
-    FILE *file = fopen(path, "wbe");
-    const bool written = file && fwrite(bytes, 1, length, file) == length;
-    if ((file && fclose(file) != 0) || !written)
-        return LC_FAIL(LC_FAILED, "cannot write %s: %s", path, strerror(errno));
-    return LC_OK;
-}
-
-static lc_status read_file(const char *path, lc_text *text) {
-    FILE *file = fopen(path, "rbe");
-    if (!file) return LC_FAIL(LC_FAILED, "the C compiler wrote no %s", strrchr(path, '/') + 1);
-    char piece[4096];
-    lc_text_append(text, "", 0);
-    for (size_t got; (got = fread(piece, 1, sizeof piece, file)) > 0;)
-        lc_text_append(text, piece, got);
-    fclose(file);
-    return lc_text_check(text);
+static lc_status read_output(const char *path, lc_text *text) {
+    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0) return LC_FAIL(LC_FAILED, "the C compiler wrote no %s", strrchr(path, '/') + 1);
+    return lc_read_and_close(file, SIZE_MAX, text);
 }
 
 static const char *compiler_name(void) {
@@ -105,7 +93,7 @@ static lc_status run_compiler(const lc_kernel_source *source, const workshop *sh
     posix_spawn_file_actions_adddup2(&actions, 2, 1);
     pid_t child = 0;
     const int problem =
-        posix_spawnp(&child, words[0], &actions, NULL, (char *const *)words, environ);
+        posix_spawnp(&child, words[0], &actions, NULL, (char *const *)words, lc_environment());
     posix_spawn_file_actions_destroy(&actions);
     if (problem) {
         return LC_FAIL(
@@ -118,7 +106,7 @@ static lc_status run_compiler(const lc_kernel_source *source, const workshop *sh
     }
     if (status == 0) return LC_OK;
     LC_SCOPED_TEXT log = {0};
-    LC_TRY(read_file(shop->log, &log));
+    LC_TRY(read_output(shop->log, &log));
     return LC_FAIL(LC_INVALID, "'%s' does not compile:\n%s", source->name, log.data);
 }
 
@@ -129,11 +117,12 @@ static lc_status build(const lc_kernel_source *source, const lc_text *key, void 
     LC_SCOPED_TEXT image = {0};
     const bool cacheable = !lc_reads_own_files(source);
     if (cacheable && lc_cache_load(key, &image)) {
-        LC_TRY(write_file(shop.library, image.data, image.length));
+        LC_TRY(lc_create_file(AT_FDCWD, shop.library, &(lc_piece){image.data, image.length}, 1));
     } else {
-        LC_TRY(write_file(shop.source, source->text, strlen(source->text)));
+        LC_TRY(lc_create_file(AT_FDCWD, shop.source,
+                              &(lc_piece){source->text, strlen(source->text)}, 1));
         LC_TRY(run_compiler(source, &shop));
-        LC_TRY(read_file(shop.library, &image));
+        LC_TRY(read_output(shop.library, &image));
         if (cacheable) lc_cache_store(key, &image);
         *compiled = true;
     }
@@ -177,7 +166,7 @@ static lc_status find(const lc_kernel_source *source, const lc_kernel **found, b
     native *kept = status == LC_OK ? malloc(sizeof *kept) : NULL;
     if (!kept) {
         dlclose(library);
-        return status == LC_OK ? LC_FAIL(LC_NO_MEMORY, "out of memory on cpu") : status;
+        return status == LC_OK ? LC_NO_HOST_MEMORY : status;
     }
     *kept = function;
     key = (lc_text){0};
@@ -187,10 +176,8 @@ static lc_status find(const lc_kernel_source *source, const lc_kernel **found, b
 }
 
 lc_status lc_cpu_compile(const lc_kernel_source *source, const lc_kernel **kernel, bool *compiled) {
-    pthread_mutex_lock(&lock);
-    const lc_status status = find(source, kernel, compiled);
-    pthread_mutex_unlock(&lock);
-    return status;
+    LC_LOCKED(LC_LOCK_C_FUNCTIONS);
+    return find(source, kernel, compiled);
 }
 
 static void run_indexes(const void *work, int64_t begin, int64_t end, int worker) {

@@ -1,9 +1,9 @@
 // CUDA as a backend: its memory, what it is, and where each job goes.
+#include "core/settings.h"
 #include "cuda/jobs.h"
 #include "cuda/meter.h"
 
 #include <string.h>
-#include <unistd.h>
 
 static lc_status allocate(lc_buffer *buffer) {
     lc_gpu *gpu = lc_gpu_of(buffer->device);
@@ -31,12 +31,28 @@ static lc_status pin(lc_device device, void *data, int64_t bytes) {
     return LC_DRIVER(gpu, cuMemHostRegister, data, (size_t)bytes, CU_MEMHOSTREGISTER_PORTABLE);
 }
 
+static lc_status check_address(lc_device device, const void *address) {
+    lc_gpu *gpu = lc_gpu_of(device);
+    LC_ENTER(gpu);
+    CUpointer_attribute asked[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+                                   CU_POINTER_ATTRIBUTE_IS_MANAGED,
+                                   CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+    unsigned type = 0, managed = 0;
+    int ordinal = -1;
+    LC_TRY(LC_DRIVER(gpu, cuPointerGetAttributes, LC_COUNT(asked), asked,
+                     (void *[]){&type, &managed, &ordinal}, (CUdeviceptr)address));
+    const bool is_here = type == CU_MEMORYTYPE_DEVICE && LC_FIRST_GPU + ordinal == device;
+    if (is_here || managed || type == CU_MEMORYTYPE_HOST) return LC_OK;
+    return LC_FAIL(LC_INVALID, "the tensor reaches %p, which is not memory on %s", address,
+                   lc_device_name(device));
+}
+
 static void hardware(lc_device device, lc_hardware *about) { *about = lc_gpu_of(device)->hardware; }
 
 // These change cuBLAS's results from outside the script.
 static void describe_overrides(lc_facts *facts) {
     LC_SCOPED_TEXT found = {0};
-    for (char **variable = environ; variable && *variable; variable++) {
+    for (char **variable = lc_environment(); variable && *variable; variable++) {
         if (strncmp(*variable, "CUBLAS_EMULAT", 13) == 0 ||
             strncmp(*variable, "NVIDIA_TF32_OVERRIDE=", 21) == 0) {
             lc_text_format(&found, "%s%s", found.length ? " " : "", *variable);
@@ -98,6 +114,8 @@ const lc_backend lc_cuda_backend = {
     .create_stream = lc_cuda_create_stream,
     .drain = lc_cuda_drain,
     .follow = lc_cuda_follow,
+    .order_with_host = lc_cuda_order_with,
+    .check_address = check_address,
     .read_meter = lc_cuda_read_meter,
     .fuse = lc_cuda_fuse,
     .free_fused = lc_cuda_free_fused,

@@ -1,16 +1,14 @@
 #include "cuda/catalogue.h"
 
+#include "core/lock.h"
 #include "core/parallel.h"
 #include "cuda/compiler.h"
 #include "cuda/meter.h"
 
-#include <pthread.h>
 #include <stdio.h>
 
 #define FAMILY_ADDRESS(name) &lc_##name##_kernels,
 static lc_family *const families[] = {LC_FAMILIES(FAMILY_ADDRESS)};
-
-static pthread_mutex_t loading = PTHREAD_MUTEX_INITIALIZER;
 
 #define DTYPE_SYMBOL(NAME, ...) "LC_" #NAME,
 const char *lc_dtype_symbol(int dtype) {
@@ -44,7 +42,7 @@ static lc_status compile(const lc_family *family, int variant, int arch, lc_text
 static lc_status load(const lc_queue *queue, lc_family *family, int variant) {
     if (!family->loaded) {
         family->loaded = calloc((size_t)family->variants * LC_MAX_DEVICES, sizeof(CUfunction));
-        if (!family->loaded) return LC_FAIL(LC_NO_MEMORY, "out of memory on cpu");
+        if (!family->loaded) return LC_NO_HOST_MEMORY;
     }
     _Atomic(CUfunction) *place = &family->loaded[queue->device * family->variants + variant];
     if (*place) return LC_OK;
@@ -69,10 +67,8 @@ typedef struct {
 
 static lc_status load_locked(const lc_queue *queue, const void *what) {
     const builtin *wanted = what;
-    pthread_mutex_lock(&loading);
-    const lc_status status = load(queue, wanted->family, wanted->variant);
-    pthread_mutex_unlock(&loading);
-    return status;
+    LC_LOCKED(LC_LOCK_BUILTIN_KERNELS);
+    return load(queue, wanted->family, wanted->variant);
 }
 
 lc_status lc_builtin_function(const lc_queue *queue, lc_family *family, int variant,

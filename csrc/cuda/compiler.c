@@ -3,7 +3,8 @@
 #include "cuda/compiler.h"
 
 #include "core/cache.h"
-#include "cuda/embedded.h"
+#include "core/embedded.h"
+#include "core/settings.h"
 #include "cuda/toolkit.h"
 
 #include <cuda.h>
@@ -31,6 +32,8 @@ typedef struct {
 } functions;
 
 #define SYMBOL(name) LC_SYMBOL(functions, name)
+
+extern const lc_embedded_files lc_kernel_files; // kernels/ and core/portable/
 
 static functions nvrtc;
 static lc_once opened;
@@ -73,7 +76,7 @@ static void append_string(lc_text *text, const char *string) {
 
 lc_status lc_compile_key(const lc_compile_request *request, lc_text *key) {
     LC_TRY(name_compiler(key));
-    lc_text_format(key, "format 1, headers %s, sm_%d%s, %d options\n", lc_embedded_checksum,
+    lc_text_format(key, "format 1, headers %s, sm_%d%s, %d options\n", lc_kernel_files.checksum,
                    request->arch, request->specific ? "a" : "", request->option_count);
     for (int i = 0; i < request->option_count; i++) append_string(key, request->options[i]);
     for (int i = 0; i < request->expression_count; i++) append_string(key, request->expressions[i]);
@@ -88,12 +91,12 @@ static lc_status check(nvrtcResult result) {
 }
 
 static lc_status create_program(const lc_compile_request *request, nvrtcProgram *program) {
-    const int count = lc_embedded_count + LC_COUNT(empty_headers);
+    const int count = lc_kernel_files.count + LC_COUNT(empty_headers);
     const char *names[count], *texts[count];
     for (int i = 0; i < count; i++) {
-        const bool ours = i < lc_embedded_count;
-        names[i] = ours ? lc_embedded_names[i] : empty_headers[i - lc_embedded_count];
-        texts[i] = ours ? lc_embedded_texts[i] : "";
+        const bool ours = i < lc_kernel_files.count;
+        names[i] = ours ? lc_kernel_files.names[i] : empty_headers[i - lc_kernel_files.count];
+        texts[i] = ours ? lc_kernel_files.texts[i] : "";
     }
     LC_TRY(check(
         nvrtc.nvrtcCreateProgram(program, request->source, "kernel.cu", count, texts, names)));
@@ -123,6 +126,7 @@ static nvrtcResult run_compiler(const lc_compile_request *request, nvrtcProgram 
     if (!has_option(request, "-std") && !has_option(request, "--std"))
         options[count++] = "-std=c++17";
     for (int i = 0; i < request->option_count; i++) options[count++] = request->options[i];
+    LC_SETTINGS_GUARDED;
     return nvrtc.nvrtcCompileProgram(program, count, options);
 }
 

@@ -42,6 +42,7 @@
     X(cuMemsetD8Async) \
     X(cuModuleGetFunction) \
     X(cuModuleLoadData) \
+    X(cuPointerGetAttributes) \
     X(cuStreamBeginCapture) \
     X(cuStreamCreate) \
     X(cuStreamDestroy) \

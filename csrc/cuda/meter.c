@@ -94,7 +94,7 @@ lc_status lc_meter_start(const lc_queue *queue) {
     LC_SPAN(span, queue->context, .phase = LC_PHASE_MEASURING);
     lc_meter *meter = queue->stream->meter;
     if (!meter) meter = queue->stream->meter = calloc(1, sizeof *meter);
-    if (!meter) return LC_FAIL(LC_NO_MEMORY, "out of memory on cpu");
+    if (!meter) return LC_NO_HOST_MEMORY;
     if (!meter->calibrated) {
         double one = 0, more = 0;
         LC_TRY(time_empty_kernels(queue, 1, &one));

@@ -20,7 +20,7 @@ lc_status lc_cuda_create_stream(lc_device device, lc_stream **stream) {
     lc_gpu *gpu = lc_gpu_of(device);
     LC_ENTER(gpu);
     lc_cuda_stream *made = calloc(1, sizeof *made);
-    if (!made) return LC_FAIL(LC_NO_MEMORY, "out of memory on cpu");
+    if (!made) return LC_NO_HOST_MEMORY;
     made->base.device = device;
     const lc_status status = furnish(gpu, made);
     if (status == LC_OK) {
@@ -41,12 +41,16 @@ lc_status lc_cuda_drain(lc_stream *stream) {
     return LC_DRIVER(gpu, cuStreamSynchronize, ((lc_cuda_stream *)stream)->handle);
 }
 
-lc_status lc_cuda_follow(lc_stream *stream, lc_stream *earlier) {
+lc_status lc_cuda_order_with(lc_stream *stream, void *other, bool other_first) {
     const lc_cuda_stream *self = (lc_cuda_stream *)stream;
     lc_gpu *gpu = lc_gpu_of(stream->device);
     LC_ENTER(gpu);
-    LC_TRY(LC_DRIVER(gpu, cuEventRecord, self->marker, ((lc_cuda_stream *)earlier)->handle));
-    return LC_DRIVER(gpu, cuStreamWaitEvent, self->handle, self->marker, 0);
+    LC_TRY(LC_DRIVER(gpu, cuEventRecord, self->marker, other_first ? other : self->handle));
+    return LC_DRIVER(gpu, cuStreamWaitEvent, other_first ? self->handle : other, self->marker, 0);
+}
+
+lc_status lc_cuda_follow(lc_stream *stream, lc_stream *earlier) {
+    return lc_cuda_order_with(stream, ((lc_cuda_stream *)earlier)->handle, true);
 }
 
 lc_status lc_queue_launch(const lc_queue *queue, CUfunction function, lc_grid grid,

@@ -1,9 +1,9 @@
 // The user's kernels: compiled once a source, loaded once a GPU, and kept for the process's life.
+#include "core/lock.h"
 #include "cuda/compiler.h"
 #include "cuda/jobs.h"
 #include "cuda/source.h"
 
-#include <pthread.h>
 #include <string.h>
 
 // With no GPU a kernel is still compiled, so that its mistakes show.
@@ -23,7 +23,6 @@ typedef struct user_kernel {
     struct user_kernel *next;
 } user_kernel;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static program *programs;
 static user_kernel *kernels;
 
@@ -38,7 +37,7 @@ static lc_status find_program(const lc_compile_request *request, program **found
     }
     LC_TRY(lc_compile(request, &binary, compiled));
     *found = malloc(sizeof **found);
-    if (!*found) return LC_FAIL(LC_NO_MEMORY, "out of memory on cpu");
+    if (!*found) return LC_NO_HOST_MEMORY;
     **found = (program){.key = key, .binary = binary, .next = programs};
     programs = *found;
     key = binary = (lc_text){0};
@@ -164,7 +163,7 @@ static lc_status find_kernel(const lc_kernel_source *source, const lc_kernel **f
         if (lc_text_equal(&known->strings, &strings)) return LC_OK;
     }
     user_kernel *kernel = malloc(sizeof *kernel);
-    if (!kernel) return LC_FAIL(LC_NO_MEMORY, "out of memory on cpu");
+    if (!kernel) return LC_NO_HOST_MEMORY;
     *kernel = (user_kernel){{.name = strings.data, .max_threads = 1024},
                             strings,
                             source->option_count,
@@ -182,23 +181,18 @@ static lc_status find_kernel(const lc_kernel_source *source, const lc_kernel **f
 
 lc_status lc_cuda_compile_kernel(const lc_kernel_source *source, const lc_kernel **kernel,
                                  bool *compiled) {
-    pthread_mutex_lock(&lock);
-    const lc_status status = find_kernel(source, kernel, compiled);
-    pthread_mutex_unlock(&lock);
-    return status;
+    LC_LOCKED(LC_LOCK_USER_KERNELS);
+    return find_kernel(source, kernel, compiled);
 }
 
 static lc_status load_on_another_gpu(const lc_queue *queue, user_kernel *kernel) {
     program *found = NULL;
     int expression = 0;
     bool compiled = false;
-    pthread_mutex_lock(&lock);
-    lc_status status =
-        compile_for(kernel, queue->gpu->hardware.arch, &found, &expression, &compiled);
-    if (status == LC_OK) status = load(kernel, queue->device, found, expression);
-    pthread_mutex_unlock(&lock);
+    LC_LOCKED(LC_LOCK_USER_KERNELS);
+    LC_TRY(compile_for(kernel, queue->gpu->hardware.arch, &found, &expression, &compiled));
     queue->context->counters.compilations += compiled;
-    return status;
+    return load(kernel, queue->device, found, expression);
 }
 
 lc_status lc_cuda_launch_kernel(const lc_queue *queue, const lc_launch_job *job) {

@@ -100,6 +100,25 @@ function check.callable(value, what)
   check.that(type(value) == "function" or type(metatable) == "table" and metatable.__call, what, "a function", value)
 end
 
+--- A function of one of Lua's own libraries, or nil if the host program has left it out.
+---@param library string
+---@param name string
+---@return any
+function check.offered(library, name)
+  local functions = rawget(_G, library)
+  return type(functions) == "table" and functions[name] or nil
+end
+
+---@param library string
+---@param ... string the functions of it that the feature needs
+function check.library(library, ...)
+  for _, name in ipairs({ ... }) do
+    if not check.offered(library, name) then
+      check.fail("this needs %s.%s, which the host program has left out of this Lua state", library, name)
+    end
+  end
+end
+
 --- Whether an error is Ctrl-C, as lua5.4 and the luacuda command raise it.
 ---@param problem any
 ---@return boolean

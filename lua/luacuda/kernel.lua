@@ -1,4 +1,5 @@
 --- cu.kernel: turns `defines` and `options` into what the compiler takes.
+local bytewise = require("luacuda.bytewise")
 local check = require("luacuda.check")
 local core = require("luacuda.core")
 
@@ -40,7 +41,7 @@ function kernel.prepare(source, options, file)
   for macro, value in pairs(defines) do
     lines[#lines + 1] = definition(macro, value)
   end
-  table.sort(lines) -- the same defines must make the same cache key
+  table.sort(lines, bytewise) -- the same defines must make the same cache key
   return table.concat(lines) .. ('#line 1 "%s"\n'):format(file) .. source:gsub("^" .. BYTE_ORDER_MARK, ""), flags
 end
 

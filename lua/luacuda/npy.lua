@@ -91,6 +91,7 @@ end
 local function load_file(path, options)
   check.path(path)
   options = check.options(options, "device", "dtype", "like", "out", "pinned")
+  check.library("io", "open")
   local file <close>, problem = io.open(path, "rb")
   if not file then
     check.fail("cannot open %s", problem)

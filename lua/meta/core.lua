@@ -54,7 +54,7 @@
 ---@field bind_native fun(kernel: luacuda.Kernel): function
 ---@field launch_generated fun(kernel: luacuda.Kernel, space: any, device: string, share: integer, mask: integer, ...)
 ---@field native fun(source: string, name: string, ...: string): luacuda.Kernel
----@field signature fun(...): string
+---@field signature fun(...): string?, string?
 ---@field overlap fun(a: luacuda.Array, b: luacuda.Array): boolean
 ---@field check_options fun(options: any, ...: string)
 ---@field counters fun(): table<string, integer> totals by name, and jobs by device

@@ -47,7 +47,7 @@ function support.shell(command)
   return output, pipe:close() == true
 end
 
-support.lua = arg[-1]
+support.lua = arg and arg[-1] -- a hosted state has none
 
 -- Runs Lua source in a new process, where `cu` is a local.
 function support.run_lua(source, environment)

@@ -92,14 +92,14 @@ local function common_shape(operands)
 end
 
 ---@param variants luacuda.Variants
----@param count integer
 ---@param given table
 ---@return luacuda.Array
-local function apply(variants, count, given)
-  local out = given.n == count + 1 and type(given[given.n]) == "table" and check.options(given[given.n], "out").out
-    or nil
-  local operands = table.pack(table.unpack(given, 1, type(given[count + 1]) == "table" and given.n - 1 or given.n))
-  local _, device = Variants.describe(operands, count)
+local function apply(variants, given)
+  local count = variants.parameters
+  local has_options = given.n == count + 1 and type(given[given.n]) == "table"
+  local out = has_options and check.options(given[given.n], "out").out or nil
+  local operands = table.pack(table.unpack(given, 1, has_options and count or given.n))
+  local _, device = variants:describe(operands)
   local shape, dense = common_shape(operands)
   if out ~= nil then
     check.array(out, "out")
@@ -113,8 +113,8 @@ local function apply(variants, count, given)
   end
   device = device or out and out.device or "cpu"
   local ndim = not dense and #shape or nil
-  local key = device .. (ndim or "dense") .. Variants.describe(operands, count)
-  local variant, total = variants:find(key, operands, count, translate, variants, operands, device, ndim)
+  local key = device .. (ndim or "dense") .. variants:describe(operands)
+  local variant, total = variants:find(key, operands, translate, device, ndim)
   out = out and check.core(cu.empty, shape, { dtype = variant.dtype, device = device, out = out })
   local target = direct and out or check.core(cu.empty, shape, { dtype = variant.dtype, device = device })
   operands[total + 1] = dense and target:reshape(-1) or target
@@ -129,9 +129,8 @@ end
 ---@return fun(...): luacuda.Array
 return function(fn, options)
   local variants = check.arguments("fuse", Variants.new, fn, options)
-  local count = debug.getinfo(fn, "u").nparams
   return function(...)
-    local result = check.arguments("fuse", apply, variants, count, table.pack(...))
+    local result = check.arguments("fuse", apply, variants, table.pack(...))
     return result -- a tail call would lose the caller's line
   end
 end

@@ -48,8 +48,8 @@ end
 ---@param line integer
 ---@return string literal
 local function site_text(file, line)
-  return '"' .. ("%s:%d"):format(file:sub(-56), line):gsub("[^%w%./:_ -]",
-    function(c) return ("\\%03o"):format(c:byte()) end) .. '"'
+  local function escaped(letter) return ("\\%03o"):format(letter:byte()) end
+  return '"' .. ("%s:%d"):format(file:sub(-56), line):gsub("[^A-Za-z0-9./:_ -]", escaped) .. '"'
 end
 
 --- One pass. An instruction may fail before its types are final, so its mistake is only noted.

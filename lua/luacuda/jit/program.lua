@@ -1,4 +1,5 @@
 --- One compilation: its functions, the values that they capture, and the entry that the core launches.
+local bytewise = require("luacuda.bytewise")
 local check = require("luacuda.check")
 local core = require("luacuda.core")
 local emit = require("luacuda.jit.emit")
@@ -7,7 +8,7 @@ local operators = require("luacuda.jit.operators")
 local runtime = require("luacuda.jit.runtime")
 local types = require("luacuda.jit.types")
 
-local is_array, getupvalue = core.functions.is_array, debug.getupvalue
+local is_array = core.functions.is_array
 local MOST_WORDS = 64
 
 --- Upvalue `key` of a function, or field `key` of a table. With a `signature` it is passed at each
@@ -28,21 +29,11 @@ local MOST_WORDS = 64
 local Program = {}
 Program.__index = Program
 
---- What a compilation depends on in an argument; nil for a value that cannot be passed.
----@param value any
----@return string?
-function Program.signature(value)
-  if is_array(value) then
-    return value.dtype .. value.ndim
-  end
-  return math.type(value) or type(value) == "boolean" and "boolean" or nil
-end
-
 ---@param capture luacuda.Capture
 ---@return any
 function Program.read(capture)
   if type(capture.from) == "function" then
-    return (select(2, getupvalue(capture.from, capture.key)))
+    return (select(2, debug.getupvalue(capture.from, capture.key)))
   end
   return capture.from[capture.key]
 end
@@ -89,7 +80,10 @@ function Program:capture(from, key)
   end
   local capture = { from = from, key = key }
   capture.value = Program.read(capture)
-  capture.signature = Program.signature(capture.value)
+  capture.signature = core.signature(capture.value)
+  if is_array(capture.value) and not capture.signature then
+    check.fail("a captured array has been freed")
+  end
   capture.as = capture.signature and self:add_input(capture.value, capture) or operators.constant(capture.value)
   capture.value = not is_array(capture.value) and capture.value or nil -- the array is not kept alive
   self.captures[#self.captures + 1] = capture
@@ -169,7 +163,7 @@ function Program:source(device, ndim, entry)
   for name, of in pairs(self.views) do
     views[#views + 1] = ("LC_VIEW(%s, lc_%s, %d)"):format(name, of.dtype, of.ndim)
   end
-  table.sort(views)
+  table.sort(views, bytewise)
   local fields, filling, count = self:unpack_inputs(2 + ndim)
   for i = 1, count do
     names[i], words[i] = "w" .. i, "int64_t w" .. i

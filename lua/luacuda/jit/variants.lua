@@ -3,7 +3,9 @@ local Program = require("luacuda.jit.program")
 local check = require("luacuda.check")
 local core = require("luacuda.core")
 
-local is_array, signature, read = core.functions.is_array, Program.signature, Program.read
+local is_array, signature, read = core.functions.is_array, core.signature, Program.read
+
+local MOST_KEPT = 8 -- for one key
 
 ---@class luacuda.Variant
 ---@field program luacuda.Program
@@ -14,6 +16,7 @@ local is_array, signature, read = core.functions.is_array, Program.signature, Pr
 
 ---@class luacuda.Variants
 ---@field fn function
+---@field parameters integer
 ---@field checked boolean
 ---@field private fma boolean
 ---@field private by_key table<string, luacuda.Variant[]>
@@ -24,87 +27,95 @@ Variants.__index = Variants
 ---@param options any
 ---@return luacuda.Variants
 function Variants.new(fn, options)
-  check.that(type(fn) == "function" and debug.getinfo(fn, "S").what ~= "C", "argument 1", "a function written in Lua",
-    fn)
+  check.library("debug", "getinfo", "getupvalue")
+  local about = type(fn) == "function" and debug.getinfo(fn, "Su")
+  check.that(about and about.what ~= "C", "argument 1", "a function written in Lua", fn)
   options = check.options(options, "check", "fma")
   for name, value in pairs(options) do
     check.that(type(value) == "boolean", name, "true or false", value)
   end
-  return setmetatable({ fn = fn, checked = options.check ~= false, fma = options.fma or false, by_key = {} }, Variants)
+  return setmetatable({
+    fn = fn,
+    parameters = about and about.nparams,
+    checked = options.check ~= false,
+    fma = options.fma or false,
+    by_key = {},
+  }, Variants)
 end
 
 --- The arguments' signature, and their device if any is an array.
 ---@param arguments table with `n`
----@param count integer how many the function takes
 ---@return string
 ---@return string?
-function Variants.describe(arguments, count)
+function Variants:describe(arguments)
+  local count = self.parameters
   if arguments.n ~= count then
     check.fail("the function takes %d argument%s, got %d", count, count == 1 and "" or "s", arguments.n)
   end
-  local key, device = "", nil
+  local key, device = signature(table.unpack(arguments, 1, count))
+  if key then
+    return key, device
+  end
   for i = 1, count do
-    local argument = arguments[i]
-    if is_array(argument) and core.is_freed(argument) then
+    if is_array(arguments[i]) and core.is_freed(arguments[i]) then
       check.fail("argument %d has been freed", i)
     end
-    key = key .. " "
-      .. (signature(argument) or check.that(false, "argument " .. i, "an array, a number or a boolean", argument))
-    device = device or is_array(argument) and argument.device or nil
+    check.that(signature(arguments[i]), "argument " .. i, "an array, a number or a boolean", arguments[i])
   end
-  return key, device
+  return check.fail("too many arguments: the function takes %d", count)
 end
 
---- Appends what the variant captures, and says whether that is still as it was compiled.
+--- Appends what the variant captures, if that is still as it was compiled.
 ---@param variant luacuda.Variant
----@param passed any[]
----@param count integer how many are there already
+---@param passed table with `n`
 ---@return integer? count
-function Variants.gather(variant, passed, count)
-  for _, capture in ipairs(variant.program.captures) do
+local function gather(variant, passed)
+  local count, captures = passed.n, variant.program.captures
+  for i = 1, #captures do
+    local capture = captures[i]
     local value = read(capture)
     if capture.signature then
       count = count + 1
       passed[count] = value
     end
-    if capture.signature and signature(value) ~= capture.signature
-      or (capture.pinned or not capture.signature) and not rawequal(value, capture.value) then
+    local is_compiled_in = capture.pinned or not capture.signature
+    if is_compiled_in and not rawequal(value, capture.value) or signature(value) ~= capture.signature then
       return nil
     end
   end
   return count
 end
 
---- The variant for `key`, made by `translate` if need be. Its captures join `passed` after `count`.
+--- The variant for this kind of launch and signature, made by `translate` if need be.
 ---@param key string
----@param passed any[]
----@param count integer
----@param translate fun(...): luacuda.Variant
+---@param passed table the arguments, which its captures then follow
+---@param translate fun(variants: luacuda.Variants, passed: table, ...): luacuda.Variant
 ---@param ... any for `translate`
 ---@return luacuda.Variant
 ---@return integer count
-function Variants:find(key, passed, count, translate, ...)
+function Variants:find(key, passed, translate, ...)
   local known = self.by_key[key] or {}
-  for _, variant in ipairs(known) do
-    local total = Variants.gather(variant, passed, count)
-    if total then
-      return variant, total
+  for i = 1, #known do
+    local count = gather(known[i], passed)
+    if count then
+      return known[i], count
     end
   end
-  self.by_key[key] = { translate(...), table.unpack(known, 1, math.min(#known, 7)) }
-  return self.by_key[key][1],
-    Variants.gather(self.by_key[key][1], passed, count) or check.fail("a captured value changes as it is read")
+  local variant = translate(self, passed, ...)
+  self.by_key[key] = { variant, table.unpack(known, 1, math.min(#known, MOST_KEPT - 1)) }
+  return variant, gather(variant, passed) or check.fail("a captured value changes as it is read")
 end
 
 ---@param variant luacuda.Variant
 ---@param device string
 ---@return luacuda.Kernel
 function Variants:kernel(variant, device)
-  if not variant.kernel and device == "cpu" then
-    variant.kernel = check.core(core.native, variant.source, "lua_kernel", "-w",
-      "-ffp-contract=" .. (self.fma and "fast" or "off"))
-  elseif not variant.kernel then
-    variant.kernel = check.core(core.kernel, variant.source, "lua_kernel", "-w", "--fmad=" .. tostring(self.fma))
+  if not variant.kernel then
+    local compile, fusing = core.kernel, "--fmad=" .. tostring(self.fma)
+    if device == "cpu" then
+      compile, fusing = core.native, "-ffp-contract=" .. (self.fma and "fast" or "off")
+    end
+    variant.kernel = check.core(compile, variant.source, "lua_kernel", "-w", fusing)
   end
   return variant.kernel
 end

@@ -1,4 +1,5 @@
 --- cu.crossover: from what size does the GPU win this operation?
+local cells = require("luacuda.report.cells")
 local check = require("luacuda.check")
 local core = require("luacuda.core")
 local sweep = require("luacuda.measure.sweep")
@@ -101,6 +102,22 @@ local function is_settled(rows, devices)
   return far_ahead or (rows[#rows - devices + 1].median or math.huge) > SLOWEST_CALL / (devices == 1 and 100 or 1)
 end
 
+---@param rows table[]
+---@param size number?
+---@param reason string?
+---@param terms string
+---@return string
+local function conclusion(rows, size, reason, terms)
+  if not size then
+    return ("The GPU never keeps winning: %s."):format(reason)
+  end
+  local text, gpu, cpu = ("The GPU wins from n = %s, %s"):format(cells.text(size), terms), rows[#rows], rows[#rows - 1]
+  if gpu.device == "cpu" or not (gpu.median and cpu.median) then
+    return text .. "."
+  end
+  return ("%s; at n = %s it is %s."):format(text, cells.text(gpu.n), units.versus(gpu.median, cpu.median))
+end
+
 ---@param op function
 ---@param options table?
 ---@return integer? size
@@ -123,12 +140,8 @@ return function(op, options)
     budget = settings.budget,
   })
   local size, reason = result:crossover("n")
-  local last, before = result.rows[#result.rows], result.rows[#result.rows - 1]
-  local verdict = not devices[2] and "There is no GPU: " .. core.facts().no_gpu
-    or not size and ("The GPU never keeps winning: %s."):format(reason)
-    or ("The GPU wins from n = %s, %s"):format(size, terms)
-      .. (last.device ~= "cpu" and last.median and before.median
-        and ("; at n = %s it is %s."):format(last.n, units.versus(last.median, before.median)) or ".")
+  local verdict = devices[2] and conclusion(result.rows, size, reason, terms)
+    or "There is no GPU: " .. core.facts().no_gpu
   result.verdict = (result.verdict and result.verdict .. " " or "") .. verdict
   return size, result
 end

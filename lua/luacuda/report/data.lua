@@ -1,4 +1,5 @@
 --- A report for other programs: CSV, JSON, Markdown and Chrome's trace format.
+local bytewise = require("luacuda.bytewise")
 local cells = require("luacuda.report.cells")
 
 local data = { JSON_VERSION = 1 }
@@ -23,7 +24,7 @@ local function sorted_keys(map)
   for key in pairs(map) do
     keys[#keys + 1] = type(key) == "string" and key or nil
   end
-  table.sort(keys)
+  table.sort(keys, bytewise)
   return keys
 end
 

@@ -1,4 +1,5 @@
 --- cu.report: rows of results, to print, plot, save and question.
+local bytewise = require("luacuda.bytewise")
 local cells = require("luacuda.report.cells")
 local chart = require("luacuda.report.chart")
 local check = require("luacuda.check")
@@ -116,7 +117,7 @@ local function all_keys(rows)
     end
   end
   table.sort(keys, function(a, b) -- what was varied, then what was measured
-    return (UNITS[a] and "2" or "1") .. a < (UNITS[b] and "2" or "1") .. b
+    return bytewise((UNITS[a] and "2" or "1") .. a, (UNITS[b] and "2" or "1") .. b)
   end)
   return keys
 end

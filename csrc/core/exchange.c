@@ -1,0 +1,115 @@
+#include "core/exchange.h"
+
+#include "core/backend.h"
+#include "core/util.h"
+
+typedef struct {
+    lc_buffer base;
+    lc_lender lender;
+} loan;
+
+static void give_back(lc_buffer *buffer) {
+    const lc_lender lender = ((loan *)buffer)->lender;
+    lc_uses_finish(&buffer->uses);
+    free(buffer);
+    if (lender.release) lender.release(lender.owner);
+}
+
+// The bytes from the first element down to the lowest, and from there to the end of the highest.
+static lc_status measure(const lc_array *array, int64_t *below, int64_t *bytes) {
+    const int64_t size = lc_dtype_size(array->dtype);
+    *below = 0, *bytes = size;
+    for (int axis = 0; axis < array->shape.ndim; axis++) {
+        int64_t reach = 0;
+        if (__builtin_mul_overflow(array->strides[axis], (array->shape.extents[axis] - 1) * size,
+                                   &reach) ||
+            reach == INT64_MIN || __builtin_add_overflow(*bytes, llabs(reach), bytes)) {
+            return LC_FAIL(LC_INVALID, "the strides are too large: the span in bytes overflows");
+        }
+        if (reach < 0) *below -= reach;
+    }
+    uintptr_t end = 0;
+    if ((uintptr_t)array->data <= (uintptr_t)*below ||
+        __builtin_add_overflow((uintptr_t)array->data - (uintptr_t)*below, (uintptr_t)*bytes,
+                               &end)) {
+        return LC_FAIL(LC_INVALID, "the data pointer is NULL, or the strides lead out of memory");
+    }
+    if ((uintptr_t)array->data % (uintptr_t)size == 0) return LC_OK;
+    return LC_FAIL(LC_INVALID, "the data must be aligned to %d bytes for %s", (int)size,
+                   lc_dtype_name(array->dtype));
+}
+
+// Whether two indexes may name one element: unless each stride clears all the smaller ones' reach.
+static bool may_repeat_elements(const lc_array *array) {
+    lc_layout layout;
+    lc_layout_start(&layout);
+    for (int axis = 0; axis < array->shape.ndim; axis++) {
+        lc_layout_add(&layout, &(lc_axis){array->shape.extents[axis], {array->strides[axis]}});
+    }
+    lc_layout_sort(&layout, 0);
+    int64_t reach = 0;
+    for (int i = 0; i < layout.ndim; i++) {
+        const int64_t stride = llabs(layout.axes[i].strides[0]);
+        if (stride <= reach) return true;
+        reach += stride * (layout.axes[i].extent - 1);
+    }
+    return false;
+}
+
+lc_status lc_borrow(lc_context *context, lc_array *array, lc_lender lender) {
+    static _Alignas(256) char nowhere[1]; // to a job, a NULL operand is a constant
+    int64_t below = 0, bytes = 0;
+    LC_TRY(lc_shape_check(&array->shape, array->dtype));
+    if (lc_array_size(array) == 0) {
+        lc_array_set_row_major(array, &array->shape);
+        array->data = nowhere;
+    } else {
+        for (int axis = 0; axis < array->shape.ndim; axis++) {
+            if (array->shape.extents[axis] == 1)
+                array->strides[axis] = 1; // lenders leave any value
+        }
+        LC_TRY(measure(array, &below, &bytes));
+        array->read_only = array->read_only || may_repeat_elements(array);
+    }
+    if (array->device != LC_CPU &&
+        bytes > 0) { // a stray pointer would spoil the host's context too
+        const lc_backend *backend = lc_backend_of(array->device);
+        LC_TRY(backend->check_address(array->device, array->data - below));
+        LC_TRY(backend->check_address(array->device, array->data - below + bytes - 1));
+    }
+
+    loan *made = calloc(1, sizeof *made);
+    if (!made) return LC_NO_HOST_MEMORY;
+    made->base = (lc_buffer){array->data - below, bytes,           bytes, array->device, 1,
+                             give_back,           .borrowed = true};
+    made->lender = lender;
+    array->buffer = &made->base;
+    lc_context_hold(context, array->buffer);
+    // It is no part of a pool, but only a collection can hand it back.
+    context->counters.allocated += lc_min(bytes, LC_GIB);
+    context->counters.missed += lc_min(bytes, LC_GIB);
+    return LC_OK;
+}
+
+static lc_status order_each(lc_context *context, lc_device gpu, void *host_stream,
+                            bool host_first) {
+    if (context->recording) {
+        return LC_FAIL(LC_INVALID, "streams cannot be ordered while cu.capture is recording");
+    }
+    for (lc_stream *stream = context->streams; stream; stream = stream->next) {
+        if (stream->device != gpu) continue;
+        LC_TRY(lc_backend_of(gpu)->order_with_host(stream, host_stream, host_first));
+    }
+    return LC_OK;
+}
+
+lc_status lc_follow_host(lc_context *context, lc_device gpu, void *host_stream) {
+    lc_stream *current = NULL;
+    LC_TRY(lc_context_stream(context, gpu, &current)); // so that later streams have one to follow
+    context->follows_host |= 1U << gpu;
+    return order_each(context, gpu, host_stream, true);
+}
+
+lc_status lc_lead_host(lc_context *context, lc_device gpu, void *host_stream) {
+    return order_each(context, gpu, host_stream, false);
+}

@@ -1,0 +1,18 @@
+// The host program's process-wide settings, which the libraries that we call read or disturb.
+#pragma once
+
+// `environ`, read so that it cannot tear against lc_open_with_variables.
+char **lc_environment(void);
+
+// dlopen, for a library that reads variables ("NAME=value", which must outlive the process) as it
+// loads. The host's own environment is never written, so its threads can go on reading it.
+void *lc_open_with_variables(const char *library, const char *const *variables, int count);
+
+// Around a call of NVRTC, which the last of several at once undoes. It puts signal handlers back
+// with signal(), which loses their flags; it raises the stack's limit; and version 12 sets
+// LC_NUMERIC.
+int lc_guard_settings(void);
+void lc_restore_settings(const int *unused);
+
+#define LC_SETTINGS_GUARDED \
+    __attribute__((cleanup(lc_restore_settings), unused)) const int guarded_ = lc_guard_settings()

@@ -1,0 +1,11 @@
+// Between arrays and DLPack's tensors.
+#pragma once
+
+#include "core/array.h"
+#include "embed/luacuda.h"
+
+// Sets all of `array` but its buffer and `read_only`.
+lc_status lce_read_tensor(const DLTensor *tensor, lc_array *array);
+void lce_write_view(const lc_array *array, luacuda_view *view);
+// A tensor that holds a reference to the array's buffer.
+lc_status lce_export(const lc_array *array, DLManagedTensor **tensor);

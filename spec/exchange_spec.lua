@@ -1,0 +1,203 @@
+-- luacuda.h: memory and streams that are shared with a host program.
+-- luacheck: read globals cu host support
+local hosted = require("spec.support.hosted")
+local each_device = require("spec.support").each_device
+local it_on = require("spec.support").it_on
+
+local it = hosted.it(it, pending)
+
+describe("a host program's memory", function()
+  each_device(it, pending, function(device, it_here)
+    local function it_hosted(name, fn)
+      it_here(name, function() hosted.run(fn, device) end)
+    end
+
+    it_hosted("is computed on in place, and released once, after its last use", function(device)
+      local own = require("spec.host.memory")(device, { 1, 2, 3, 4, 5, 6 })
+      local before, live = host.releases(), cu.memory().live
+      local a = host.lend(own:tensor({ shape = { 2, 3 } }))
+      assert.same({ device, "float64", { { 1, 2, 3 }, { 4, 5, 6 } } }, { a.device, a.dtype, a:totable() })
+      assert.same({ live, own.address }, { cu.memory().live, host.view(a).data })
+      local graph = cu.capture(function() a:mul(2, { out = a }) end)
+      a:free()
+      graph()
+      assert.equal(before, host.releases())
+      graph:free()
+      assert.same({ before + 1, { 2, 4, 6, 8, 10, 12 } }, { host.releases(), own:read() })
+    end)
+
+    it_hosted("has any strides, and is read-only if they repeat an element or the host says so", function(device)
+      local own = require("spec.host.memory")(device, { 1, 2, 3, 4, 5, 6 })
+      local function lend(fields) return host.lend(own:tensor(fields)) end
+      assert.same({ { 6, 4 }, { 5, 3 } }, lend({ shape = { 2, 2 }, strides = { -1, -2 }, offset = 40 }):totable())
+      assert.same({ 2, 0 }, { lend({ shape = {}, offset = 8 }):item(), lend({ shape = { 0, 3 }, data = 0 }):sum() })
+      lend({ shape = { 1, 2 }, strides = { math.mininteger, 3 } }):fill(0)
+      for _, fields in ipairs({
+        { shape = { 2 }, read_only = 1 },
+        { shape = { 2 }, strides = { 0 } },
+        { shape = { 3, 3 }, strides = { 1, 2 }, bits = 32 },
+      }) do
+        support.raises(function() lend(fields):fill(9) end, "host program's memory", "read-only")
+      end
+      assert.same({ 0, 2, 3, 0, 5, 6 }, own:read())
+    end)
+
+    it_hosted("is known to overlap when it is lent twice", function(device)
+      local own = require("spec.host.memory")(device, cu.range(1, 3000):totable())
+      local a, b = host.lend(own:tensor({ shape = { 3000 } })), host.lend(own:tensor({ shape = { 2999 }, offset = 8 }))
+      b:assign(a:slice(1, 2999, 1, -1))
+      assert.is_true(cu.equal(b, cu.range(2999, 1, -1)))
+    end)
+
+    it_hosted("may be any array of ours, of every dtype and view", function(device)
+      local types = { bool = 608, int8 = 8, int64 = 64, uint16 = 116, float16 = 216, bfloat16 = 416, float32 = 232 }
+      for dtype, code in pairs(types) do
+        local a = cu.range(0, 11, { device = device }):astype(dtype):reshape({ 3, 4 }).T:slice(2, 3, 1, -2)
+        local seen = host.view(a)
+        assert.same({ code, { 4, 2 }, { 1, -8 } }, { 100 * seen.code + seen.bits, seen.shape, seen.strides })
+        assert.same({ device == "cpu" and 1 or 2, 0 }, { seen.device_type, seen.device_id })
+        local again = host.import(host.export(a))
+        assert.same({ seen, dtype, a:totable() }, { host.view(again), again.dtype, again:totable() })
+      end
+    end)
+
+    it_hosted("outlives the state that it was exported from", function(device)
+      local before = support.live_bytes(device)
+      local code = "a = cu.range(1, 3, {device = ...}); cu.sync(); return host.export(a)"
+      local function export() return math.tointeger(host.run(0, "_G string table math utf8", code, device)) end
+      local first, second = export(), export()
+      assert.equal(before + 48, cu.memory(device).live)
+      host.delete(first)
+      local a = host.import(second)
+      assert.same({ 1, 2, 3 }, a:totable())
+      a:free()
+      assert.equal(before, cu.memory(device).live)
+    end)
+
+    it_hosted("is handed back by the collector before much of it is held", function(device)
+      local own = require("spec.host.memory")(device, cu.zeros(1 << 20):totable())
+      local tensor, before, most = own:tensor({ shape = { 1 << 20 } }), host.releases(), 0
+      collectgarbage("generational")
+      for count = 1, 400 do
+        host.lend(tensor)
+        most = math.max(most, count - (host.releases() - before))
+        cu.sum(cu.ones(1e5))
+      end
+      assert.is_true(most < 200, most)
+    end)
+  end)
+
+  it("is released when the state closes", function()
+    local before = hosted.host.releases()
+    hosted.run(function() _G.kept = host.lend({ data = host.address_of("12345678"), shape = { 1 } }) end)
+    assert.equal(before + 1, hosted.host.releases())
+  end)
+
+  it("is refused, with the cause, and released all the same", function()
+    hosted.run(function()
+      for cause, fields in pairs({
+        ["9 dimensions"] = { shape = { 1, 1, 1, 1, 1, 1, 1, 1, 1 } },
+        ["shape is NULL"] = {},
+        ["negative extent"] = { shape = { -1 } },
+        ["too large"] = { shape = { 1 << 40, 1 << 40 } },
+        ["span in bytes overflows"] = { shape = { 3 }, strides = { 1 << 62 } },
+        ["lead out of memory"] = { shape = { 3 }, strides = { -1 << 58 } },
+        ["pointer is NULL"] = { shape = { 1 }, data = 0, offset = 8 },
+        ["aligned to 8 bytes"] = { shape = { 1 }, offset = 4 },
+        ["code 5 with 128 bits"] = { shape = { 1 }, code = 5, bits = 128 },
+        ["4 lanes"] = { shape = { 1 }, lanes = 4 },
+        ["device type 10"] = { shape = { 1 }, device_type = 10 },
+        ["'cuda:99' is not available"] = { shape = { 1 }, device_type = 2, device_id = 99 },
+      }) do
+        local before = host.releases()
+        fields.data = fields.data or host.address_of("some bytes")
+        support.raises(function() host.lend(fields) end, cause)
+        assert.equal(before + 1, host.releases())
+      end
+      support.raises(function() host.import(0) end, "the tensor is NULL")
+    end)
+  end)
+
+  it("is not given what is no live array, or what it could not tell is read-only", function()
+    hosted.run(function()
+      local a = cu.ones(1)
+      support.raises(host.view, "must be an array, got nil")
+      support.raises(function() host.view(io.stdout) end, "must be an array")
+      support.raises(function() host.export(a:broadcast_to(2)) end, "read-only")
+      support.raises(function() cu.capture(host.view, a) end, "recording")
+      support.raises(function() host.wait_for_stream(-1, 0) end, "not available")
+      a:free()
+      support.raises(function() host.export(a) end, "freed")
+    end)
+  end)
+
+  local has_versions = hosted.host and hosted.run(function() return type((host.through_versioned(cu.ones(1), 1))) end)
+  local it_versioned = has_versions == "userdata" and it or pending
+  it_versioned("keeps its read-only flag in DLPack 1's tensors", function()
+    hosted.run(function()
+      local live, a = cu.memory().live, cu.ones(1)
+      local plain, broadcast = host.through_versioned(a, 1), host.through_versioned(a:broadcast_to(1), 1)
+      plain:fill(3)
+      assert.same({ 3, 3, 1 }, { a[1], broadcast[1], host.view(broadcast).read_only })
+      support.raises(function() host.through_versioned(a, 2) end, "version is not 1")
+      for _, array in ipairs({ a, plain, broadcast }) do
+        array:free()
+      end
+      assert.equal(live, cu.memory().live)
+    end)
+  end)
+end)
+
+describe("a host program's stream", function()
+  local it_on_gpu = it_on("cuda:0", it, pending)
+
+  it_on_gpu("is waited for by all of Lua's, later ones too, and waits for them", function()
+    hosted.run(function()
+      local own = require("spec.host.memory")("cuda:0", { 0 })
+      local a, stream = host.lend(own:tensor({ shape = { 2 }, code = 0, bits = 32 })), host.driver("cuStreamCreate", true, 1)
+      local slow = cu.jit(function(x)
+        local t = 0
+        for i = 1, 20000000 do
+          t = (t * 3 + i) & 0xffff
+        end
+        x[1] = t >= 0 and 40 or t
+      end)
+      slow:launch({ threads = 1 }, a) -- compiling and loading would outlast the host's delay
+      assert.equal(40, a:sum())
+      for value, sum in ipairs({ cu.sum, function(x) return cu.stream():run(cu.sum, x) end }) do
+        host.driver("cuLaunchHostFunc", stream, "usleep", 100000)
+        host.driver("cuMemsetD32Async", own.address, value, 2, stream)
+        host.wait_for_stream(0, stream)
+        assert.equal(2 * value, sum(a))
+      end
+
+      local copy = host.driver("cuMemAlloc_v2", true, 8)
+      cu.stream():run(slow.launch, slow, { threads = 1 }, a)
+      host.make_stream_wait(0, stream)
+      host.driver("cuMemcpyDtoDAsync_v2", copy, own.address, 8, stream)
+      host.driver("cuStreamSynchronize", stream)
+      assert.same({ 40, 2 }, host.lend(own:tensor({ data = copy, shape = { 2 }, code = 0, bits = 32 })):totable())
+    end)
+  end)
+
+  it_on_gpu("is spared a pointer that is not the GPU's, and told of a kernel's error", function()
+    hosted.run(function()
+      local own = require("spec.host.memory")("cuda:0", { 0 })
+      support.raises(function() host.lend(own:tensor({ shape = { 1 << 37 } })) end, "not memory on cuda:0")
+      local stray = own:tensor({ shape = { 1 }, data = host.address_of("12345678") })
+      support.raises(function() host.lend(stray) end, "not memory on cuda:0")
+      local managed = host.driver("cuMemAllocManaged", true, 8, 1)
+      assert.equal(7, host.lend(own:tensor({ shape = { 1 }, data = managed, device_type = 13 })):fill(7):sum())
+      cu.jit(function(x) x[2] = 1 end):launch({ threads = 1 }, host.lend(own:tensor({ shape = { 1 } })))
+      support.raises(host.sync, "index 2 is out of range")
+    end)
+  end)
+
+  it_on_gpu("is not needed to see a download that is under way", function()
+    hosted.run(function()
+      local there = cu.ones(1 << 22, { device = "cuda" })
+      local here = there:copy_to_host({ async = true, out = cu.zeros(#there, { pinned = true }) })
+      assert.equal(1, (string.unpack("d", host.peek(host.view(here).data + here.nbytes - 8, 8))))
+    end)
+  end)
+end)
