@@ -67,10 +67,25 @@ test-sanitize:
 		LSAN_OPTIONS=suppressions=$(CURDIR)/spec/support/leaks.txt:print_suppressions=0 \
 		$(BUSTED) --exclude-tags=large,build
 
+FUZZ_CASES ?= 1000000
+fuzz:
+	@+FUZZ_CASES=$(FUZZ_CASES) FUZZ_SEED=$(SEED) $(MAKE) --no-print-directory test-sanitize SPEC="spec/fuzz_spec.lua $(SPEC)"
+
+test-threads: BUILD := build/threads
+test-threads: RUNNER = env LD_PRELOAD=$$($(CC) -print-file-name=libtsan.so) \
+	TSAN_OPTIONS=suppressions=$(CURDIR)/spec/support/races.txt LUACUDA_CC=$(CURDIR)/spec/support/plain-cc
+test-threads:
+	@+$(MODULE) BUILD=$(BUILD) SANITIZE=-fsanitize=thread all helper
+	@$(BUSTED) --tags=threads spec/hosting_spec.lua
+
+SOAK_SECONDS ?= 300
+test-soak: spec-build
+	@$(IN_TREE) LUACUDA_CACHE_DIR='$(CURDIR)/build/kernel-cache' $(LUA) spec/soak.lua $(SOAK_SECONDS)
+
 TOOL ?= memcheck
 test-compute-sanitizer: RUNNER := compute-sanitizer --tool $(TOOL) --error-exitcode 1 --target-processes application-only
 test-compute-sanitizer: spec-build
-	@LUACUDA_SPEC_NEEDS_GPU=1 LUACUDA_POOL=0 $(BUSTED) --tags=gpu --exclude-tags=large,process,overlap
+	@LUACUDA_SPEC_NEEDS_GPU=1 LUACUDA_POOL=0 $(BUSTED) --tags=gpu --exclude-tags=large,process,overlap,allocation
 
 C_FILES = $(shell find csrc kernels spec examples -name '*.[ch]' -o -name '*.inc' -o -name '*.cuh')
 format:
@@ -103,4 +118,4 @@ clean:
 	rm -rf build
 
 .PHONY: build deps run experiments repl bench env spec-build test test-gpu test-large oracle test-sanitize \
-	test-compute-sanitizer format lint library install install-module rock clean
+	fuzz test-threads test-soak test-compute-sanitizer format lint library install install-module rock clean

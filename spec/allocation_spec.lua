@@ -49,7 +49,10 @@ local function fail_each(name, device, allocator, refused, folder)
   return granted
 end
 
-describe("a lack of memory", function()
+describe("a lack of memory #allocation", function()
+  local tried = 0
+  teardown(function() return os.getenv("VERBOSE") and print(tried .. " failures were injected") end)
+
   outside.each_device(it, pending, function(device, it_here)
     local names = "create elementwise rearrange products transfers streams kernels measuring files lending compiling"
     for name in names:gmatch("%S+") do
@@ -59,9 +62,7 @@ describe("a lack of memory", function()
           local points = hosted.run(fail_each, name, device, plan[1], plan[2], folder.path)
           assert.is_true(tonumber(points) > 1)
           assert.equal("0", hosted.run(function() return cu.memory().live end))
-          if os.getenv("VERBOSE") then
-            print(name, device, plan[1], plan[2], points)
-          end
+          tried = tried + points - 1
         end
       end)
     end

@@ -137,6 +137,12 @@ describe("an array", function()
       assert.equal("float32", host:to_device({ device = device, dtype = "float32" }).dtype)
     end)
 
+    it("keeps its values when a transposed view is uploaded or downloaded", function()
+      local host, wanted = cu.range(1, 6):reshape({ 2, 3 }), { { 1, 4 }, { 2, 5 }, { 3, 6 } }
+      assert.same(wanted, host.T:to_device(device):totable())
+      assert.same(wanted, host:to_device(device).T:copy_to_host():totable())
+    end)
+
     it("compares by value across dtypes", function()
       local function array(values, dtype)
         return cu.array(values, { dtype = dtype, device = device })

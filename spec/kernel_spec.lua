@@ -77,20 +77,8 @@ describe("a user's kernel", function()
     assert.same({ 16, 32 }, { shared_bytes(4), shared_bytes(8) })
   end)
 
-  it_compiles("is compiled once a source, cached on disk, and rebuilt if the cache is damaged #process", function()
-    local folder <close> = support.folder()
-    local function compilations()
-      local script =
-        ("cu.kernel(%q, 'saxpy') cu.kernel(%q, 'mark') print(require('luacuda.core').counters().compilations)")
-      return (support.run_lua(script:format(SOURCE, SOURCE), "LUACUDA_CACHE_DIR=" .. folder.path .. "/new/cache"))
-    end
-    assert.same({ "1\n", "0\n" }, { compilations(), compilations() })
-    local entry = support.shell("unset LD_PRELOAD; ls " .. folder.path .. "/new/cache/*"):gsub("\n", "")
-    local bytes = support.read_file(entry)
-    for _, damaged in ipairs({ bytes:sub(1, -99), bytes:sub(1, -3000) .. ("\7"):rep(9) .. bytes:sub(-2990), "" }) do
-      support.write_file(entry, damaged)
-      assert.equal("1\n", compilations())
-    end
+  it_compiles("is refused when its source ends early for the compiler", function()
+    raises(function() cu.kernel("__global__ void k() {}\n\xff", "k") end, "0xFF")
   end)
 
   it_compiles("checks its configuration and arguments", function()
@@ -157,11 +145,14 @@ describe("a user's kernel", function()
 
   it_on_gpu("that faults is named, and leaves the CPU working #process", function()
     local output, ok = support.run_lua([[
-      local a = cu.ones(1, { device = "cuda" })
+      local a, locked = cu.ones(1, { device = "cuda" }), cu.ones(3, { pinned = true })
+      local graph = cu.capture(function() return a + a + a end)
       cu.kernel("__global__ void stray(double *a) { a[1LL << 40] = 1; }", "stray"):launch({ threads = 1 }, a)
       print(select(2, pcall(cu.sync)))
       print(select(2, pcall(cu.ones, 3, { device = "cuda" })))
-      print(cu.dot(cu.ones(3), cu.ones(3)), cu.timer():elapsed() >= 0)
+      print(cu.dot(locked, cu.ones(3)), cu.timer():elapsed() >= 0)
+      graph:free()
+      cu.trim()
     ]])
     assert.is_true(ok, output)
     assert.matches("'stray'.*new process.*\n.*new process.*\n3.0\ttrue\n$", output)

@@ -16,6 +16,20 @@ describe("a #large array", function()
       assert.same({ 3, false }, { reversed[1], cu.equal(a, reversed) })
     end)
 
+    it("of more than 2^31 elements is reduced, moved, and worked on by a kernel", function()
+      local a <close> = cu.zeros(size, { dtype = "int8", device = device })
+      cu.jit(function(x) x[cu.index()] = cu.index() == #x and 5 or 1 end):launch({ threads = size }, a)
+      assert.same({ size + 4, size }, { a:sum(), a:argmax() })
+      local moved <close> = a:copy_to_host()
+      assert.same({ 1, 5 }, moved:to_device(device, { out = a:fill(0) }):take({ -2, -1 }):totable())
+    end)
+
+    it("has a product over more than 2^31 terms", function()
+      local ones = cu.ones(1, { device = device })
+      local product = cu.matmul(ones:broadcast_to({ 2, size }), ones:broadcast_to({ size, 1 }))
+      assert.same({ { size }, { size } }, product:totable())
+    end)
+
     it("of more than 2^31 elements is a product's operand and result", function()
       local like = { dtype = "float32", device = device }
       local tall <close> = cu.ones({ (1 << 27) + 1, 16 }, like)
@@ -27,9 +41,11 @@ describe("a #large array", function()
       assert.equal(46341, outer:get(-1, -1))
     end)
 
-    it("of 2^29 float32 ones has an exact dot", function()
+    it("of 2^29 float32 ones, or 2^26 tenths, has an exact dot", function()
       local ones <close> = cu.ones(1 << 29, { dtype = "float32", device = device })
       assert.equal(1 << 29, cu.dot(ones, ones))
+      local tenths <close> = cu.full(1 << 26, 0.1, { like = ones })
+      assert.equal(tenths[1] * (1 << 26), cu.dot(tenths, ones:slice(1, 1, #tenths)))
     end)
 
     it("of 4 GB can be made and dropped 1000 times", function()

@@ -87,6 +87,15 @@ describe("#loops matmul", function()
       assert.same({ 0, 0 }, out:totable())
     end)
 
+    it("leaves no NaN of its out, by any method", function()
+      for _, shape in ipairs({ { 2, 3, 2 }, { 300, 200, 1 }, { 1, 200, 300 }, { 130, 140, 150 } }) do
+        local m, k, n = table.unpack(shape)
+        local out = cu.full({ m, n }, 0 / 0, { dtype = "float32", device = device })
+        cu.matmul(cu.ones({ m, k }, { like = out }), cu.ones({ k, n }, { like = out }), { out = out })
+        assert.is_true(cu.eq(out, k):all())
+      end
+    end)
+
     it("squares a matrix into itself", function()
       for _, dtype in ipairs({ "float32", "int32" }) do
         local a = cu.ones({ 200, 200 }, { dtype = dtype, device = device })

@@ -158,6 +158,14 @@ describe("profile", function()
     raises(function() cu.profile(function() cu.profile(print) end) end, "measuring_spec.lua", "inside a profile")
   end)
 
+  support.it_on("cuda:0", it, pending)("does not charge a product's time to the download after it #overlap", function()
+    local a = cu.ones({ 8192, 8192 }, { dtype = "float32", device = "cuda" })
+    local function work() return cu.matmul(a, a)[1]:copy_to_host() end
+    work()
+    local phases = cu.profile(work).phases
+    assert.is_true(phases.download < phases.kernels) -- by a thousand times, where the fault would turn it round
+  end)
+
   support.it_on("cuda:0", it, pending)("sets compilation apart from a kernel's own time #process", function()
     local output = support.run_lua([[
       local a = cu.empty(9, { device = "cuda" })

@@ -51,6 +51,13 @@ describe("memory", function()
     end)
   end)
 
+  support.it_on("cuda:0", it, pending)("that the driver itself refuses is an error, and the next call works", function()
+    support.live_bytes()
+    local nearly_all = cu.info().gpus[1].memory - cu.memory("cuda").live - 8 * MIB
+    support.raises(function() cu.empty(nearly_all, { dtype = "int8", device = "cuda" }) end, "out of memory on cuda:0")
+    assert.equal(3, cu.ones(3, { device = "cuda" }):sum())
+  end)
+
   support.it_on("cuda:0", it, pending)("is page-locked as the script says", function()
     cu.trim()
     local plain, never, at_once = cu.ones(MIB), cu.ones(MIB, { pinned = false }), cu.ones(3, { pinned = true })

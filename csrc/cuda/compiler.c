@@ -162,6 +162,11 @@ static lc_status build(const lc_compile_request *request, lc_text *binary) {
     for (int i = 0; i < request->expression_count; i++) {
         const char *lowered = NULL;
         LC_TRY(check(nvrtc.nvrtcGetLoweredName(program, request->expressions[i], &lowered)));
+        if (!lowered) { // NVRTC takes such a byte for the end, and then skips the names
+            return LC_FAIL(
+                LC_INVALID,
+                "the compiler stopped early, as it does at a byte 0xFF; is the source UTF-8?");
+        }
         append_string(binary, lowered);
     }
     return lc_text_check(binary);

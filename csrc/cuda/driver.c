@@ -64,7 +64,7 @@ static lc_status open_driver(void) {
     void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
     if (!library) {
         return LC_FAIL(LC_UNAVAILABLE,
-                       "no NVIDIA driver is installed (libcuda.so.1 was not found)");
+                       "libcuda.so.1 was not found; to use a GPU, install the NVIDIA driver");
     }
     __typeof__(cuDriverGetVersion) *get_version = dlsym(library, "cuDriverGetVersion");
     if (!get_version || get_version(&driver_version) != CUDA_SUCCESS) {

@@ -28,6 +28,19 @@ function check.arguments(name, validate, ...)
   error(result, 0)
 end
 
+--- Runs `fn`. Returns its mistake's message, or else nil and its result.
+---@param fn function
+---@param ... any
+---@return string?
+---@return any
+function check.attempt(fn, ...)
+  local ok, result = pcall(fn, ...)
+  if ok then
+    return nil, result
+  end
+  return getmetatable(result) == Mistake and result.message or error(result, 0)
+end
+
 --- Runs `fn`, and says of a mistake that it is about `subject`.
 ---@generic T
 ---@param subject string
@@ -35,11 +48,8 @@ end
 ---@param ... any
 ---@return T
 function check.about(subject, fn, ...)
-  local ok, result = pcall(fn, ...)
-  if getmetatable(result) == Mistake then
-    check.fail("%s: %s", subject, result.message)
-  end
-  return ok and result or error(result, 0)
+  local problem, result = check.attempt(fn, ...)
+  return problem and check.fail("%s: %s", subject, problem) or result
 end
 
 --- Calls one of the core's functions, and treats its error as the user's mistake.
@@ -90,6 +100,16 @@ function check.array(value, what)
   check.that(core.functions.is_array(value), what, "an array", value)
   if core.is_freed(value) then
     check.fail("the array has been freed")
+  end
+end
+
+--- For the first argument of a method or a metamethod.
+---@param self any
+---@param class table its metatable
+---@param noun string
+function check.self(self, class, noun)
+  if getmetatable(self) ~= class then
+    check.that(false, "argument 1", noun .. " (call its methods with a colon)", self)
   end
 end
 

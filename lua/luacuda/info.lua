@@ -1,4 +1,5 @@
 --- cu.info: what the figures were measured on.
+local check = require("luacuda.check")
 local core = require("luacuda.core")
 local units = require("luacuda.units")
 
@@ -20,6 +21,7 @@ local Info = { __name = "luacuda.info" }
 
 ---@return string
 function Info:__tostring()
+  check.arguments("tostring", check.self, self, Info, "cu.info()")
   local lines = {}
   local function add(label, text)
     lines[#lines + 1] = text and ("%-9s %s"):format(label, text)

@@ -27,7 +27,12 @@ cu.crossover = require("luacuda.measure.crossover")
 cu.profile = require("luacuda.measure.profile")
 cu.ceilings = require("luacuda.measure.ceilings").all
 cu.report = require("luacuda.report").from_rows
-cu.format = require("luacuda.units")
+
+local units = require("luacuda.units")
+cu.format = {}
+for _, name in ipairs({ "time", "bytes", "bandwidth", "rate", "percent", "versus" }) do
+  cu.format[name] = units[name]
+end
 
 core.metatable.__tostring = require("luacuda.print")
 

@@ -1,7 +1,9 @@
 // What the specs need that Lua lacks.
 #include <lauxlib.h>
+#include <linux/capability.h>
 #include <lua.h>
 #include <stdio.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -19,10 +21,18 @@ static int in_child(lua_State *L) {
     return 1;
 }
 
+// From now on, files' permissions bind this process even if it is root's.
+static int drop_privileges(lua_State *L) {
+    struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};
+    struct __user_cap_data_struct none[2] = {{0}};
+    return syscall(SYS_capset, &header, none) == 0 ? 0 : luaL_error(L, "capset failed");
+}
+
 int luaopen_spec_helper(lua_State *L);
 
 int luaopen_spec_helper(lua_State *L) {
-    static const luaL_Reg functions[] = {{"in_child", in_child}, {NULL, NULL}};
+    static const luaL_Reg functions[] = {
+        {"in_child", in_child}, {"drop_privileges", drop_privileges}, {NULL, NULL}};
     luaL_newlib(L, functions);
     return 1;
 }

@@ -1,7 +1,7 @@
 --- Finds the type of every register before every instruction, by following the code until nothing changes.
 local Step = require("luacuda.jit.step")
+local bytecode = require("luacuda.jit.bytecode")
 local check = require("luacuda.check")
-local read_bytecode = require("luacuda.jit.bytecode")
 local types = require("luacuda.jit.types")
 
 ---@class luacuda.Inferred
@@ -119,7 +119,7 @@ end
 ---@param parameters luacuda.Type[]
 ---@return luacuda.Inferred
 return function(program, fn, parameters)
-  local prototype = read_bytecode(fn)
+  local prototype = bytecode.parse(string.dump(fn))
   local inferred, mistakes = follow(program, fn, prototype, parameters, {})
   for at, instruction in ipairs(prototype.code) do
     if mistakes[at] then

@@ -42,8 +42,8 @@ end
 ---@param config any
 ---@return integer? ndim nil for a grid
 local function read_config(self, config)
-  if getmetatable(self) ~= Kernel or type(config) ~= "table" then
-    check.that(getmetatable(self) == Kernel, "argument 1", "a kernel (call its methods with a colon)", self)
+  check.self(self, Kernel, "a kernel")
+  if type(config) ~= "table" then
     check.that(false, "the configuration", "a table such as {threads = a.shape}", config)
   end
   local threads = config.threads

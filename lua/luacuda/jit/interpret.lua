@@ -1,4 +1,5 @@
 --- Runs a kernel in the plain interpreter, and defines the functions that kernels call on `cu`.
+local check = require("luacuda.check")
 local core = require("luacuda.core")
 
 local cu = core.functions
@@ -15,29 +16,55 @@ local function guard(array)
   return setmetatable({ [ARRAY] = array }, Guarded)
 end
 
+--- For a metamethod: raises `operation`'s mistake at the kernel's line.
+---@param operation function
+---@param ... any
+---@return any
+local function at_kernel_line(operation, ...)
+  local problem, result = check.attempt(operation, ...)
+  return problem and error(problem, 3) or result
+end
+
 ---@param array luacuda.Array
 ---@param index any
 local function check_index(array, index)
-  if type(index) == "number" and (index < 1 or index > #array) then
-    error(("index %s is out of range (1 to %d)"):format(index, #array), 3)
+  local extent = type(index) == "number" and check.core(core.metatable.__len, array)
+  if extent and (index < 1 or index > extent) then
+    check.fail("index %s is out of range (1 to %d)", index, extent)
   end
 end
 
+---@param array luacuda.Array
+---@param key any
+---@return any
+local function load_element(array, key)
+  check_index(array, key)
+  return check.core(core.metatable.__index, array, key)
+end
+
+---@param array luacuda.Array
+---@param key any
+---@param value any
+local function store_element(array, key, value)
+  check_index(array, key)
+  check.array(array, "the array")
+  if array.dtype ~= "float64" and not (array.dtype == "int64" and math.type(value) == "integer") then
+    value = check.core(cu.array, value, { device = array.device }) -- an array wraps where a number is refused
+  end
+  check.core(core.metatable.__newindex, array, key, value)
+end
+
 function Guarded:__index(key)
-  check_index(self[ARRAY], key)
-  local found = self[ARRAY][key]
+  local found = at_kernel_line(load_element, self[ARRAY], key)
   return cu.is_array(found) and guard(found) or found
 end
 
 function Guarded:__newindex(key, value)
-  local array = self[ARRAY]
-  check_index(array, key)
-  array[key] = (array.dtype == "float64" or array.dtype == "int64" and math.type(value) == "integer") and value
-    or cu.array(value, { device = array.device })
+  at_kernel_line(store_element, self[ARRAY], key, value)
 end
 
 function Guarded:__len()
-  return #self[ARRAY]
+  return (at_kernel_line(check.core, core.metatable.__len, self[ARRAY]))
 end
 
 ---@return integer ...
@@ -46,19 +73,29 @@ function interpret.intrinsics.index()
 end
 
 ---@param array any
+---@param numbers table with `n`
+local function add_to_element(array, numbers)
+  array = getmetatable(array) == Guarded and array[ARRAY] or array
+  check.array(array, "argument 1")
+  if numbers.n ~= array.ndim + 1 then
+    check.fail("want an array, an index for each dimension, and a number")
+  end
+  for i = 1, numbers.n do
+    check.type(numbers[i], "argument " .. i + 1, "number")
+  end
+  for i = 1, numbers.n - 2 do
+    array = load_element(array, numbers[i])
+  end
+  local index = numbers[numbers.n - 1] or 1
+  array = array:reshape(-1)
+  local before = load_element(array, index)
+  store_element(array, index, (before == true and 1 or before or 0) + numbers[numbers.n])
+end
+
+---@param array any
 ---@param ... number an index for each dimension, and then the value
 function interpret.intrinsics.atomic_add(array, ...)
-  local rest = table.pack(...)
-  array = cu.is_array(array) and guard(array) or array
-  if getmetatable(array) ~= Guarded or rest.n ~= array.ndim + 1 then
-    error("atomic_add: want an array, an index for each dimension, and a number", 2)
-  elseif rest.n == 1 then
-    array, rest = guard(array[ARRAY]:reshape(1)), { 1, rest[1], n = 2 }
-  end
-  for i = 1, rest.n - 2 do
-    array = array[rest[i]]
-  end
-  array[rest[rest.n - 1]] = array[rest[rest.n - 1]] + rest[rest.n]
+  check.arguments("atomic_add", add_to_element, array, table.pack(...))
 end
 
 for name in ("thread_index block_index block_size grid_size shared barrier"):gmatch("%S+") do

@@ -9,7 +9,7 @@ local runtime = require("luacuda.jit.runtime")
 local types = require("luacuda.jit.types")
 
 local is_array = core.functions.is_array
-local MOST_WORDS = 64
+local MOST_WORDS, DEEPEST_HELPER, MOST_INLINED = 64, 32, 65536
 
 --- Upvalue `key` of a function, or field `key` of a table. With a `signature` it is passed at each
 --- launch; with none it is compiled in, and must still be `value`.
@@ -23,8 +23,9 @@ local MOST_WORDS = 64
 ---@field inputs luacuda.Type[] the arguments, and then the captures that are passed
 ---@field captures luacuda.Capture[]
 ---@field private texts string[]
----@field private instances table
----@field private compiling table<function, boolean>
+---@field private instances table<string, table> by function and parameter types
+---@field private sizes table<string, integer> instructions, helpers inlined, by name
+---@field private compiling function[] from the outermost
 ---@field private views table<string, luacuda.Type>
 local Program = {}
 Program.__index = Program
@@ -43,7 +44,7 @@ end
 function Program.new(settings)
   local self = setmetatable(settings, Program) --[[@as luacuda.Program]]
   self.written, self.inputs, self.captures = {}, {}, {}
-  self.texts, self.instances, self.compiling, self.views = {}, {}, {}, {}
+  self.texts, self.instances, self.sizes, self.compiling, self.views = {}, {}, {}, {}, {}
   return self
 end
 
@@ -98,34 +99,70 @@ function Program.pin(_, capture)
   return capture.value
 end
 
---- A call of a function written in Lua, which is compiled for these arguments' types.
+---@private
+---@param fn function
+---@param parameters luacuda.Type[]
+---@return { name: string, results: luacuda.Type[] }
+function Program:compile(fn, parameters)
+  local inferred = infer(self, fn, parameters)
+  local name = "function" .. #self.texts + 1
+  local text, size = emit(name, inferred), 0
+  for _ in pairs(inferred.states) do
+    size = size + 1
+  end
+  for callee in text:gmatch(" (function%d+)%(c[,)]") do
+    size = size + (self.sizes[callee] or 0)
+  end
+  if size > MOST_INLINED then
+    check.fail("the kernel is too long: with its helpers inlined it has over %d instructions", MOST_INLINED)
+  end
+  self.texts[#self.texts + 1], self.sizes[name] = text, size
+  return { name = name, results = inferred.results }
+end
+
+--- A function compiled for these types. A failure is kept too, since inference asks again and again.
+---@private
+---@param fn function
+---@param parameters luacuda.Type[]
+---@return { name: string, results: luacuda.Type[] }
+function Program:instance(fn, parameters)
+  local key = ("%p "):rep(1 + #parameters):format(fn, table.unpack(parameters))
+  if not self.instances[key] then
+    for _, outer in ipairs(self.compiling) do
+      if outer == fn then
+        check.fail("a kernel cannot use recursion; write a loop")
+      end
+    end
+    if #self.compiling > DEEPEST_HELPER then
+      check.fail("helpers are nested too deep: the limit is %d", DEEPEST_HELPER)
+    end
+    table.insert(self.compiling, fn)
+    local ok, result = pcall(self.compile, self, fn, parameters)
+    table.remove(self.compiling)
+    self.instances[key] = { ok = ok, result = result, parameters = parameters } -- alive, as the key names them
+  end
+  local known = self.instances[key]
+  return known.ok and known.result or error(known.result, 0)
+end
+
+--- A call of a function written in Lua.
 ---@param fn function
 ---@param arguments luacuda.Value[]
 ---@return luacuda.Value[] results
 ---@return string statement
 function Program:call(fn, arguments)
-  local parameters, key, passed, results, declarations = {}, ("%p"):format(fn), { "c" }, {}, {}
+  local parameters, passed, results, declarations = {}, { "c" }, {}, {}
   for i, argument in ipairs(arguments) do
     parameters[i] = argument.type.unset and argument.type or types.plain(argument.type)
-    key, passed[#passed + 1] = ("%s %p"):format(key, parameters[i]), argument.text
+    passed[#passed + 1] = argument.text
   end
-  if not self.instances[key] then
-    if self.compiling[fn] then
-      check.fail("a kernel cannot use recursion; write a loop")
-    end
-    self.compiling[fn] = true
-    local _ <close> = setmetatable({}, { __close = function() self.compiling[fn] = nil end })
-    local inferred = infer(self, fn, parameters)
-    self.instances[key] = { name = "function" .. #self.texts + 1, inferred = inferred }
-    self.texts[#self.texts + 1] = emit(self.instances[key].name, inferred)
-  end
-  for i, of in ipairs(self.instances[key].inferred.results) do
+  local instance = self:instance(fn, parameters)
+  for i, of in ipairs(instance.results) do
     results[i] = { type = of, text = types.in_c(of) and "result" .. i }
     declarations[#declarations + 1] = results[i].text and ("%s result%d = {0};"):format(types.in_c(of), i)
     passed[#passed + 1] = results[i].text and "&result" .. i
   end
-  return results,
-    ("%s %s(%s);"):format(table.concat(declarations, " "), self.instances[key].name, table.concat(passed, ", "))
+  return results, ("%s %s(%s);"):format(table.concat(declarations, " "), instance.name, table.concat(passed, ", "))
 end
 
 --- The context's fields for the inputs, and the statements that fill them from the launch's words.

@@ -63,6 +63,7 @@ local Ceilings = { __name = "luacuda.ceilings" }
 
 ---@return string
 function Ceilings:__tostring()
+  check.arguments("tostring", check.self, self, Ceilings, "cu.ceilings()")
   return ("%s: launch %s, %smemory %s, float32 matmul %s"):format(self.device, units.time(self.launch),
     self.link and "link " .. units.bandwidth(self.link) .. ", " or "", units.bandwidth(self.memory),
       units.rate(self.matmul))

@@ -9,14 +9,9 @@ local now, sync = core.functions.now, core.functions.sync
 local Timer = { __name = "luacuda.timer" }
 Timer.__index = Timer
 
----@param self any
-local function check_self(self)
-  check.that(getmetatable(self) == Timer, "argument 1", "a timer (call its methods with a colon)", self)
-end
-
 ---@return luacuda.Timer
 function Timer:reset()
-  check.arguments("reset", check_self, self)
+  check.arguments("reset", check.self, self, Timer, "a timer")
   sync()
   self.started = now()
   return self
@@ -26,7 +21,7 @@ end
 function Timer:elapsed()
   sync()
   local ended = now()
-  check.arguments("elapsed", check_self, self)
+  check.arguments("elapsed", check.self, self, Timer, "a timer")
   return ended - self.started
 end
 

@@ -1,4 +1,5 @@
 --- A function's timing: how it prints, and where it would mislead.
+local check = require("luacuda.check")
 local core = require("luacuda.core")
 local units = require("luacuda.units")
 
@@ -24,6 +25,7 @@ local Timing = { __name = "luacuda.timing" }
 
 ---@return string
 function Timing:__tostring()
+  check.arguments("tostring", check.self, self, Timing, "a timing")
   local time, parts = units.time, {}
   local text = ("%s a call (95%%: %s to %s; %d sample%s of %d)"):format(
     time(self.median), time(self.low), time(self.high), self.samples, self.samples == 1 and "" or "s", self.loops)

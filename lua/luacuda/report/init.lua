@@ -24,7 +24,7 @@ local UNITS = cells.UNITS
 ---@field timeline table[]? a profile's
 ---@field phases table<string, number>? a profile's
 ---@field time number? a profile's
-local Report = { __name = "luacuda.report", __tostring = plain.table }
+local Report = { __name = "luacuda.report" }
 Report.__index = Report
 
 local report = {}
@@ -60,15 +60,16 @@ function report.used_columns(rows, keys)
   return columns
 end
 
----@param self any
-local function check_self(self)
-  check.that(report.is_report(self), "argument 1", "a report (call its methods with a colon)", self)
+---@return string
+function Report:__tostring()
+  check.arguments("tostring", check.self, self, Report, "a report")
+  return plain.table(self)
 end
 
 ---@param self luacuda.Report
 ---@return luacuda.Chart
 local function chart_of(self)
-  check_self(self)
+  check.self(self, Report, "a report")
   return chart.of(self) or check.fail("the report has no column of positive numbers to plot")
 end
 
@@ -97,7 +98,7 @@ local WRITERS = {
 ---@param path string
 function Report:save(path)
   check.arguments("save", function()
-    check_self(self)
+    check.self(self, Report, "a report")
     check.path(path)
     local write = WRITERS[path:lower():gsub("%.trace%.json$", ".trace"):match("%.(%w+)$")]
     check.that(write, "the path", "a name that ends in .csv, .json, .md, .svg, .html or .trace.json", path)
@@ -193,7 +194,7 @@ end
 function Report:crossover(key, options)
   local sides = { by = "device", from = "cpu", to = "cuda:0", where = {} }
   local points = check.arguments("crossover", function()
-    check_self(self)
+    check.self(self, Report, "a report")
     check.type(key, "the key", "string")
     for name, value in pairs(check.options(options, "by", "from", "to", "where")) do
       sides[name] = value

@@ -1,0 +1,51 @@
+-- Reads damaged bytecode, and translates damaged programs that Lua still compiles. Each is read, or refused.
+local bytecode = require("luacuda.jit.bytecode")
+local check = require("luacuda.check")
+local cu = require("luacuda")
+local damage = require("spec.fuzz.damage")
+local random_program = require("spec.support.programs")
+
+local BYTES = { "\0", "\x7f\x7f\x7f\x7f\xff", ("\x7f"):rep(9) .. "\xff", "\x80", "\x81", ("\x80\x80\x80\0\0\0\x80\x80\x80\x81"):rep(300) }
+local WORDS = {}
+for word in
+  ([[nil true false 'text' {} ... a a[i] a[1][j] a.shape a.shape[i] a.dtype #a a.T cu cu.index() cu.shared(2)
+  cu.shared(1e30,a) cu.atomic_add(a,1,1,x) cu.atomic_add() math math.modf(x) math.max() math.log() math.ult(i) swap swap()
+  swap(a) swap(swap(i,j)) bounded(a) bounded(nil) print(i) function()end 0/0 not(a) (a==a) (nil==i) -true]]):gmatch("%S+")
+do
+  WORDS[#WORDS + 1] = word
+end
+
+-- Puts other expressions in the place of a few variables.
+local function reworded(source)
+  local head, body = source:match("^(.-function%(i, j, x, y)(%).*)$")
+  local chance = math.random(10, 200)
+  body = body:gsub("%f[%w_.][ijxy]%f[^%w_]", function() return math.random(chance) == 1 and WORDS[math.random(#WORDS)] end)
+  return "local cu = ... " .. head .. ", a" .. body
+end
+
+return function(count)
+  local faults, read, translated, programs, matrix = {}, 0, 0, 0, cu.eye(2)
+  local function try(name, input, fn, ...)
+    local ok, problem = pcall(fn, ...)
+    if not ok and not (type(problem) == "string" and problem:find("^" .. name .. ": ")) then
+      faults[tostring(problem)] = ("%s\n  %q"):format(problem, input:sub(1, 2000))
+    end
+    return ok and 1 or 0
+  end
+  local fn, source
+  for turn = 0, count - 1 do
+    if turn % 50 == 0 then
+      fn, source = random_program(math.random(1 << 40))
+      source = reworded(source)
+      local chunk = load(source, "=program")
+      if chunk then
+        local kernel = cu.jit(load(string.dump(chunk, turn % 3 == 0))(cu))
+        translated = translated + try("source", source, kernel.source, kernel, 1, 2, 0.5, 0.25, matrix)
+        programs = programs + 1
+      end
+    end
+    local bytes = damage(string.dump(fn, turn % 2 == 0), BYTES)
+    read = read + try("parse", bytes, function(...) return (check.arguments(...)) end, "parse", bytecode.parse, bytes)
+  end
+  return faults, ("%d dumps, %d of them read; %d programs, %d of them translated"):format(count, read, programs, translated)
+end

@@ -1,0 +1,25 @@
+-- The seeded fuzzers of spec/fuzz. `make fuzz` runs many more cases, under ASan and UBSan.
+local support = require("spec.support")
+
+local CASES, SEED = math.tointeger(os.getenv("FUZZ_CASES")), os.getenv("FUZZ_SEED") or 1
+
+local function fuzz(name, count, environment)
+  local folder <close> = support.folder()
+  local output, ok = support.shell(
+    ('root=$PWD && cd %s && %s %s "$root/spec/fuzz/run.lua" "$root" %s %d %s'):format(
+      folder.path, environment or "", support.lua, name, CASES or count, SEED)
+  )
+  assert.is_true(ok, output)
+  assert.matches("%d+ of them", output)
+  if CASES then
+    print(output:match("[^\n]+\n$"))
+  end
+end
+
+describe("no crash, leak or stray error comes of #process", function()
+  support.each_device(it, pending, function(device, it)
+    it("arbitrary calls", function() fuzz("calls", 20000, device == "cpu" and "CUDA_VISIBLE_DEVICES=") end)
+  end)
+  it("damaged .npy files", function() fuzz("npy", 3000) end)
+  it("damaged bytecode", function() fuzz("bytecode", 2000) end)
+end)

@@ -1,0 +1,55 @@
+-- The limits in docs/reference.md: each can be reached, and one more is refused.
+local cu = require("luacuda")
+local support = require("spec.support")
+
+local function listed(count, value) return cu.full(count, value, { dtype = "int64" }):totable() end
+
+local function translate(source) return cu.jit(assert(load(source, "=mine"))()):source(cu.zeros(1)) end
+
+local function chain(depth, body)
+  return ("local f = function(a) a[1] = 1 end for _ = 1, %d do local g = f f = function(a) %s end end return f"):format(depth, body)
+end
+
+local function load_with_header(length)
+  local folder <close> = support.folder()
+  local header = "{'descr': '|u1', 'fortran_order': False, 'shape': ()}"
+  local bytes = "\x93NUMPY" .. string.pack("<BBs4", 2, 0, header .. (" "):rep(length - #header)) .. "\7"
+  support.write_file(folder.path .. "/a.npy", bytes)
+  cu.load(folder.path .. "/a.npy")
+end
+
+local function parameters(count)
+  local names = {}
+  for i = 1, count do
+    names[i] = "int p" .. i
+  end
+  cu.cfunction(("void f(%s) {}"):format(table.concat(names, ", ")), "f")
+end
+
+describe("the limit on", function()
+  for name, case in pairs({
+    dimensions = { 8, "8 dimensions", function(n) cu.ones(listed(n, 1)) end },
+    ["a table's nesting"] = { 8, "nested too deep", function(n) cu.array(load("return " .. ("{"):rep(n) .. ("}"):rep(n))()) end },
+    ["a launch's dimensions"] = {
+      8, "8 dimensions", function(n) cu.jit(function() end):source({ threads = listed(n, 1) }) end },
+    ["a .npy header"] = { 65535, "limit is 65535", load_with_header },
+    parameters = { 64, "more than 64 parameters", parameters },
+    ["a compiler's options"] = { 255, "at most 256 options", function(n)
+      cu.cfunction("void f(void) {}", "f", { options = load("return {" .. ("'-w',"):rep(n) .. "}")() })
+    end },
+    ["a Lua kernel's length"] = { 8191, "limit is 8192", function(n) translate(("return function(a) %s end"):format(("a[1] = 1 "):rep(n))) end },
+    ["helpers' nesting"] = { 32, "nested too deep", function(n) translate(chain(n, "g(a)")) end },
+    ["a Lua kernel with its helpers inlined"] = { 12, "over 65536", function(n) translate(chain(n, "g(a) g(a)")) end },
+    threads = { 1024, "1 to 1024", function(n)
+      local before = cu.threads()
+      cu.threads(n)
+      cu.threads(before)
+    end },
+  }) do
+    it(name .. " holds", function()
+      local most, message, attempt = table.unpack(case)
+      attempt(most)
+      support.raises(function() attempt(most + 1) end, message)
+    end)
+  end
+end)
