@@ -72,10 +72,10 @@ fuzz:
 	@+FUZZ_CASES=$(FUZZ_CASES) FUZZ_SEED=$(SEED) $(MAKE) --no-print-directory test-sanitize SPEC="spec/fuzz_spec.lua $(SPEC)"
 
 test-threads: BUILD := build/threads
-test-threads: RUNNER = env LD_PRELOAD=$$($(CC) -print-file-name=libtsan.so) \
-	TSAN_OPTIONS=suppressions=$(CURDIR)/spec/support/races.txt LUACUDA_CC=$(CURDIR)/spec/support/plain-cc
+test-threads: LUA := build/threads/interpreter
+test-threads: RUNNER := TSAN_OPTIONS=suppressions=$(CURDIR)/spec/support/races.txt
 test-threads:
-	@+$(MODULE) BUILD=$(BUILD) SANITIZE=-fsanitize=thread all helper
+	@+$(MODULE) BUILD=$(BUILD) SANITIZE=-fsanitize=thread all helper $(LUA)
 	@$(BUSTED) --tags=threads spec/hosting_spec.lua
 
 SOAK_SECONDS ?= 300

@@ -103,8 +103,10 @@ $(BUILD)/spec_helper.so: spec/support/helper.c $(CONFIG)
 $(BUILD)/spec_host.so: $(HOST_SOURCES) spec/host/host.h $(LIBRARY)
 	@$(SPEC_COMPILE) $(SANITIZE) -Icsrc/embed $(DLPACK_CFLAGS) $(filter-out %.h,$^) -lgomp $(LIBS) -Wl,-z,nodelete \
 		$(INTERCEPTED:%=-Wl,--wrap=%)
+$(BUILD)/interpreter: spec/support/interpreter.c $(CONFIG)
+	@$(CC) $(CFLAGS) $(SANITIZE) $(WARNINGS) $(LUA_CFLAGS) $< -o $@ $$(pkg-config --libs lua5.4)
 
-TIDIED := $(SOURCES) $(VECTOR_SOURCES) $(EMBED_SOURCES) $(HOST_SOURCES) spec/support/helper.c \
+TIDIED := $(SOURCES) $(VECTOR_SOURCES) $(EMBED_SOURCES) $(HOST_SOURCES) $(wildcard spec/support/*.c) \
 	$(if $(CUDA_INCLUDE_DIR),$(wildcard examples/embed/*.c))
 tidy: $(TIDIED:%=tidy/%)
 tidy/%:

@@ -31,6 +31,11 @@ local function fail_each(name, device, allocator, refused, folder)
   end
   _G.lent = cu.ones(5, { device = device })
   run()
+  for granted = 0, name == "products" and 200 or -1 do -- the kernel that takes over stays loaded, and is no leak
+    if not host.failing("native", granted, 1, run) then
+      break
+    end
+  end
   local before, granted, lost = holdings(), 0, host.lost_finalizers()
   repeat
     local injected, ok, problem = host.failing(allocator, granted, math.tointeger(refused), run)

@@ -13,7 +13,7 @@ static int replay(lua_State *L) {
     lua_getiuservalue(L, 1, 1);
     lua_rawgeti(L, 2, 0);
     const int count = (int)lua_tointeger(L, -1);
-    luaL_checkstack(L, count, NULL);
+    luaL_checkstack(L, count, "or not enough memory");
     for (int i = 1; i <= count; i++) lua_rawgeti(L, 2, i);
     return count;
 }
@@ -55,7 +55,7 @@ static int capture(lua_State *L) {
         return lua_error(L);
     }
     const int count = lua_gettop(L) - 1;
-    luaL_checkstack(L, 2, NULL);
+    luaL_checkstack(L, 2, "or not enough memory");
     lua_pushinteger(L, count);
     lua_createtable(L, count, 1);
     lua_insert(L, 2);

@@ -1,4 +1,6 @@
 // The user's kernels as objects. lua/luacuda/kernel.lua puts `defines` in the source.
+#include "bind/kernel.h"
+
 #include "bind/array.h"
 #include "bind/object.h"
 #include "core/backend.h"
@@ -14,7 +16,7 @@ typedef struct {
 
 static const lcb_type kernel_type;
 
-static const lc_kernel *kernel_at(lua_State *L, int index) {
+const lc_kernel *lcb_kernel_at(lua_State *L, int index) {
     return *(const lc_kernel **)lcb_object_at(L, index, &kernel_type);
 }
 
@@ -25,8 +27,7 @@ static void read_size(lua_State *L, int index, const char *what, lc_shape *size)
     if (size->ndim == 0) lcb_error(L, "%s must be a number or {x, y, z}, got {}", what);
 }
 
-static bound_kernel read_plan(lua_State *L) {
-    bound_kernel bound = {.kernel = kernel_at(L, 1)};
+lc_launch_plan lcb_read_plan(lua_State *L, const lc_kernel *kernel) {
     if (!lua_istable(L, 2))
         lcb_wrong(L, 2, "the configuration", "a table such as {threads = 1000}");
     const int top = lua_gettop(L);
@@ -42,13 +43,19 @@ static bound_kernel read_plan(lua_State *L) {
     config.device = options.device ? lcb_device(L, options.device) : LC_CPU;
     if (options.device && config.device == LC_CPU)
         lcb_error(L, "a CUDA kernel cannot run on device 'cpu'");
-    lcb_check(L, lc_plan_launch(bound.kernel, &config, &bound.plan));
+    lc_launch_plan plan;
+    lcb_check(L, lc_plan_launch(kernel, &config, &plan));
     lua_settop(L, top);
-    return bound;
+    return plan;
 }
 
-static void read_arguments(lua_State *L, const lc_kernel *kernel, int first, int count,
-                           lc_input *arguments) {
+static bound_kernel read_bound(lua_State *L) {
+    const lc_kernel *kernel = lcb_kernel_at(L, 1);
+    return (bound_kernel){kernel, lcb_read_plan(L, kernel)};
+}
+
+void lcb_read_arguments(lua_State *L, const lc_kernel *kernel, int first, int count,
+                        lc_input *arguments) {
     for (int i = 0; i < count; i++) {
         lcb_array *handle = lcb_to_array(L, first + i);
         arguments[i].array = handle ? lcb_live(L, handle) : NULL;
@@ -63,7 +70,7 @@ static lc_status try_launch(lua_State *L, const bound_kernel *bound, int first, 
     const int count = lua_gettop(L) - first + 1;
     LC_TRY(lc_check_argument_count(bound->kernel, count));
     lc_input arguments[LC_MAX_PARAMETERS];
-    read_arguments(L, bound->kernel, first, count, arguments);
+    lcb_read_arguments(L, bound->kernel, first, count, arguments);
     return lc_launch(lcb_context(L), bound->kernel, &bound->plan, arguments, result);
 }
 
@@ -75,58 +82,11 @@ static int launch_with(lua_State *L, const bound_kernel *bound, int first) {
 }
 
 static int launch(lua_State *L) {
-    const bound_kernel bound = read_plan(L);
+    const bound_kernel bound = read_bound(L);
     return launch_with(L, &bound, 3);
 }
 
 static int launch_bound(lua_State *L) { return launch_with(L, lua_touserdata(L, LCB_OWN), 1); }
-
-// Takes a kernel from lua/luacuda/jit, its index space or else a table with grid and block, its
-// device, how many indexes a GPU's thread does (0 for a grid), a bit for each argument written, and
-// the arguments.
-static int launch_generated(lua_State *L) {
-    lc_input arguments[LC_MAX_PARAMETERS];
-    lc_generated_launch launch = {kernel_at(L, 1), .arguments = arguments,
-                                  .count = lua_gettop(L) - 5,
-                                  .written = (uint64_t)lcb_integer(L, 5, "the mask")};
-    const int64_t in_thread = lcb_integer_in(L, 4, "the share", 0, 64);
-    if (launch.count > LC_MAX_PARAMETERS) lcb_error(L, "too many arguments");
-    if (in_thread == 0) {
-        launch.plan = read_plan(L).plan;
-    } else {
-        launch.space = lcb_shape(L, 2, "threads");
-        lcb_check(L, lc_shape_check(&launch.space, LC_BOOL));
-        const lc_launch_config config = {
-            .threads = {1, {lc_ceil_div(lc_shape_size(&launch.space), in_thread)}}};
-        if (!launch.kernel->on_cpu)
-            lcb_check(L, lc_plan_launch(launch.kernel, &config, &launch.plan));
-    }
-    launch.plan.device = lcb_device(L, 3);
-    read_arguments(L, launch.kernel, 6, launch.count, arguments);
-    lcb_check(L, lc_launch_generated(lcb_context(L), &launch));
-    return 0;
-}
-
-// A string that differs for arguments of other dtypes, ranks, devices or types, and the first
-// array's device. Nothing unless each is a live array, a number or a boolean.
-static int signature(lua_State *L) {
-    char text[LC_MAX_PARAMETERS][3];
-    const char *device = NULL;
-    const int count = lua_gettop(L);
-    if (count > LC_MAX_PARAMETERS) return 0;
-    for (int i = 0; i < count; i++) {
-        const lcb_array *handle = lcb_to_array(L, i + 1);
-        lc_scalar scalar;
-        if (handle ? !lcb_is_live(handle) : !lcb_to_scalar(L, i + 1, &scalar)) return 0;
-        if (handle && !device) device = lc_device_name(handle->array.device);
-        text[i][0] = (char)(handle ? handle->array.dtype : LC_DTYPE_COUNT + scalar.kind);
-        text[i][1] = (char)(handle ? handle->array.shape.ndim : 0);
-        text[i][2] = (char)(handle ? handle->array.device : 0);
-    }
-    lua_pushlstring(L, text[0], (size_t)count * sizeof text[0]);
-    lua_pushstring(L, device);
-    return 2;
-}
 
 static int push_bound(lua_State *L, bound_kernel bound) {
     *(bound_kernel *)lua_newuserdatauv(L, sizeof bound, 0) = bound;
@@ -134,18 +94,18 @@ static int push_bound(lua_State *L, bound_kernel bound) {
     return 1;
 }
 
-static int bind(lua_State *L) { return push_bound(L, read_plan(L)); }
+static int bind(lua_State *L) { return push_bound(L, read_bound(L)); }
 
 // A C function, as a Lua one.
 static int bind_native(lua_State *L) {
-    return push_bound(L, (bound_kernel){.kernel = kernel_at(L, 1)});
+    return push_bound(L, (bound_kernel){.kernel = lcb_kernel_at(L, 1)});
 }
 
 static int kernel_index(lua_State *L) {
     lua_settop(L, 2);
     lua_pushvalue(L, 2);
     if (lua_rawget(L, LCB_OWN) != LUA_TNIL) return 1;
-    const lc_kernel *kernel = kernel_at(L, 1);
+    const lc_kernel *kernel = lcb_kernel_at(L, 1);
     if (lcb_is_key(L, "name")) {
         lua_pushstring(L, kernel->name);
     } else if (lcb_is_key(L, "registers")) {
@@ -159,7 +119,7 @@ static int kernel_index(lua_State *L) {
 }
 
 static int kernel_tostring(lua_State *L) {
-    const lc_kernel *kernel = kernel_at(L, 1);
+    const lc_kernel *kernel = lcb_kernel_at(L, 1);
     lua_pushfstring(L, "kernel %s: %d registers, %d bytes of shared memory", kernel->name,
                     kernel->registers, kernel->shared_bytes);
     return 1;
@@ -216,9 +176,7 @@ static int precompile(lua_State *L) {
 const lcb_function lcb_kernel_functions[] = {
     {"kernel", compile_kernel, LCB_INTERNAL, false},
     {"native", compile_kernel, LCB_INTERNAL, true},
-    {"signature", signature, LCB_INTERNAL, 0},
     {"bind_native", bind_native, LCB_INTERNAL, 0},
-    {"launch_generated", launch_generated, LCB_INTERNAL, 0},
     {"precompile", precompile, LCB_FUNCTION, false},
     {"precompile_sample", precompile, LCB_INTERNAL, true},
     {0},

@@ -68,7 +68,8 @@ typedef struct {
     X(convert) \
     X(compute) \
     X(arithmetic) \
-    X(rearrange) X(stream) X(graph) X(file) X(measure) X(console) X(kernel) X(device) X(option)
+    X(rearrange) \
+    X(stream) X(generated) X(graph) X(file) X(measure) X(console) X(kernel) X(device) X(option)
 #define LCB_DECLARE_LIST(name) extern const lcb_function lcb_##name##_functions[];
 LCB_FUNCTION_LISTS(LCB_DECLARE_LIST)
 

@@ -107,7 +107,7 @@ static void refuse_endless(lua_State *L, const lc_shape *shape) {
 
 lcb_array *lcb_push_from_table(lua_State *L, int index, const lcb_options *options,
                                lc_placement placement, lcb_table_reading reading) {
-    luaL_checkstack(L, LC_MAX_DIMS + 8, NULL);
+    luaL_checkstack(L, LC_MAX_DIMS + 8, "or not enough memory");
     reader self = {.whole_only = reading == LCB_WHOLE_NUMBERS};
     find_shape(L, index, &self);
     refuse_endless(L, &self.shape);

@@ -4,7 +4,6 @@
 #include "core/system.h"
 
 #include <dlfcn.h>
-#include <locale.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -42,19 +41,19 @@ static struct {
     char numeric[128];
 } saved;
 
-int lc_guard_settings(void) {
+locale_t lc_guard_settings(void) {
     LC_LOCKED(LC_LOCK_HOST_SETTINGS);
     if (saved.fork_depth != lc_fork_depth()) saved.guards = 0; // the parent's other threads'
     saved.fork_depth = lc_fork_depth();
-    if (saved.guards++ > 0) return 0;
+    if (saved.guards++ > 0) return uselocale(NULL);
     for (int i = 0; i < LC_COUNT(signals); i++) sigaction(signals[i], NULL, &saved.actions[i]);
     getrlimit(RLIMIT_STACK, &saved.stack);
     snprintf(saved.numeric, sizeof saved.numeric, "%s", setlocale(LC_NUMERIC, NULL));
-    return 0;
+    return uselocale(NULL);
 }
 
-void lc_restore_settings(const int *unused) {
-    (void)unused;
+void lc_restore_settings(const locale_t *thread_locale) {
+    uselocale(*thread_locale);
     LC_LOCKED(LC_LOCK_HOST_SETTINGS);
     if (--saved.guards > 0) return;
     for (int i = 0; i < LC_COUNT(signals); i++) {

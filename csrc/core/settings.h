@@ -1,6 +1,8 @@
 // The host program's process-wide settings, which the libraries that we call read or disturb.
 #pragma once
 
+#include <locale.h>
+
 // `environ`, read so that it cannot tear against lc_open_with_variables.
 char **lc_environment(void);
 
@@ -9,10 +11,11 @@ char **lc_environment(void);
 void *lc_open_with_variables(const char *library, const char *const *variables, int count);
 
 // Around a call of NVRTC, which the last of several at once undoes. It puts signal handlers back
-// with signal(), which loses their flags; it raises the stack's limit; and version 12 sets
-// LC_NUMERIC.
-int lc_guard_settings(void);
-void lc_restore_settings(const int *unused);
+// with signal(), which loses their flags; it raises the stack's limit; and version 12 leaves
+// LC_NUMERIC, and the thread's own locale, set to C.
+locale_t lc_guard_settings(void);
+void lc_restore_settings(const locale_t *thread_locale);
 
 #define LC_SETTINGS_GUARDED \
-    __attribute__((cleanup(lc_restore_settings), unused)) const int guarded_ = lc_guard_settings()
+    __attribute__((cleanup(lc_restore_settings), unused)) const locale_t guarded_ = \
+        lc_guard_settings()

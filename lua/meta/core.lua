@@ -52,7 +52,10 @@
 ---@field check_measurable fun()
 ---@field narrowest_read fun(): string
 ---@field bind_native fun(kernel: luacuda.Kernel): function
----@field launch_generated fun(kernel: luacuda.Kernel, space: any, device: string, share: integer, mask: integer, ...)
+---@field gather fun(variant: luacuda.Variant): boolean, ...
+---@field launch_generated fun(variant: luacuda.Variant, space: any, ...)
+---@field launch_known fun(by_key: any, config: any, ...): boolean?
+---@field read_capture fun(capture: luacuda.Capture): any
 ---@field native fun(source: string, name: string, ...: string): luacuda.Kernel
 ---@field signature fun(...): string?, string?
 ---@field overlap fun(a: luacuda.Array, b: luacuda.Array): boolean

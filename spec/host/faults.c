@@ -29,7 +29,8 @@ static atomic_long injected, blocks, mapped_bytes;
 
 static bool must_fail(plan *self) {
     if (self->refused == 0 || self->granted-- > 0) return false;
-    self->refused--, injected++;
+    self->refused--;
+    injected++;
     errno = ENOMEM;
     return true;
 }
@@ -98,10 +99,11 @@ void *__wrap_dlopen(const char *file, int flags) {
     X(cuMemAlloc_v2, 1) \
     X(cuMemFree_v2, -1) \
     X(cuMemHostAlloc, 1) \
-    X(cuMemFreeHost, -1) X(cuMemHostRegister_v2, 1) X(cuMemHostUnregister, -1) \
-        X(cuStreamCreate, 1) X(cuStreamDestroy_v2, -1) X(cuEventCreate, 1) \
-            X(cuEventDestroy_v2, -1) X(cuGraphInstantiateWithFlags, 1) X(cuGraphExecDestroy, -1) \
-                X(cuModuleLoadData, 1)
+    X(cuMemFreeHost, -1) \
+    X(cuMemHostRegister_v2, 1) \
+    X(cuMemHostUnregister, -1) X(cuStreamCreate, 1) X(cuStreamDestroy_v2, -1) X(cuEventCreate, 1) \
+        X(cuEventDestroy_v2, -1) X(cuGraphInstantiateWithFlags, 1) X(cuGraphExecDestroy, -1) \
+            X(cuModuleLoadData, 1)
 
 enum { DRIVER_OUT_OF_MEMORY = 2 };
 

@@ -13,6 +13,7 @@ end
 function Memory:read()
   local values, here = {}, host.address_of(self.bytes)
   if self.on_gpu then
+    host.sync()
     host.driver("cuMemcpyDtoH_v2", here, self.address, #self.bytes)
   end
   for i = 1, self.count do

@@ -63,8 +63,9 @@ local function translate(variants, operands, device, ndim)
   body = ("%s *%s = %s;"):format(body, address(out, ndim), access.stored(dtype, result))
   local entry = (ndim and runtime.ENTRIES or runtime.DENSE)[device == "cpu" and "cpu" or "gpu"]
     :gsub("%$(%a+)", { body = body, declare = table.concat(declare, " "), load = table.concat(load, " ") })
-  return { program = program, source = program:source(device, ndim or 1, entry), mask = program:written_mask(),
-    dtype = dtype }
+  local variant = program:variant(device, ndim or 1, entry, ndim and 1 or runtime.DENSE_SHARE)
+  variant.dtype = dtype
+  return variant
 end
 
 --- The shape that the arrays broadcast to, and whether all have it and are contiguous.
@@ -118,9 +119,7 @@ local function apply(variants, given)
   out = out and check.core(cu.empty, shape, { dtype = variant.dtype, device = device, out = out })
   local target = direct and out or check.core(cu.empty, shape, { dtype = variant.dtype, device = device })
   operands[total + 1] = dense and target:reshape(-1) or target
-  local space = dense and target.size or shape
-  check.core(core.launch_generated, variants:kernel(variant, device), space, device, dense and runtime.DENSE_SHARE or 1,
-    variant.mask, table.unpack(operands, 1, total + 1))
+  variants:launch(variant, dense and target.size or shape, table.unpack(operands, 1, total + 1))
   return out and not direct and out:assign(target) or target
 end
 

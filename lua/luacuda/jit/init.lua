@@ -9,13 +9,7 @@ local core = require("luacuda.core")
 local interpret = require("luacuda.jit.interpret")
 local runtime = require("luacuda.jit.runtime")
 
-local MOST_DIMENSIONS = 8
-
---- Parts of a variant's key, made once: turning a number into text would be a tenth of a launch.
-local LAUNCH_KINDS = { grid = " grid " }
-for ndim = 0, MOST_DIMENSIONS do
-  LAUNCH_KINDS[ndim] = (" %d "):format(ndim)
-end
+local MOST_DIMENSIONS, GRID = 8, 9 -- a kind of launch is its index space's rank, or GRID
 
 ---@class luacuda.JitKernel
 ---@field package variants luacuda.Variants
@@ -33,9 +27,9 @@ local function translate(variants, arguments, device, ndim)
     values[i] = program:add_input(arguments[i])
   end
   local _, body = program:call(variants.fn, values)
-  local entry =
-    runtime.ENTRIES[not ndim and "grid" or device == "cpu" and "cpu" or "gpu"]:gsub("%$body", { ["$body"] = body })
-  return { program = program, source = program:source(device, ndim or 0, entry), mask = program:written_mask() }
+  local form = not ndim and "grid" or device == "cpu" and "cpu" or "gpu"
+  local entry = runtime.ENTRIES[form]:gsub("%$body", { ["$body"] = body })
+  return program:variant(device, ndim or 0, entry, ndim and 1 or 0)
 end
 
 ---@param self any
@@ -43,15 +37,11 @@ end
 ---@return integer? ndim nil for a grid
 local function read_config(self, config)
   check.self(self, Kernel, "a kernel")
-  if type(config) ~= "table" then
-    check.that(false, "the configuration", "a table such as {threads = a.shape}", config)
-  end
+  check.that(type(config) == "table", "the configuration", "a table such as {threads = a.shape}", config)
+  check.options(config, "threads", "grid", "block", "device")
   local threads = config.threads
-  if threads == nil or next(config, (next(config))) then
-    check.options(config, "threads", "grid", "block", "device")
-    if (threads == nil) == (config.grid == nil and config.block == nil) then
-      check.fail("a launch takes either {threads = ...} or {grid = ..., block = ...}")
-    end
+  if (threads == nil) == (config.grid == nil and config.block == nil) then
+    check.fail("a launch takes either {threads = ...} or {grid = ..., block = ...}")
   end
   local ndim = type(threads) == "table" and rawlen(threads) or threads ~= nil and 1 or nil
   if ndim and ndim > MOST_DIMENSIONS then
@@ -66,36 +56,38 @@ end
 ---@param arguments table
 ---@return luacuda.Variant
 ---@return integer count
----@return string device
 local function choose_variant(self, config, arguments)
   local ndim = read_config(self, config)
   local signature, device = self.variants:describe(arguments)
+  local key = signature .. string.char(ndim or GRID) -- as core.launch_known makes it
   if not device or config.device then
     local named = check.core(core.functions.empty, 0, { device = config.device or not ndim and "cuda" or "cpu" }).device
     check.that(not device or device == named, "device", "where the arrays are (see to_device)", config.device)
-    device = named
+    key, device = device and key or key .. named, named
   end
   if not ndim and device == "cpu" then
     check.fail("{grid = ..., block = ...} needs arrays on a GPU; on the cpu use {threads = ...}")
   end
-  local key = device .. LAUNCH_KINDS[ndim or "grid"] .. signature
-  local variant, count = self.variants:find(key, arguments, translate, device, ndim)
-  return variant, count, device --[[@as string]]
+  return self.variants:find(key, arguments, translate, device, ndim)
 end
 
 ---@param self luacuda.JitKernel
 ---@param config any
 ---@param arguments table
 local function launch(self, config, arguments)
-  local variant, count, device = choose_variant(self, config, arguments)
-  local kernel, space, share = self.variants:kernel(variant, device), config.threads or config, config.threads and 1 or 0
-  check.core(core.launch_generated, kernel, space, device, share, variant.mask, table.unpack(arguments, 1, count))
+  local variant, count = choose_variant(self, config, arguments)
+  self.variants:launch(variant, config.threads or config, table.unpack(arguments, 1, count))
 end
 
 ---@param config table
 ---@param ... any
 function Kernel:launch(config, ...)
-  check.arguments("launch", launch, self, config, table.pack(...))
+  local ok, outcome = pcall(core.launch_known, getmetatable(self) == Kernel and self.variants.by_key, config, ...)
+  if not ok then
+    error(type(outcome) == "string" and "launch: " .. outcome or outcome, 2)
+  elseif not outcome then
+    check.arguments("launch", launch, self, config, table.pack(...))
+  end
 end
 
 ---@param config table

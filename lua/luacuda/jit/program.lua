@@ -30,15 +30,6 @@ local MOST_WORDS, DEEPEST_HELPER, MOST_INLINED = 64, 32, 65536
 local Program = {}
 Program.__index = Program
 
----@param capture luacuda.Capture
----@return any
-function Program.read(capture)
-  if type(capture.from) == "function" then
-    return (select(2, debug.getupvalue(capture.from, capture.key)))
-  end
-  return capture.from[capture.key]
-end
-
 ---@param settings { checked: boolean, rank: integer?, in_grid: boolean? }
 ---@return luacuda.Program
 function Program.new(settings)
@@ -80,7 +71,7 @@ function Program:capture(from, key)
     end
   end
   local capture = { from = from, key = key }
-  capture.value = Program.read(capture)
+  capture.value = core.read_capture(capture)
   capture.signature = core.signature(capture.value)
   if is_array(capture.value) and not capture.signature then
     check.fail("a captured array has been freed")
@@ -191,6 +182,7 @@ function Program:unpack_inputs(first)
 end
 
 --- The whole source.
+---@private
 ---@param device string
 ---@param ndim integer of the launch's index space
 ---@param entry string one of runtime.lua's, with `$body` filled in
@@ -212,14 +204,19 @@ function Program:source(device, ndim, entry)
   return (device == "cpu" and runtime.FOR_CPU or runtime.FOR_GPU):gsub("%$(%a+)", parts):gsub("%$ndim", ndim) .. ""
 end
 
---- A bit for each input that may be written.
----@return integer
-function Program:written_mask()
+--- What a launch needs of this compilation.
+---@param device string
+---@param ndim integer of the launch's index space
+---@param entry string one of runtime.lua's, with `$body` filled in
+---@param share integer
+---@return luacuda.Variant
+function Program:variant(device, ndim, entry, share)
   local mask = 0
   for i, of in ipairs(self.inputs) do
     mask = mask | (of.ndim and (self.written[i] or self.written.any) and 1 << i - 1 or 0)
   end
-  return mask
+  local source = self:source(device, ndim, entry)
+  return { source = source, captures = self.captures, device = device, share = share, mask = mask }
 end
 
 return Program

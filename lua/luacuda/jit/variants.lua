@@ -1,16 +1,18 @@
 --- A function's compilations: one for each kind of launch, signature, and set of captured functions.
-local Program = require("luacuda.jit.program")
 local check = require("luacuda.check")
 local core = require("luacuda.core")
 
-local is_array, signature, read = core.functions.is_array, core.signature, Program.read
+local is_array, signature = core.functions.is_array, core.signature
 
 local MOST_KEPT = 8 -- for one key
 
+--- csrc/bind/generated.c reads these fields too.
 ---@class luacuda.Variant
----@field program luacuda.Program
 ---@field source string
----@field mask integer
+---@field captures luacuda.Capture[]
+---@field device string
+---@field share integer how many indexes a GPU's thread does; 0 for a grid
+---@field mask integer a bit for each input that may be written
 ---@field kernel luacuda.Kernel?
 ---@field dtype string? of a fused function's result
 
@@ -19,7 +21,7 @@ local MOST_KEPT = 8 -- for one key
 ---@field parameters integer
 ---@field checked boolean
 ---@field private fma boolean
----@field private by_key table<string, luacuda.Variant[]>
+---@field by_key table<string, luacuda.Variant[]>
 local Variants = {}
 Variants.__index = Variants
 
@@ -70,20 +72,9 @@ end
 ---@param passed table with `n`
 ---@return integer? count
 local function gather(variant, passed)
-  local count, captures = passed.n, variant.program.captures
-  for i = 1, #captures do
-    local capture = captures[i]
-    local value = read(capture)
-    if capture.signature then
-      count = count + 1
-      passed[count] = value
-    end
-    local is_compiled_in = capture.pinned or not capture.signature
-    if is_compiled_in and not rawequal(value, capture.value) or signature(value) ~= capture.signature then
-      return nil
-    end
-  end
-  return count
+  local found = table.pack(core.gather(variant))
+  table.move(found, 2, found.n, passed.n + 1, passed)
+  return found[1] and passed.n + found.n - 1 or nil
 end
 
 --- The variant for this kind of launch and signature, made by `translate` if need be.
@@ -106,18 +97,19 @@ function Variants:find(key, passed, translate, ...)
   return variant, gather(variant, passed) or check.fail("a captured value changes as it is read")
 end
 
+--- Compiles the variant if need be.
 ---@param variant luacuda.Variant
----@param device string
----@return luacuda.Kernel
-function Variants:kernel(variant, device)
+---@param space any its index space, or a table with grid and block
+---@param ... any all that it passes
+function Variants:launch(variant, space, ...)
   if not variant.kernel then
     local compile, fusing = core.kernel, "--fmad=" .. tostring(self.fma)
-    if device == "cpu" then
+    if variant.device == "cpu" then
       compile, fusing = core.native, "-ffp-contract=" .. (self.fma and "fast" or "off")
     end
     variant.kernel = check.core(compile, variant.source, "lua_kernel", "-w", fusing)
   end
-  return variant.kernel
+  check.core(core.launch_generated, variant, space, ...)
 end
 
 return Variants
