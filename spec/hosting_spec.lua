@@ -146,14 +146,16 @@ describe("a host program #process", function()
   end)
 
   it("can fork while its other threads compute", function()
-    succeeds(hosted.run_apart("", function()
+    succeeds(hosted.run_apart("LUACUDA_CACHE_DIR=", function()
       host.run(4, "_G string table math utf8 package", [[
-        local in_child, a = require("spec_helper").in_child, cu.ones({ 40, 40 })
-        for _ = 1, 25 do
-          for _ = 1, 500 do
-            cu.empty(9):free()
+        local function compiled(n) return cu.cfunction(("int f(void) { return %d; }"):format(n), "f")() == n end
+        local function use_each_lock() assert(cu.ones(9):sum() == 9 and cu.memory() and compiled(math.random(1e9))) end
+        for _ = 1, 4 do
+          use_each_lock()
+          for _ = 1, 50000 do
+            cu.memory()
           end
-          assert(in_child(function() assert(cu.ones(9):sum() + (a + a):max() == 11) end), "a child hung or failed")
+          assert(require("spec_helper").in_child(use_each_lock), "a child hung or failed")
         end]])
     end))
   end)

@@ -95,15 +95,16 @@ void *__wrap_dlopen(const char *file, int flags) {
 
 // X(name, change): the driver's calls that take something or give it back. None has over three
 // words.
+// clang-format off
 #define DRIVER_CALLS(X) \
-    X(cuMemAlloc_v2, 1) \
-    X(cuMemFree_v2, -1) \
-    X(cuMemHostAlloc, 1) \
-    X(cuMemFreeHost, -1) \
-    X(cuMemHostRegister_v2, 1) \
-    X(cuMemHostUnregister, -1) X(cuStreamCreate, 1) X(cuStreamDestroy_v2, -1) X(cuEventCreate, 1) \
-        X(cuEventDestroy_v2, -1) X(cuGraphInstantiateWithFlags, 1) X(cuGraphExecDestroy, -1) \
-            X(cuModuleLoadData, 1)
+    X(cuMemAlloc_v2, 1) X(cuMemFree_v2, -1) \
+    X(cuMemHostAlloc, 1) X(cuMemFreeHost, -1) \
+    X(cuMemHostRegister_v2, 1) X(cuMemHostUnregister, -1) \
+    X(cuStreamCreate, 1) X(cuStreamDestroy_v2, -1) \
+    X(cuEventCreate, 1) X(cuEventDestroy_v2, -1) \
+    X(cuGraphInstantiateWithFlags, 1) X(cuGraphExecDestroy, -1) \
+    X(cuModuleLoadData, 1)
+// clang-format on
 
 enum { DRIVER_OUT_OF_MEMORY = 2 };
 
