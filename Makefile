@@ -28,7 +28,7 @@ repl: build
 	@$(COMMAND)
 
 PYTHON ?= python3
-export FILTER
+export FILTER PYTHON
 bench: build
 	@$(IN_TREE) $(PYTHON) -B examples/peers/bench.py --lua $(LUA) "$$FILTER"
 
@@ -78,6 +78,15 @@ test-threads:
 	@+$(MODULE) BUILD=$(BUILD) SANITIZE=-fsanitize=thread all helper $(LUA)
 	@$(BUSTED) --tags=threads spec/hosting_spec.lua
 
+OLD_TOOLKIT := $(CURDIR)/build/cuda12/toolkit
+$(OLD_TOOLKIT):
+	micromamba create --yes --quiet --prefix $@ -c conda-forge cuda-version=12.1 cuda-nvrtc-dev cuda-cudart-dev \
+		libcublas-dev cuda-nvcc-dev_linux-64 cuda-cccl 'dlpack>=1' || { rm -rf $@; false; }
+test-cuda12: $(OLD_TOOLKIT)
+	@+$(MAKE) --no-print-directory test BUILD=build/cuda12 CUDA_HOME=$< DLPACK_INCDIR=$</include \
+		SPEC="$(patsubst %,spec/%_spec.lua,kernel cache missing hosting exchange) $(SPEC)"
+	@grep -q '^CUDA_INCLUDE_DIR := $<' build/cuda12/config.mk # or another toolkit was found instead
+
 SOAK_SECONDS ?= 300
 test-soak: spec-build
 	@$(IN_TREE) LUACUDA_CACHE_DIR='$(CURDIR)/build/kernel-cache' $(LUA) spec/soak.lua $(SOAK_SECONDS)
@@ -118,4 +127,4 @@ clean:
 	rm -rf build
 
 .PHONY: build deps run experiments repl bench env spec-build test test-gpu test-large oracle test-sanitize \
-	fuzz test-threads test-soak test-compute-sanitizer format lint library install install-module rock clean
+	fuzz test-threads test-cuda12 test-soak test-compute-sanitizer format lint library install install-module rock clean

@@ -1,5 +1,4 @@
 -- A failure at each allocation in turn: the library's own, the driver's, and Lua's.
--- luacheck: read globals cu host support
 local hosted = require("spec.support.hosted")
 local outside = require("spec.support")
 

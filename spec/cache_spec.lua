@@ -6,7 +6,8 @@ local support = require("spec.support")
 local SCRIPTS = {
   C = [[local answer = cu.cfunction("int f(void) { return 40 + 2; }", "f")()]],
   CUDA = [=[
-    local source = "__global__ void f(int *a) { __shared__ char s[42]; s[*a] = 1; *a = s[a[1]]; } __global__ void g() {}"
+    local source = "__global__ void f(int *a) { __shared__ char s[42]; s[*a] = 1; *a = s[a[1]]; }"
+      .. "__global__ void g() {}"
     local answer = cu.kernel(source, "g") and cu.kernel(source, "f").shared // 42 * 42]=],
 }
 local REPORT = [[ io.write(answer, " ", require("luacuda.core").counters().compilations)]]
@@ -37,7 +38,8 @@ for language, script in pairs(SCRIPTS) do
       local entry = shell("printf %%s %s/*", folder.path)
       local bytes = support.read_file(entry)
       local function flipped(at) return bytes:sub(1, at - 1) .. string.char(bytes:byte(at) ~ 1) .. bytes:sub(at + 1) end
-      for _, damaged in ipairs({ "", bytes:sub(1, -2), bytes .. "\0", flipped(8), flipped(30), flipped(#bytes - 999) }) do
+      local damages = { "", bytes:sub(1, -2), bytes .. "\0", flipped(8), flipped(30), flipped(#bytes - 999) }
+      for _, damaged in ipairs(damages) do
         support.write_file(entry, damaged)
         assert.equal(COMPILED, run(folder.path))
       end

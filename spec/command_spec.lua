@@ -83,8 +83,8 @@ describe("the REPL #process", function()
   end)
 
   it("measures, and has help", function()
-    local output,
-      errors = luacuda("", "%timeit cu.ones(9)\n%profile cu.ones(9)\n?a:sum\n?cu.crossover\n?\n?cu.nothing\nif x then")
+    local input = "%timeit cu.ones(9)\n%profile cu.ones(9)\n?a:sum\n?cu.crossover\n?\n?cu.nothing\nif x then"
+    local output, errors = luacuda("", input)
     assert.matches("a call.*%-bound: .*cu.sum%(a%).*The size from which.*%%timeit CODE.* matmul ", output)
     assert.matches("no help on 'cu.nothing'.*'end' expected", errors)
   end)

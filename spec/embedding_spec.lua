@@ -57,16 +57,17 @@ describe("the installed library #build #process", function()
       step(field, 1)
     end
     local value = ("%.3f in row 6.\n"):format(field:get(6, 129))
-    local ending = ("Step 100 on cuda:0: Lua reads %sThe host reads %sLua has let go of the field.\n"):format(value, value)
-    assert.equal(ending, run("make -s embed && ./embed step.lua"):match("Step 100.*"))
+    local ending = "Step 100 on cuda:0: Lua reads %sThe host reads %sLua has let go of the field.\n"
+    assert.equal(ending:format(value, value), run("make -s embed && ./embed step.lua"):match("Step 100.*"))
   end)
 
   for peer, device in pairs({ numpy = "cpu", torch = "cuda:0", cupy = "cuda:0" }) do
-    local find = "python3 -c 'import importlib.util as u; assert u.find_spec(\"%s\")'"
+    local find = "${PYTHON:-python3} -c 'import importlib.util as u; assert u.find_spec(\"%s\")'"
     local it_with_peer = select(2, support.shell("unset LD_PRELOAD; " .. find:format(peer))) and it or pending
     support.it_on(device, it_with_peer, pending)(("takes a tensor of %s and gives it back"):format(peer), function()
       local wanted = "%s %s no copy [[0.0, 2.0, 4.0], [6.0, 8.0, 10.0]] [[20.0, 56.0], [56.0, 200.0]]\n"
-      assert.equal(wanted:format(peer, device:match("%a+")), run("make -s libluacuda.so && python3 tensors.py " .. peer))
+      local output = run("make -s libluacuda.so && ${PYTHON:-python3} tensors.py " .. peer)
+      assert.equal(wanted:format(peer, device:match("%a+")), output)
     end)
   end
 end)

@@ -1,5 +1,4 @@
 -- luacuda.h: memory and streams that are shared with a host program.
--- luacheck: read globals cu host support
 local hosted = require("spec.support.hosted")
 local each_device = require("spec.support").each_device
 local it_on = require("spec.support").it_on
@@ -154,7 +153,8 @@ describe("a host program's stream", function()
   it_on_gpu("is waited for by all of Lua's, later ones too, and waits for them", function()
     hosted.run(function()
       local own = require("spec.host.memory")("cuda:0", { 0 })
-      local a, stream = host.lend(own:tensor({ shape = { 2 }, code = 0, bits = 32 })), host.driver("cuStreamCreate", true, 1)
+      local a = host.lend(own:tensor({ shape = { 2 }, code = 0, bits = 32 }))
+      local stream = host.driver("cuStreamCreate", true, 1)
       local slow = cu.jit(function(x)
         local t = 0
         for i = 1, 20000000 do

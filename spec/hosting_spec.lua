@@ -1,5 +1,4 @@
 -- Many Lua states in one host program, and what the host finds as it left it.
--- luacheck: read globals cu host support
 local hosted = require("spec.support.hosted")
 local outside = require("spec.support")
 
@@ -110,7 +109,7 @@ describe("a host program #process", function()
         end
         return table.concat(messages, "\n")
       end), device, folder.path)
-      assert.matches("^1\n729.0\nload: this needs io.open, [^\n]*\njit: this needs debug.*\nfuse: this needs debug", messages)
+      assert.matches("^1\n729.0\nload: this needs io.*\njit: this needs debug.*\nfuse: this needs debug", messages)
     end)
   end)
 

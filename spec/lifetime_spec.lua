@@ -82,7 +82,8 @@ describe("an array", function()
     it("and every other object refuses a stranger in each metamethod", function()
       local has_toolkit, kernel = pcall(cu.kernel, "__global__ void k() {}", "k")
       local a = cu.ones(2, on)
-      local objects = { a, cu.stream(device), cu.capture(cu.neg, a), cu.report({}), cu.info(), has_toolkit and kernel or nil }
+      local objects = { a, cu.stream(device), cu.capture(cu.neg, a), cu.report({}), cu.info() }
+      objects[#objects + 1] = has_toolkit and kernel or nil
       for _, object in ipairs(objects) do
         for name, metamethod in pairs(getmetatable(object)) do
           local key = name == "__index" and (object == kernel and "name" or "device") or {}
@@ -111,7 +112,10 @@ describe("an array", function()
           late:free() graph:free()
         end })
         cu = require "luacuda"
-        last = setmetatable({}, { __gc = function() late = cu.ones(9, { device = %q }) graph = cu.capture(cu.neg, late) end })
+        last = setmetatable({}, { __gc = function()
+          late = cu.ones(9, { device = %q })
+          graph = cu.capture(cu.neg, late)
+        end })
       ]]):format(device)
       local output, ok = support.shell(support.lua .. " -W -e " .. support.quote(source))
       assert.matches("^sum: [^\t]*shut down[^\t]*\t[^\t]*shut down[^\t]*\tgraph %(freed%)\n$", output)

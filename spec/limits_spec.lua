@@ -6,8 +6,9 @@ local function listed(count, value) return cu.full(count, value, { dtype = "int6
 
 local function translate(source) return cu.jit(assert(load(source, "=mine"))()):source(cu.zeros(1)) end
 
-local function chain(depth, body)
-  return ("local f = function(a) a[1] = 1 end for _ = 1, %d do local g = f f = function(a) %s end end return f"):format(depth, body)
+local function chain(body)
+  local source = "local f = function(a) a[1] = 1 end for _ = 1, %d do local g = f f = function(a) %s end end return f"
+  return function(depth) translate(source:format(depth, body)) end
 end
 
 local function load_with_header(length)
@@ -26,30 +27,34 @@ local function parameters(count)
   cu.cfunction(("void f(%s) {}"):format(table.concat(names, ", ")), "f")
 end
 
+local function limit(name, most, message, attempt)
+  it(name .. " holds", function()
+    attempt(most)
+    support.raises(function() attempt(most + 1) end, message)
+  end)
+end
+
 describe("the limit on", function()
-  for name, case in pairs({
-    dimensions = { 8, "8 dimensions", function(n) cu.ones(listed(n, 1)) end },
-    ["a table's nesting"] = { 8, "nested too deep", function(n) cu.array(load("return " .. ("{"):rep(n) .. ("}"):rep(n))()) end },
-    ["a launch's dimensions"] = {
-      8, "8 dimensions", function(n) cu.jit(function() end):source({ threads = listed(n, 1) }) end },
-    ["a .npy header"] = { 65535, "limit is 65535", load_with_header },
-    parameters = { 64, "more than 64 parameters", parameters },
-    ["a compiler's options"] = { 255, "at most 256 options", function(n)
-      cu.cfunction("void f(void) {}", "f", { options = load("return {" .. ("'-w',"):rep(n) .. "}")() })
-    end },
-    ["a Lua kernel's length"] = { 8191, "limit is 8192", function(n) translate(("return function(a) %s end"):format(("a[1] = 1 "):rep(n))) end },
-    ["helpers' nesting"] = { 32, "nested too deep", function(n) translate(chain(n, "g(a)")) end },
-    ["a Lua kernel with its helpers inlined"] = { 12, "over 65536", function(n) translate(chain(n, "g(a) g(a)")) end },
-    threads = { 1024, "1 to 1024", function(n)
-      local before = cu.threads()
-      cu.threads(n)
-      cu.threads(before)
-    end },
-  }) do
-    it(name .. " holds", function()
-      local most, message, attempt = table.unpack(case)
-      attempt(most)
-      support.raises(function() attempt(most + 1) end, message)
-    end)
-  end
+  limit("dimensions", 8, "8 dimensions", function(n) cu.ones(listed(n, 1)) end)
+  limit("a table's nesting", 8, "nested too deep", function(n)
+    cu.array(load("return " .. ("{"):rep(n) .. ("}"):rep(n))())
+  end)
+  limit("a launch's dimensions", 8, "8 dimensions", function(n)
+    cu.jit(function() end):source({ threads = listed(n, 1) })
+  end)
+  limit("a .npy header", 65535, "limit is 65535", load_with_header)
+  limit("parameters", 64, "more than 64 parameters", parameters)
+  limit("a compiler's options", 255, "at most 255 options", function(n)
+    cu.cfunction("void f(void) {}", "f", { options = load("return {" .. ("'-w',"):rep(n) .. "}")() })
+  end)
+  limit("a Lua kernel's length", 8191, "limit is 8192", function(n) -- one is the return
+    translate(("return function(a) %s end"):format(("a[1] = 1 "):rep(n)))
+  end)
+  limit("helpers' nesting", 32, "nested too deep", chain("g(a)"))
+  limit("a Lua kernel with its helpers inlined", 12, "over 65536", chain("g(a) g(a)"))
+  limit("threads", 1024, "1 to 1024", function(n)
+    local before = cu.threads()
+    cu.threads(n)
+    cu.threads(before)
+  end)
 end)

@@ -1,5 +1,4 @@
 -- Without a library or a compiler: the error says what to install, and all that does not need it works.
--- luacheck: read globals cu support
 local hosted = require("spec.support.hosted")
 local outside = require("spec.support")
 
@@ -26,7 +25,7 @@ local ON_CPU = "create@cpu elementwise@cpu products@cpu kernels@cpu"
 local function with_driver(body, advice)
   local folder <close> = outside.folder()
   outside.write_file(folder.path .. "/driver.c", ("int cuDriverGetVersion(int *version) { %s }"):format(body))
-  assert.same({ "", true }, { outside.shell(("unset LD_PRELOAD; cd %s && cc -shared driver.c -o libcuda.so.1"):format(folder.path)) })
+  assert.equal("", (outside.shell("unset LD_PRELOAD; cd " .. folder.path .. "; cc -shared driver.c -o libcuda.so.1")))
   lacks("LD_LIBRARY_PATH=" .. folder.path .. ":$LD_LIBRARY_PATH", "cuda", "cu.ones(1, on)", advice, ON_CPU)
 end
 

@@ -1,6 +1,5 @@
 -- soak.lua SECONDS: mixed work on the GPU (or with none, the CPU), which must end with the memory it had after
 -- its first tenth. `make test-soak` runs it. Other users of the card must be gone at both those times.
--- luacheck: read globals cu host support
 local hosted = require("spec.support.hosted")
 local folder <close> = require("spec.support").folder()
 
@@ -10,7 +9,7 @@ hosted.run(function(seconds, folder)
     require("spec.host.memory")(on.device, { 0 }) -- makes the context current, for cuMemGetInfo
   end
 
-  local kept = {}
+  local kept = {} -- luacheck: ignore 241 (it only keeps arrays alive)
   local function round()
     for _, work in pairs(workload) do
       work(on, folder)
@@ -31,8 +30,8 @@ hosted.run(function(seconds, folder)
     support.live_bytes()
     cu.trim()
     local descriptors, _, heap = host.usage()
-    local pages = support.read_file("/proc/self/statm"):match(" (%d+)")
-    local now = { live = cu.memory().live, descriptors = descriptors, heap = heap, resident = 4096 * math.tointeger(pages) }
+    local resident = 4096 * math.tointeger(support.read_file("/proc/self/statm"):match(" (%d+)"))
+    local now = { live = cu.memory().live, descriptors = descriptors, heap = heap, resident = resident }
     local free, total = table.unpack(cu.gpu() and { host.driver("cuMemGetInfo_v2", true, true) } or { 0, 0 })
     now.card = total - free
     print(("%4.0f s, %6d rounds: %d descriptors; arrays %s, heap %s, resident %s, on the card %s; %s"):format(

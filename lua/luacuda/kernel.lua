@@ -1,8 +1,9 @@
 --- cu.kernel: turns `defines` and `options` into what the compiler takes.
-local bytewise = require("luacuda.bytewise")
+local c_locale = require("luacuda.c_locale")
 local check = require("luacuda.check")
 local core = require("luacuda.core")
 
+local MOST_OPTIONS = 255
 local BYTE_ORDER_MARK = "\xEF\xBB\xBF"
 
 ---@param name any
@@ -14,7 +15,7 @@ local function definition(name, value)
     value = value and 1 or 0
   elseif type(value) == "number" then
     check.that(value - value == 0, "defines." .. name, "finite", value)
-    value = math.tointeger(value) or ("%.17g"):format(value):gsub(",", ".")
+    value = math.tointeger(value) or c_locale.number("%.17g", value)
   else
     local one_line = type(value) == "string" and not value:find("[\r\n]")
     check.that(one_line, "defines." .. name, "a number, a boolean or one line of text", value)
@@ -35,13 +36,16 @@ function kernel.prepare(source, options, file)
   local defines, flags = options.defines or {}, options.options or {}
   check.type(defines, "defines", "table")
   check.that(type(flags) == "table" and (next(flags) == nil or flags[1]), "options", "a list of strings", flags)
+  if rawlen(flags) > MOST_OPTIONS then
+    check.fail("at most %d options are allowed", MOST_OPTIONS)
+  end
   check.type(source, "the source", "string")
   -- In the text, not as -D options: those would reach NVRTC's own headers, which use names like T.
   local lines = {}
   for macro, value in pairs(defines) do
     lines[#lines + 1] = definition(macro, value)
   end
-  table.sort(lines, bytewise) -- the same defines must make the same cache key
+  table.sort(lines, c_locale.less) -- the same defines must make the same cache key
   return table.concat(lines) .. ('#line 1 "%s"\n'):format(file) .. source:gsub("^" .. BYTE_ORDER_MARK, ""), flags
 end
 

@@ -1,4 +1,5 @@
 --- An array as text: a line that says what it is, then its values as nested lists.
+local c_locale = require("luacuda.c_locale")
 local core = require("luacuda.core")
 
 local MOST_IN_FULL = 1000
@@ -13,7 +14,7 @@ local function element_text(value, dtype)
   if value ~= value then
     return "nan"
   elseif math.type(value) == "float" then
-    local text = ("%." .. DIGITS[dtype] .. "g"):format(value):gsub(",", ".")
+    local text = c_locale.number("%." .. DIGITS[dtype] .. "g", value --[[@as number]])
     return text:find("^-?%d+$") and text .. ".0" or text
   elseif dtype == "uint64" and value < 0 then
     local tens = (value >> 1) // 5

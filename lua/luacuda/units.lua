@@ -1,4 +1,5 @@
 --- Quantities as people read them: three significant digits and a fitting unit.
+local c_locale = require("luacuda.c_locale")
 local check = require("luacuda.check")
 
 local units = {}
@@ -7,8 +8,7 @@ local units = {}
 ---@return string
 local function digits(value)
   local size = math.abs(value)
-  local text = ((size >= 99.95 and "%.0f") or (size >= 9.995 and "%.1f") or "%.2f"):format(value)
-  return (text:gsub(",", ".")) -- whatever the host's locale
+  return c_locale.number(size >= 99.95 and "%.0f" or size >= 9.995 and "%.1f" or "%.2f", value)
 end
 
 units.digits = digits

@@ -5,13 +5,14 @@ local cu = require("luacuda")
 local damage = require("spec.fuzz.damage")
 local random_program = require("spec.support.programs")
 
-local BYTES = { "\0", "\x7f\x7f\x7f\x7f\xff", ("\x7f"):rep(9) .. "\xff", "\x80", "\x81", ("\x80\x80\x80\0\0\0\x80\x80\x80\x81"):rep(300) }
+local NESTED_FUNCTIONS = ("\x80\x80\x80\0\0\0\x80\x80\x80\x81"):rep(300)
+local BYTES = { "\0", "\x80", "\x81", "\x7f\x7f\x7f\x7f\xff", ("\x7f"):rep(9) .. "\xff", NESTED_FUNCTIONS }
+local EXPRESSIONS = [[nil true false 'text' {} ... a a[i] a[1][j] a.shape a.shape[i] a.dtype #a a.T cu cu.index()
+  cu.shared(2) cu.shared(1e30,a) cu.atomic_add(a,1,1,x) cu.atomic_add() math math.modf(x) math.max() math.log()
+  math.ult(i) swap swap() swap(a) swap(swap(i,j)) bounded(a) bounded(nil) print(i) function()end 0/0 not(a) (a==a)
+  (nil==i) -true]]
 local WORDS = {}
-for word in
-  ([[nil true false 'text' {} ... a a[i] a[1][j] a.shape a.shape[i] a.dtype #a a.T cu cu.index() cu.shared(2)
-  cu.shared(1e30,a) cu.atomic_add(a,1,1,x) cu.atomic_add() math math.modf(x) math.max() math.log() math.ult(i) swap swap()
-  swap(a) swap(swap(i,j)) bounded(a) bounded(nil) print(i) function()end 0/0 not(a) (a==a) (nil==i) -true]]):gmatch("%S+")
-do
+for word in EXPRESSIONS:gmatch("%S+") do
   WORDS[#WORDS + 1] = word
 end
 
@@ -19,7 +20,8 @@ end
 local function reworded(source)
   local head, body = source:match("^(.-function%(i, j, x, y)(%).*)$")
   local chance = math.random(10, 200)
-  body = body:gsub("%f[%w_.][ijxy]%f[^%w_]", function() return math.random(chance) == 1 and WORDS[math.random(#WORDS)] end)
+  local function perhaps() return math.random(chance) == 1 and WORDS[math.random(#WORDS)] end
+  body = body:gsub("%f[%w_.][ijxy]%f[^%w_]", perhaps)
   return "local cu = ... " .. head .. ", a" .. body
 end
 
@@ -47,5 +49,6 @@ return function(count)
     local bytes = damage(string.dump(fn, turn % 2 == 0), BYTES)
     read = read + try("parse", bytes, function(...) return (check.arguments(...)) end, "parse", bytecode.parse, bytes)
   end
-  return faults, ("%d dumps, %d of them read; %d programs, %d of them translated"):format(count, read, programs, translated)
+  local summary = "%d dumps, %d of them read; %d programs, %d of them translated"
+  return faults, summary:format(count, read, programs, translated)
 end

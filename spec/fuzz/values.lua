@@ -22,8 +22,8 @@ local STRINGS = words([[cpu cuda cuda:0 cuda:99 cuda:-1 split tf32 plain gray lo
   launch a.npy a.png r.csv r.json r.md r.svg r.html r.trace.json . no/such/a.npy %s%n 12345678 sm_1 f]])
 table.move({ "", "\0", "a\0b", "\xff\xfe", ("long"):rep(3000) }, 1, 5, #STRINGS + 1, STRINGS)
 local KEYS = words([[out out dtype dtype device like pinned async seed precision region method axis axis keepdims ddof
-  rtol atol grid block threads shared defines options check fma budget loops samples cold flops bytes title over case stop
-  rank transfers operands sizes columns by from to where colormap scale n median low high]])
+  rtol atol grid block threads shared defines options check fma budget loops samples cold flops bytes title over case
+  stop rank transfers operands sizes columns by from to where colormap scale n median low high]])
 
 -- What earlier calls returned.
 values.arrays, values.objects = {}, {}

@@ -1,9 +1,8 @@
 -- Float64 values in memory that the host program owns, on either device. For hosted functions.
--- luacheck: read globals host
 local Memory = {}
 Memory.__index = Memory
 
-local kept = {} -- until the state closes, as are the arrays that it is lent to
+Memory.kept = {} -- until the state closes, as may be the arrays that it is lent to
 
 function Memory:tensor(fields)
   fields.data, fields.device_type = fields.data or self.address, fields.device_type or self.on_gpu and 2 or 1
@@ -29,7 +28,7 @@ return function(device, values)
   end
   -- Padded, since Lua shares short strings and this one will be written to.
   local self = { bytes = table.concat(parts) .. ("\0"):rep(64), count = #values, on_gpu = device ~= "cpu" }
-  kept[self], self.address = true, host.address_of(self.bytes)
+  Memory.kept[self], self.address = true, host.address_of(self.bytes)
   if self.on_gpu then
     host.driver("cuInit", 0)
     host.driver("cuCtxSetCurrent", host.driver("cuDevicePrimaryCtxRetain", true, 0))

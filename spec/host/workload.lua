@@ -59,13 +59,13 @@ function workload.kernels(on)
   local y = cu.ones(5000, on)
   saxpy:launch({ threads = #y }, y, cu.ones(5000, on), 2)
   expect(25000, hypot(y, 4):sum())
+  local source, options = "void halve(double *x) { *x *= HALF; }", { defines = { HALF = 0.5 } }
   if on.device == "cpu" then
-    expect(1.5, cu.cfunction("double half(const double *x) { return *x * HALF; }", "half", { defines = { HALF = 0.5 } })(y))
+    cu.cfunction(source, "halve", options)(y)
   else
-    local kernel = cu.kernel("__global__ void half_of(double *x) { *x *= HALF; }", "half_of", { defines = { HALF = 0.5 } })
-    kernel:launch({ grid = 1, block = 1 }, y)
-    expect(1.5, y[1])
+    cu.kernel("__global__ " .. source, "halve", options):launch({ grid = 1, block = 1 }, y)
   end
+  expect(1.5, y[1])
 end
 
 function workload.measuring(on)

@@ -50,8 +50,8 @@ function run.experiments(names, quick, folder)
     print("\n== " .. name)
     parts[#parts + 1] = html.heading(name)
     local arguments = quick and { "--quick", folder } or { folder }
-    local ok,
-      problem = pcall(assert(loadfile(files.find("examples/" .. name .. ".lua"), "t", environment(arguments, parts))))
+    local path = files.find("examples/" .. name .. ".lua")
+    local ok, problem = pcall(assert(loadfile(path, "t", environment(arguments, parts))))
     io.flush()
     if not ok then
       io.stderr:write(("luacuda: %s failed: %s\n"):format(name, problem))

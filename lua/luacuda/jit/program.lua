@@ -1,5 +1,5 @@
 --- One compilation: its functions, the values that they capture, and the entry that the core launches.
-local bytewise = require("luacuda.bytewise")
+local c_locale = require("luacuda.c_locale")
 local check = require("luacuda.check")
 local core = require("luacuda.core")
 local emit = require("luacuda.jit.emit")
@@ -174,9 +174,8 @@ function Program:unpack_inputs(first)
     lines[i], word = ("context.input%d = %s;"):format(i, source), word + 1 + 2 * (of.ndim or 0)
   end
   if word > MOST_WORDS then
-    check.fail(
-      "too many arguments and captured values: they take %d words, of %d (an array takes 1, and 2 a dimension)", word,
-        MOST_WORDS)
+    local rule = "an array takes 1, and 2 a dimension"
+    check.fail("too many arguments and captured values: they take %d words, of %d (%s)", word, MOST_WORDS, rule)
   end
   return table.concat(fields, " "), table.concat(lines, "\n"), word
 end
@@ -192,7 +191,7 @@ function Program:source(device, ndim, entry)
   for name, of in pairs(self.views) do
     views[#views + 1] = ("LC_VIEW(%s, lc_%s, %d)"):format(name, of.dtype, of.ndim)
   end
-  table.sort(views, bytewise)
+  table.sort(views, c_locale.less)
   local fields, filling, count = self:unpack_inputs(2 + ndim)
   for i = 1, count do
     names[i], words[i] = "w" .. i, "int64_t w" .. i

@@ -111,8 +111,9 @@ function OPS.GETUPVAL(step, i) return step:set(i.a, step.program:capture(step.fn
 function OPS.JMP(step, i) return { { to = step.at + 1 + i.jump } } end
 function OPS.CLOSE(step) return { { to = step.at + 1 } } end
 function OPS.TEST(step, i) return step:branch(operators.truth(step:register(i.a)), i.k) end
-function OPS.TESTSET(step, i) return step:branch(operators.truth(step:register(i.b)), i.k,
-  { [i.a] = step:register(i.b) }) end
+function OPS.TESTSET(step, i)
+  return step:branch(operators.truth(step:register(i.b)), i.k, { [i.a] = step:register(i.b) })
+end
 function OPS.RETURN(step, i) return { { results = step:registers(i.a, i.b - 1) } } end
 function OPS.RETURN1(step, i) return { { results = step:registers(i.a, 1) } } end
 function OPS.RETURN0() return { { results = {} } } end

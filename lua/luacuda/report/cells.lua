@@ -1,4 +1,5 @@
 --- A report's values as text, for every format that people read.
+local c_locale = require("luacuda.c_locale")
 local units = require("luacuda.units")
 
 local cells = {}
@@ -49,7 +50,7 @@ function cells.text(value, unit)
   elseif unit and value - value == 0 then
     return units[unit](value)
   end
-  return (tostring(math.tointeger(value) or ("%.4g"):format(value)):gsub(",", "."))
+  return c_locale.number(math.tointeger(value) and "%d" or "%.4g", value)
 end
 
 ---@param text string

@@ -1,5 +1,5 @@
 --- A report for other programs: CSV, JSON, Markdown and Chrome's trace format.
-local bytewise = require("luacuda.bytewise")
+local c_locale = require("luacuda.c_locale")
 local cells = require("luacuda.report.cells")
 
 local data = { JSON_VERSION = 1 }
@@ -9,7 +9,7 @@ local data = { JSON_VERSION = 1 }
 ---@return string
 local function exact(value)
   for digits = 15, 17 do
-    local text = ("%." .. digits .. "g"):format(value):gsub(",", ".")
+    local text = c_locale.number("%." .. digits .. "g", value)
     if math.type(value) == "float" and tonumber(text) == value then
       return text
     end
@@ -24,7 +24,7 @@ local function sorted_keys(map)
   for key in pairs(map) do
     keys[#keys + 1] = type(key) == "string" and key or nil
   end
-  table.sort(keys, bytewise)
+  table.sort(keys, c_locale.less)
   return keys
 end
 

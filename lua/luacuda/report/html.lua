@@ -62,8 +62,8 @@ end
 ---@return string
 function html.report(report)
   local lines, numeric = cells.grid(report)
-  local parts, shown = { report.title and ("<h3>%s</h3>"):format(markup(report.title)) or "",
-    '<div class="table"><table>' }, chart.of(report)
+  local heading, shown = report.title and ("<h3>%s</h3>"):format(markup(report.title)) or "", chart.of(report)
+  local parts = { heading, '<div class="table"><table>' }
   for i, line in ipairs(lines) do
     local tag = i == 1 and "th" or "td"
     for j, text in ipairs(line) do

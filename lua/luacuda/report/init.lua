@@ -1,5 +1,5 @@
 --- cu.report: rows of results, to print, plot, save and question.
-local bytewise = require("luacuda.bytewise")
+local c_locale = require("luacuda.c_locale")
 local cells = require("luacuda.report.cells")
 local chart = require("luacuda.report.chart")
 local check = require("luacuda.check")
@@ -118,7 +118,7 @@ local function all_keys(rows)
     end
   end
   table.sort(keys, function(a, b) -- what was varied, then what was measured
-    return bytewise((UNITS[a] and "2" or "1") .. a, (UNITS[b] and "2" or "1") .. b)
+    return c_locale.less((UNITS[a] and "2" or "1") .. a, (UNITS[b] and "2" or "1") .. b)
   end)
   return keys
 end

@@ -1,4 +1,5 @@
 --- A chart as SVG.
+local c_locale = require("luacuda.c_locale")
 local cells = require("luacuda.report.cells")
 local chart = require("luacuda.report.chart")
 
@@ -86,7 +87,7 @@ return function(shown, title, caption)
   local function draw(format, ...) -- every value is escaped here, and nowhere else
     local values = { ... }
     for i, value in ipairs(values) do
-      values[i] = type(value) == "number" and ("%.1f"):format(value):gsub(",", ".") or cells.markup(value)
+      values[i] = type(value) == "number" and c_locale.number("%.1f", value) or cells.markup(value)
     end
     parts[#parts + 1] = format:format(table.unpack(values))
   end
