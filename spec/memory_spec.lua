@@ -51,7 +51,7 @@ describe("memory", function()
     end)
   end)
 
-  support.it_on("cuda:0", it, pending)("that the driver itself refuses is an error, and the next call works", function()
+  support.it_on("cuda:0", it, pending)("that the driver refuses is an error, and no more #allocation", function()
     support.live_bytes()
     local nearly_all = cu.info().gpus[1].memory - cu.memory("cuda").live - 8 * MIB
     support.raises(function() cu.empty(nearly_all, { dtype = "int8", device = "cuda" }) end, "out of memory on cuda:0")

@@ -32,10 +32,10 @@ typedef struct {
 // A worker's first piece is always the same one, so repeated calls find their data in its cache.
 static void take_pieces(loop *self, int worker, int workers) {
     in_team = true;
-    for (int64_t piece = worker; piece * self->grain < self->count;
-         piece = workers + self->claimed++) {
+    const int64_t pieces = lc_ceil_div(self->count, self->grain);
+    for (int64_t piece = worker; piece < pieces; piece = workers + self->claimed++) {
         const int64_t begin = piece * self->grain;
-        self->task(self->work, begin, lc_min(begin + self->grain, self->count), worker);
+        self->task(self->work, begin, begin + lc_min(self->grain, self->count - begin), worker);
     }
     in_team = false;
 }
