@@ -92,9 +92,13 @@ test-soak: spec-build
 	@$(IN_TREE) LUACUDA_CACHE_DIR='$(CURDIR)/build/kernel-cache' $(LUA) spec/soak.lua $(SOAK_SECONDS)
 
 TOOL ?= memcheck
-test-compute-sanitizer: RUNNER := compute-sanitizer --tool $(TOOL) --error-exitcode 1 --target-processes application-only
+# racecheck takes minutes over one large product, and cuBLAS's kernels are not ours to check.
+RACECHECK := $(filter racecheck,$(TOOL))
+test-compute-sanitizer: RUNNER := compute-sanitizer --tool $(TOOL) --error-exitcode 1 --target-processes application-only \
+	$(if $(RACECHECK),--kernel-name-exclude 'regex=gemm|gemv|nvjet|cutlass|cublas')
 test-compute-sanitizer: spec-build
-	@LUACUDA_SPEC_NEEDS_GPU=1 LUACUDA_POOL=0 $(BUSTED) --tags=gpu --exclude-tags=large,process,overlap,allocation
+	@LUACUDA_SPEC_NEEDS_GPU=1 LUACUDA_POOL=0 $(BUSTED) --tags=gpu --exclude-tags=large,process,overlap,allocation \
+		$(if $(RACECHECK),--exclude-tags=vast)
 
 C_FILES = $(shell find csrc kernels spec examples -name '*.[ch]' -o -name '*.inc' -o -name '*.cuh')
 format:

@@ -77,12 +77,12 @@ describe("a host program's memory", function()
       local own = require("spec.host.memory")(device, cu.zeros(1 << 20):totable())
       local tensor, before, most = own:tensor({ shape = { 1 << 20 } }), host.releases(), 0
       collectgarbage("generational")
-      for count = 1, 400 do
+      _G.ballast = cu.zeros({ 200000, 1 }):totable() -- makes collecting dear
+      for count = 1, 200 do
         host.lend(tensor)
         most = math.max(most, count - (host.releases() - before))
-        cu.sum(cu.ones(1e5))
       end
-      assert.is_true(most < 200, most)
+      assert.is_true(most <= 40, most) -- 256 MiB is 32 of them
     end)
   end)
 
@@ -90,6 +90,46 @@ describe("a host program's memory", function()
     local before = hosted.host.releases()
     hosted.run(function() _G.kept = host.lend({ data = host.address_of("12345678"), shape = { 1 } }) end)
     assert.equal(before + 1, hosted.host.releases())
+  end)
+
+  it("builds no chain as it goes back and forth", function()
+    hosted.run(function()
+      local a, holdings = cu.ones(4), nil
+      for hop = 1, 100 do
+        local _ <close> = a
+        holdings = hop == 50 and host.holdings() or holdings
+        assert.equal(holdings, holdings and host.holdings())
+        a = hop % 2 == 0 and host.through_versioned(a, 1) or host.import(host.export(a))
+      end
+      assert.equal(4, a:sum())
+    end)
+  end)
+
+  it("can be pushed onto a suspended coroutine", function()
+    hosted.run(function()
+      local thread = coroutine.create(function() return coroutine.yield():sum() end)
+      coroutine.resume(thread)
+      assert.equal(3, host.resume_with(thread, host.export(cu.ones(3))))
+    end)
+  end)
+
+  it("is released before a push fails, wherever a hook of the host's raises", function()
+    hosted.run(function()
+      local tensor, refused = { data = host.address_of("12345678"), shape = { 1 } }, 0
+      for nth = 1, 4 do
+        local before, events = host.releases(), 0
+        debug.sethook(function()
+          local is_inside = debug.getinfo(3, "f").func == host.lend
+          events = events + (is_inside and 1 or 0)
+          assert(not is_inside or events ~= nth, "time is up")
+        end, "cr")
+        local ok, array = pcall(host.lend, tensor)
+        debug.sethook()
+        assert.equal(ok and before or before + 1, host.releases())
+        refused = refused + (ok and (array:free() or 0) or 1)
+      end
+      assert.equal(2, refused)
+    end)
   end)
 
   it("is refused, with the cause, and released all the same", function()

@@ -117,6 +117,15 @@ describe("a host program #process", function()
     outside.raises(function() hosted.host.run(0, "_G string table math", "") end, "needs Lua's utf8 library")
   end)
 
+  it("is told of single functions that it has left out", function()
+    hosted.run(function()
+      _G.collectgarbage, _G.string.dump = nil, nil
+      support.raises(function() cu.jit(function() end) end, "needs string.dump")
+      support.raises(function() cu.timeit(print) end, "collectgarbage, which the host")
+      support.raises(function() cu.profile(print) end, "collectgarbage, which the host")
+    end)
+  end)
+
   it("gets the same code and files under a decimal comma", function()
     local folder <close> = outside.folder()
     local function outputs(locale, folder)

@@ -197,6 +197,33 @@ describe("a kernel written in Lua", function()
     end)
   end
 
+  it("is interpreted in coroutines that take turns", function()
+    local kernel = cu.jit(function(a)
+      coroutine.yield()
+      a[cu.index()] = cu.index()
+    end)
+    local a, b = cu.zeros(2), cu.zeros(2)
+    local turns = { coroutine.wrap(kernel.interpret), coroutine.wrap(kernel.interpret) }
+    for _, which in ipairs({ 1, 1, 2, 1, 2, 2 }) do
+      turns[which](kernel, { threads = 2 }, which == 1 and a or b)
+    end
+    assert.same({ { 1, 2 }, { 1, 2 } }, { a:totable(), b:totable() })
+  end)
+
+  it("does not swallow an error that a hook raises while it is translated", function()
+    for count = 500, 20000, 173 do
+      local kernel = kernel_of("local x = 0 for i = 1, 3 do x = x + a[i] end")
+      local thread, raised = coroutine.create(pcall), false
+      debug.sethook(thread, function()
+        debug.sethook()
+        raised = true
+        error("time is up")
+      end, "", count)
+      local _, ok = coroutine.resume(thread, kernel.source, kernel, cu.ones(3))
+      assert.equal(not raised, ok)
+    end
+  end)
+
   it("checks its launch, and shows its text", function()
     local kernel, a = kernel_of("a[1] = 1"), cu.zeros(2)
     raises(function() kernel:launch({ thread = 1 }, a) end, "did you mean 'threads'")
@@ -242,6 +269,11 @@ describe("a C function", function()
     raises(function() cu.cfunction(SOURCE, "scale") end, "function.c:4:", "EXTRA")
     raises(function() cu.cfunction(SOURCE, "absent") end, "no definition of a function 'absent'")
     raises(function() cu.cfunction("void f(int (*g)(void)) {}", "f") end, "parameter 1")
+  end)
+
+  it("shows it too in a host that ignores its children #process", function()
+    local output = support.run_lua('cu.cfunction("int f(void) { return wrong; }", "f")', "env --ignore-signal=CHLD")
+    assert.matches("does not compile.*wrong", output)
   end)
 
   it("is compiled with no shell, cached privately, and names a missing compiler #process", function()

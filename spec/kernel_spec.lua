@@ -166,7 +166,7 @@ describe("the built-in kernels #build", function()
     local it_serves = too_new and pending or it_compiles
     it_serves("compile for " .. arch, function()
       local all = os.getenv("KERNELS") == "all"
-      assert.is_true((all and cu.precompile or core.precompile_sample)(arch) > (all and 1000 or 100))
+      assert.is_true((all and cu.precompile or core.precompile_sample)(arch) > (all and 990 or 100))
     end)
   end
 end)

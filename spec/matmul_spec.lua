@@ -38,7 +38,12 @@ describe("#loops matmul", function()
     end
 
     for _, dtype in ipairs(reference.dtypes) do
-      it("is right across blocks and tiles in " .. dtype, function()
+      it("is right for small matrices in a batch of two axes in " .. dtype, function()
+        local a, b = random({ 2, 1, 70, 66 }, dtype, device), random({ 2, 66, 67 }, dtype, device)
+        check_lines(a[2][1], b[1], cu.matmul(a, b)[2][1])
+      end)
+
+      it("is right across blocks and tiles #vast in " .. dtype, function()
         local a, b = random({ 421, 437 }, dtype, device), random({ 533, 437 }, dtype, device).T
         local c = cu.matmul(a, b)
         check_lines(a, b, c)
@@ -52,7 +57,7 @@ describe("#loops matmul", function()
     end
 
     for _, dtype in ipairs({ "int8", "int32", "int64" }) do
-      it("stays exact over a long k of extreme digits in " .. dtype, function()
+      it("stays exact over a long k of extreme digits #vast in " .. dtype, function()
         local value, k = reference.convert(0x7f7f7f7f7f7f7f80, dtype), 140001
         local a = cu.full({ 33, k }, value, { dtype = dtype, device = device })
         local expected = reference.convert(value * value * k, dtype)

@@ -97,6 +97,24 @@ describe("#loops arithmetic", function()
       assert.near(1, (cu.randn(1e6, { device = device, seed = 1 }) + 1e9):var(), 0.01)
     end)
 
+    it("has bitwise operators on booleans, dense or strided", function()
+      local a, b = array({ true, true, false, false }), array({ true, false, true, false })
+      for _, last in ipairs({ b, b:slice(1, -1, 1, -1):copy():slice(1, -1, 1, -1) }) do
+        gives("bool", { true, false, false, false }, a & last)
+        gives("bool", { true, true, true, false }, a | last)
+        gives("bool", { false, true, true, false }, a ~ last)
+        gives("int8", { 2, 1, 0, 0 }, a << last)
+      end
+    end)
+
+    it("takes by indexes of each integer dtype, and checks them", function()
+      for dtype in ("int8 int16 int32 int64 uint8 uint16 uint32 uint64"):gmatch("%S+") do
+        local a = array({ 5, 6, 7 }, dtype)
+        gives(dtype, { 7, 5 }, a:take(array({ 3, 1 }, dtype)))
+        support.raises(function() a:take(array({ 1, 4 }, dtype)) end, "index 4 is out of range")
+      end
+    end)
+
     it("takes, concatenates and stacks", function()
       local a = array({ { 1, 2, 3 }, { 4, 5, 6 } }, "int16")
       gives("int16", { { 3, 1 }, { 6, 4 } }, a:take({ -1, 1 }, { axis = 2 }))

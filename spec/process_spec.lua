@@ -19,6 +19,11 @@ describe("a #process", function()
     assert.matches("false.*shut down", (support.shell(support.lua .. " -e " .. support.quote("keep = " .. source))))
   end)
 
+  it("refuses to open in a finalizer, when its own might never run", function()
+    local source = "keep = setmetatable({}, {__gc = function() print(pcall(require, 'luacuda')) end})"
+    assert.matches("false.*inside a finalizer", (support.shell(support.lua .. " -e " .. support.quote(source))))
+  end)
+
   it("computes on the CPU after a fork", function()
     local a = cu.ones({ 300, 300 })
     local expected = cu.matmul(a, a)

@@ -44,7 +44,7 @@ describe("an integer product by digits", function()
     end
   end
 
-  it_on_gpu("equals the CPU's across blocks and batches", function()
+  it_on_gpu("equals the CPU's across blocks and batches #vast", function()
     for _, shapes in ipairs({ { { 5203, 70 }, { 70, 5171 } }, { { 2, 1, 90, 10301 }, { 2, 10301, 75 } } }) do
       local a = cu.randint(-1 << 31, (1 << 31) - 1, shapes[1], { dtype = "int32" })
       local b = cu.randint(-1 << 31, (1 << 31) - 1, shapes[2], { dtype = "int32" })

@@ -20,8 +20,7 @@ static lcb_array *push_handle(lua_State *L, const lcb_state *state, int user_val
     return handle;
 }
 
-lcb_array *lcb_push_empty(lua_State *L) {
-    lcb_state *state = lcb_state_of(L);
+lcb_array *lcb_push_empty_for(lua_State *L, lcb_state *state) {
     lcb_relieve_memory(L, state);
     return push_handle(L, state, 0);
 }
@@ -66,7 +65,7 @@ static int is_freed(lua_State *L) {
 
 static int overlap(lua_State *L) {
     lcb_array *a = lcb_array_at(L, 1, "argument 1"), *b = lcb_array_at(L, 2, "argument 2");
-    lcb_context(L);
+    lcb_check_open(L);
     lua_pushboolean(L, lc_arrays_overlap(lcb_live(L, a), lcb_live(L, b)));
     return 1;
 }
@@ -105,7 +104,7 @@ static void push_field(lua_State *L, const lc_array *array, lua_Integer field) {
     case DEVICE: lua_pushstring(L, lc_device_name(array->device)); break;
     case CONTIGUOUS: lua_pushboolean(L, lc_array_is_contiguous(array)); break;
     case PINNED:
-        lcb_context(L);
+        lcb_check_open(L);
         lua_pushboolean(L, array->buffer->pinned_for != LC_CPU);
         break;
     default: lcb_check(L, lc_view_transpose(lcb_push_view(L, 1), NULL));

@@ -45,7 +45,10 @@ static inline lc_array *lcb_live(lua_State *L, lcb_array *handle) {
 }
 
 // Pushes an owner that is yet to be allocated.
-lcb_array *lcb_push_empty(lua_State *L);
+lcb_array *lcb_push_empty_for(lua_State *L, lcb_state *state);
+static inline lcb_array *lcb_push_empty(lua_State *L) {
+    return lcb_push_empty_for(L, lcb_state_of(L));
+}
 // Pushes the `out` option, or else an empty owner.
 lcb_array *lcb_push_result(lua_State *L, const lcb_options *options);
 // Pushes a view of all of the array at `index`, to be narrowed.

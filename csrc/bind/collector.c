@@ -5,6 +5,7 @@
 // by a full collection. One of those runs when the pools keep missing, and when live memory has
 // doubled. All but the last are held to a small share of the time by what they were seen to cost.
 #include "bind/state.h"
+#include "core/exchange.h"
 #include "core/trace.h"
 
 #define BYTES_BETWEEN_LOOKS (128 * LC_KIB)
@@ -26,13 +27,17 @@ static void collect(lua_State *L, lcb_state *state, int what) {
     if (what == LUA_GCCOLLECT) state->missed_at_collection = state->context.counters.missed;
 }
 
+static int64_t live_bytes(lc_device device) {
+    return lc_pool_memory(device).live + lc_borrowed_bytes(device);
+}
+
 static void keep_under_limit(lua_State *L, lcb_state *state, lc_device device) {
     const int64_t limit = lc_max(state->limits[device], LEAST_LIMIT);
-    int64_t live = lc_pool_memory(device).live;
+    int64_t live = live_bytes(device);
     if (live > limit) {
         collect(L, state, LUA_GCSTEP);
-        if (lc_pool_memory(device).live > limit / 4 * 3) collect(L, state, LUA_GCCOLLECT);
-        live = lc_pool_memory(device).live;
+        if (live_bytes(device) > limit / 4 * 3) collect(L, state, LUA_GCCOLLECT);
+        live = live_bytes(device);
         state->limits[device] = 2 * live;
     }
     state->limits[device] = lc_min(state->limits[device], 4 * live); // follows a fall too

@@ -66,6 +66,9 @@ int luaopen_luacuda_core(lua_State *L) {
     luaL_checkversion(L);
     // Opened again, it gives the same module, so that arrays made before remain arrays.
     if (lua_rawgetp(L, LUA_REGISTRYINDEX, lists) == LUA_TTABLE) return 1;
+    if (lua_gc(L, LUA_GCISRUNNING) < 0) { // if the state is closing, ours would never run
+        return luaL_error(L, "luacuda cannot first be opened inside a finalizer");
+    }
     lua_settop(L, 0);
     lcb_state *state = push_state(L);
     for (int table = MODULE; table <= METATABLE; table++) lua_newtable(L);
@@ -89,11 +92,9 @@ int luaopen_luacuda_core(lua_State *L) {
     return 1;
 }
 
-void lcb_push_binding(lua_State *L, lua_CFunction function) {
-    if (lua_rawgetp(L, LUA_REGISTRYINDEX, &state_key) == LUA_TNIL) {
-        luaL_error(L,
-                   "this Lua state has loaded another copy of luacuda; call luacuda_preload first");
-    }
-    lua_pushnil(L);
-    lua_pushcclosure(L, function, 2);
+lcb_state *lcb_find_state(lua_State *L) {
+    lua_rawgetp(L, LUA_REGISTRYINDEX, &state_key);
+    lcb_state *state = lua_touserdata(L, -1);
+    lua_pop(L, 1);
+    return state;
 }

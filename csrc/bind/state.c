@@ -3,9 +3,13 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+void lcb_check_open(lua_State *L) {
+    if (!lcb_state_of(L)->open) lcb_error(L, LCB_SHUT_DOWN);
+}
+
 lc_context *lcb_context(lua_State *L) {
     lcb_state *state = lcb_state_of(L);
-    if (!state->open) lcb_error(L, "luacuda has shut down, since the Lua state is closing");
+    if (!state->open) lcb_error(L, LCB_SHUT_DOWN);
     return &state->context;
 }
 

@@ -31,7 +31,10 @@ typedef struct {
 #define LCB_OWN lua_upvalueindex(3)
 
 static inline lcb_state *lcb_state_of(lua_State *L) { return lua_touserdata(L, LCB_STATE); }
-// Raises once the state has closed, which releases every buffer.
+#define LCB_SHUT_DOWN "luacuda has shut down, since the Lua state is closing"
+
+// Both raise once the state has closed, which releases every buffer.
+void lcb_check_open(lua_State *L);
 lc_context *lcb_context(lua_State *L);
 
 // Both raise at the caller's line, after the function's name.
@@ -69,7 +72,7 @@ typedef struct {
     X(compute) \
     X(arithmetic) \
     X(rearrange) \
-    X(stream) X(generated) X(graph) X(file) X(measure) X(console) X(kernel) X(device) X(option)
+    X(stream) X(jit) X(graph) X(file) X(measure) X(console) X(kernel) X(device) X(option)
 #define LCB_DECLARE_LIST(name) extern const lcb_function lcb_##name##_functions[];
 LCB_FUNCTION_LISTS(LCB_DECLARE_LIST)
 
@@ -78,7 +81,7 @@ lcb_function lcb_elementwise_function(int index, bool as_operator);
 
 // Replaces the top of the stack by a function that has it as LCB_OWN, and the running one's state.
 void lcb_push_function(lua_State *L, const char *name, lua_CFunction function);
-// From outside the module's functions: pushes one that has the state's upvalues.
-void lcb_push_binding(lua_State *L, lua_CFunction function);
+// From outside the module's functions. NULL if this copy of the module has not been opened.
+lcb_state *lcb_find_state(lua_State *L);
 
 __attribute__((visibility("default"))) int luaopen_luacuda_core(lua_State *L);

@@ -30,7 +30,7 @@ static int run(lua_State *L) {
 
 static int sync_stream(lua_State *L) {
     const stream_object *self = open_stream(L);
-    lcb_context(L);
+    lcb_check_open(L);
     if (self->stream) lcb_check(L, lc_stream_drain(self->stream));
     return 0;
 }

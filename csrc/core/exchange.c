@@ -8,9 +8,24 @@ typedef struct {
     lc_lender lender;
 } loan;
 
+static _Atomic int64_t borrowed_bytes[LC_MAX_DEVICES];
+
+int64_t lc_borrowed_bytes(lc_device device) { return borrowed_bytes[device]; }
+
+// What a collection could hand back. A few elements may span any distance, hence the cap.
+static int64_t weight(const loan *self) {
+    return self->lender.release ? lc_min(self->base.bytes, 64 * LC_GIB) : 0;
+}
+
+lc_buffer *lc_source_of(lc_buffer *buffer) {
+    lc_buffer *source = buffer->borrowed ? ((loan *)buffer)->lender.source : NULL;
+    return source ? source : buffer;
+}
+
 static void give_back(lc_buffer *buffer) {
     const lc_lender lender = ((loan *)buffer)->lender;
     lc_uses_finish(&buffer->uses);
+    borrowed_bytes[buffer->device] -= weight((loan *)buffer);
     free(buffer);
     if (lender.release) lender.release(lender.owner);
 }
@@ -80,14 +95,19 @@ lc_status lc_borrow(lc_context *context, lc_array *array, lc_lender lender) {
 
     loan *made = calloc(1, sizeof *made);
     if (!made) return LC_NO_HOST_MEMORY;
-    made->base = (lc_buffer){array->data - below, bytes,           bytes, array->device, 1,
-                             give_back,           .borrowed = true};
+    made->base = (lc_buffer){.data = array->data - below,
+                             .bytes = bytes,
+                             .capacity = bytes,
+                             .device = array->device,
+                             .references = 1,
+                             .release = give_back,
+                             .borrowed = true};
     made->lender = lender;
     array->buffer = &made->base;
     lc_context_hold(context, array->buffer);
-    // It is no part of a pool, but only a collection can hand it back.
-    context->counters.allocated += lc_min(bytes, LC_GIB);
-    context->counters.missed += lc_min(bytes, LC_GIB);
+    borrowed_bytes[array->device] += weight(made);
+    context->counters.allocated += weight(made);
+    context->allocated_on |= 1U << array->device;
     return LC_OK;
 }
 

@@ -127,7 +127,7 @@ typedef struct {
     const struct lc_kernel *kernel;
     uint32_t grid[3], block[3], shared_bytes;
     int64_t bytes;                         // of its arrays
-    bool generated;                        // see generated.c; the backend sets its first argument
+    bool generated;                        // see jit_launch.c; the backend sets its first argument
     void *result;                          // for what a C function returns
     uint64_t arguments[LC_MAX_PARAMETERS]; // each in the first bytes of its word
 } lc_launch_job;

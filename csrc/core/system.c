@@ -68,7 +68,7 @@ static int fork_depth;
 
 static void count_fork(void) { fork_depth++; }
 
-__attribute__((constructor)) static void watch_forks(void) {
+__attribute__((constructor)) static void count_forks(void) {
     pthread_atfork(NULL, NULL, count_fork);
 }
 

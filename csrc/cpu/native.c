@@ -104,7 +104,7 @@ static lc_status run_compiler(const lc_kernel_source *source, const workshop *sh
     int status = 0; // stays 0 in a host that reaps its children itself; then the output decides
     while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
     }
-    if (status == 0) return LC_OK;
+    if (status == 0 && access(shop->library, F_OK) == 0) return LC_OK;
     LC_SCOPED_TEXT log = {0};
     LC_TRY(read_output(shop->log, &log));
     return LC_FAIL(LC_INVALID, "'%s' does not compile:\n%s", source->name, log.data);

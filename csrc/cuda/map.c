@@ -1,7 +1,10 @@
 // Chooses an elementwise job's kernel: dense, transposing or strided.
 #include "cuda/jobs.h"
 
-static bool is_used(int op, int dtype) { return lc_map_accepts((lc_map_op)op, (lc_dtype)dtype); }
+static bool is_used(int op, int dtype) {
+    const bool shifts = op == LC_MAP_SHL || op == LC_MAP_SHR; // bools are shifted as int8
+    return lc_map_accepts((lc_map_op)op, (lc_dtype)dtype) && !(shifts && dtype == LC_BOOL);
+}
 
 static lc_dtype result_dtype(int op, int dtype) {
     return lc_map_ops[op].result == LC_RESULT_TEST ? LC_BOOL : (lc_dtype)dtype;

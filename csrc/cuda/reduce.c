@@ -2,8 +2,10 @@
 #include "cuda/jobs.h"
 
 static void name_reduce(int variant, lc_text *name) {
-    lc_text_format(name, "reduce<reduce_%s<%s>>", lc_reduce_ops[variant / LC_DTYPE_COUNT].symbol,
-                   lc_dtype_symbol(variant % LC_DTYPE_COUNT));
+    const int op = variant / LC_DTYPE_COUNT, dtype = variant % LC_DTYPE_COUNT;
+    if (op == LC_REDUCE_OUTSIDE && (dtype == LC_BOOL || lc_is_float((lc_dtype)dtype)))
+        return; // of indexes
+    lc_text_format(name, "reduce<reduce_%s<%s>>", lc_reduce_ops[op].symbol, lc_dtype_symbol(dtype));
 }
 
 lc_family lc_reduce_kernels = {"reduce.cuh", LC_REDUCE_OP_COUNT *LC_DTYPE_COUNT,

@@ -1,49 +1,44 @@
-// The functions of luacuda.h. Each fills in a request, and has a binding serve it in protected
-// mode.
+// The functions of luacuda.h. Only what needs Lua's memory runs in protected mode, and it comes
+// first, so that no error and no hook of the host's can fall between taking memory and saying so.
 #include "bind/array.h"
-#include "core/exchange.h"
 #include "embed/tensor.h"
 
-#include <stdio.h>
+#include <string.h>
 
 static _Thread_local char last_error[1024];
 
 const char *luacuda_error(void) { return last_error; }
 
 bool luacuda_fail(const char *message) {
-    snprintf(last_error, sizeof last_error, "%s", message);
+    const size_t length = strnlen(message, sizeof last_error - 1);
+    memmove(last_error, message, length);
+    last_error[length] = '\0';
     return false;
 }
 
-// The binding gets the request, and then the value at `index` if that is not 0.
-typedef struct {
-    lua_CFunction binding;
-    int index, results;
-    bool needs_module;
-} request;
+static bool succeeds(lc_status status) { return status == LC_OK || luacuda_fail(lc_message()); }
 
-static int dispatch(lua_State *L) {
-    const request *self = lua_touserdata(L, 1);
-    if (!self->needs_module) return self->binding(L);
-    luaL_requiref(L, "luacuda", luaopen_luacuda, false);
-    lua_pop(L, 1);
-    lcb_push_binding(L, self->binding);
-    lua_insert(L, 1);
-    lua_call(L, lua_gettop(L) - 1, self->results);
-    return self->results;
+static bool has_room(lua_State *L) {
+    return lua_checkstack(L, 2) || luacuda_fail("out of memory on cpu: Lua's stack cannot grow");
 }
 
-static bool serve(lua_State *L, request *self) {
-    if (!lua_checkstack(L, 3)) return luacuda_fail("out of memory on cpu: Lua's stack cannot grow");
-    const bool has_value = self->index && lua_type(L, self->index) != LUA_TNONE;
-    const int index = has_value ? lua_absindex(L, self->index) : 0;
-    lua_pushcfunction(L, dispatch);
-    lua_pushlightuserdata(L, self);
-    if (has_value) lua_pushvalue(L, index);
-    if (lua_pcall(L, 1 + has_value, self->results, 0) == LUA_OK) return true;
-    luacuda_fail(lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1)
-                                                : "a Lua error that is no string");
-    lua_pop(L, 1);
+static bool call_protected(lua_State *L, lua_CFunction function, int results) {
+    if (!has_room(L)) return false;
+    lua_State *caller = L;
+    if (lua_status(L) != LUA_OK) { // nothing may be called on a suspended coroutine
+        lua_rawgeti(L, LUA_REGISTRYINDEX, LUA_RIDX_MAINTHREAD);
+        caller = lua_tothread(L, -1);
+        lua_pop(L, 1);
+        if (!has_room(caller)) return false;
+    }
+    lua_pushcfunction(caller, function);
+    if (lua_pcall(caller, 0, results, 0) == LUA_OK) {
+        lua_xmove(caller, L, results);
+        return true;
+    }
+    luacuda_fail(lua_type(caller, -1) == LUA_TSTRING ? lua_tostring(caller, -1)
+                                                     : "a Lua error that is no string");
+    lua_pop(caller, 1);
     return false;
 }
 
@@ -54,115 +49,111 @@ static int preload(lua_State *L) {
     return 0;
 }
 
-bool luacuda_preload(lua_State *L) { return serve(L, &(request){.binding = preload}); }
+bool luacuda_preload(lua_State *L) { return call_protected(L, preload, 0); }
 
-typedef struct {
-    request base;
-    const DLTensor *tensor;
-    lc_lender lender;
-    bool read_only, taken;
-} loan_request;
+static int open_module(lua_State *L) {
+    luaL_requiref(L, "luacuda", luaopen_luacuda, false);
+    if (lcb_find_state(L)) return 0;
+    return luaL_error(
+        L, "this Lua state has loaded another copy of luacuda; call luacuda_preload first");
+}
 
-static int push_loan(lua_State *L) {
-    loan_request *self = lua_touserdata(L, 1);
-    lc_array array = {.read_only = self->read_only};
-    lcb_check(L, lce_read_tensor(self->tensor, &array));
-    lcb_array *handle = lcb_push_empty(L);
-    LCB_RUN(L, lc_borrow(lcb_context(L), &array, self->lender));
-    handle->array = array;
-    self->taken = true;
+// NULL after a failure.
+static lc_context *context_of(lua_State *L) {
+    if (!has_room(L) || (!lcb_find_state(L) && !call_protected(L, open_module, 0))) return NULL;
+    lcb_state *state = lcb_find_state(L);
+    if (!state->open) luacuda_fail(LCB_SHUT_DOWN);
+    return state->open ? &state->context : NULL;
+}
+
+static int new_handle(lua_State *L) {
+    open_module(L);
+    lcb_push_empty_for(L, lcb_find_state(L));
     return 1;
+}
+
+static bool try_push(lua_State *L, const DLTensor *tensor, bool read_only, lc_lender lender) {
+    lc_array array = {.read_only = read_only};
+    lc_context *context = context_of(L);
+    if (!context || !succeeds(lce_read_tensor(tensor, &array)) || !call_protected(L, new_handle, 1))
+        return false;
+    if (succeeds(lc_borrow(context, &array, lender))) {
+        lcb_to_array(L, -1)->array = array;
+        return true;
+    }
+    lua_pop(L, 1);
+    return false;
+}
+
+static bool push(lua_State *L, const DLTensor *tensor, bool read_only, lc_lender lender) {
+    if (try_push(L, tensor, read_only, lender)) return true;
+    char reason[sizeof last_error]; // the callback may call us
+    memcpy(reason, last_error, sizeof reason);
+    if (lender.release) lender.release(lender.owner);
+    return luacuda_fail(reason);
 }
 
 bool luacuda_push_memory(lua_State *L, const DLTensor *tensor, bool read_only,
                          void (*release)(void *owner), void *owner) {
-    loan_request self = {{push_loan, .results = 1, .needs_module = true},
-                         tensor,
-                         {release, owner},
-                         read_only,
-                         false};
-    const bool served = serve(L, &self.base);
-    if (!self.taken && release) release(owner);
-    return served;
+    return push(L, tensor, read_only, (lc_lender){.release = release, .owner = owner});
 }
 
-static void delete_tensor(void *owner) {
-    DLManagedTensor *tensor = owner;
-    if (tensor && tensor->deleter) tensor->deleter(tensor);
+bool luacuda_push_dlpack(lua_State *L, DLManagedTensor *tensor, bool read_only) {
+    return push(L, tensor ? &tensor->dl_tensor : NULL, read_only, lce_lender_of(tensor));
 }
 
-bool luacuda_push_dlpack(lua_State *L, DLManagedTensor *tensor) {
-    return luacuda_push_memory(L, tensor ? &tensor->dl_tensor : NULL, false, delete_tensor, tensor);
-}
-
-typedef struct {
-    request base;
-    luacuda_view *view;
-    DLManagedTensor **tensor; // NULL for a view alone
-    bool must_be_writable;
-} share_request;
-
-static lc_status try_share(lua_State *L, const share_request *self) {
-    const lc_context *context = lcb_context(L);
-    const lc_array *array = lcb_live(L, lcb_array_at(L, 2, "the value"));
-    LC_TRY(lc_check_not_recording(context));
-    if (self->must_be_writable) LC_TRY(lc_check_writable(array));
-    if (array->device == LC_CPU) LC_TRY(lc_host_access(array, !array->read_only));
-    lce_write_view(array, self->view);
-    return self->tensor ? lce_export(array, self->tensor) : LC_OK;
-}
-
-static int share(lua_State *L) {
-    LCB_RUN(L, try_share(L, lua_touserdata(L, 1)));
-    return 0;
+// The array at `index`, ready for the host; NULL after a failure.
+static const lc_array *shared_array(lua_State *L, int index, const void *destination) {
+    const lc_context *context = context_of(L);
+    if (!context) return NULL;
+    const lcb_array *handle = lcb_to_array(L, index);
+    lc_status status = lc_check_not_recording(context);
+    if (!destination) {
+        status = LC_FAIL(LC_INVALID, "the pointer for the result is NULL");
+    } else if (!handle) {
+        status =
+            LC_FAIL(LC_INVALID, "the value must be an array, got %s", lcb_describe(L, index).text);
+    } else if (!lcb_is_live(handle)) {
+        status = LC_FAIL(LC_INVALID, "the array has been freed");
+    } else if (status == LC_OK && handle->array.device == LC_CPU) {
+        status = lc_host_access(&handle->array, !handle->array.read_only);
+    }
+    return succeeds(status) ? &handle->array : NULL;
 }
 
 bool luacuda_to_view(lua_State *L, int index, luacuda_view *view) {
-    share_request self = {{share, index, .needs_module = true}, .view = view};
-    return serve(L, &self.base);
+    const lc_array *array = shared_array(L, index, view);
+    if (array) lce_write_view(array, view);
+    return array != NULL;
 }
 
 bool luacuda_to_dlpack(lua_State *L, int index, DLManagedTensor **tensor, bool *read_only) {
-    luacuda_view view = {0};
-    share_request self = {{share, index, .needs_module = true}, &view, tensor, !read_only};
-    *tensor = NULL;
-    if (serve(L, &self.base)) {
-        if (read_only) *read_only = view.read_only;
-        return true;
+    if (tensor) *tensor = NULL;
+    const lc_array *array = shared_array(L, index, tensor);
+    if (!array) return false;
+    if (array->read_only && !read_only) {
+        return luacuda_fail("the array is read-only, which this tensor cannot say; pass read_only, "
+                            "or export a copy");
     }
-    delete_tensor(*tensor); // a hook of the host's may raise after the binding has returned
-    *tensor = NULL;
-    return false;
-}
-
-typedef struct {
-    request base;
-    lc_status (*order)(lc_context *context, lc_device gpu, void *host_stream);
-    int gpu;
-    void *stream;
-} order_request;
-
-static int order_streams(lua_State *L) {
-    const order_request *self = lua_touserdata(L, 1);
-    lc_device gpu = LC_CPU;
-    lcb_check(L, lc_find_gpu(self->gpu, &gpu));
-    LCB_RUN(L, self->order(lcb_context(L), gpu, self->stream));
-    return 0;
+    if (read_only) *read_only = array->read_only;
+    return succeeds(lce_export(array, tensor));
 }
 
 bool luacuda_wait_for_stream(lua_State *L, int gpu, void *stream) {
-    order_request self = {{order_streams, .needs_module = true}, lc_follow_host, gpu, stream};
-    return serve(L, &self.base);
+    lc_context *context = context_of(L);
+    lc_device device = LC_CPU;
+    return context && succeeds(lc_find_gpu(gpu, &device)) &&
+           succeeds(lc_follow_host(context, device, stream));
 }
 
 bool luacuda_make_stream_wait(lua_State *L, int gpu, void *stream) {
-    order_request self = {{order_streams, .needs_module = true}, lc_lead_host, gpu, stream};
-    return serve(L, &self.base);
+    lc_context *context = context_of(L);
+    lc_device device = LC_CPU;
+    return context && succeeds(lc_find_gpu(gpu, &device)) &&
+           succeeds(lc_lead_host(context, device, stream));
 }
 
-static int sync_all(lua_State *L) {
-    lcb_check(L, lc_context_sync(lcb_context(L), LC_ALL_DEVICES));
-    return 0;
+bool luacuda_sync(lua_State *L) {
+    lc_context *context = context_of(L);
+    return context && succeeds(lc_context_sync(context, LC_ALL_DEVICES));
 }
-
-bool luacuda_sync(lua_State *L) { return serve(L, &(request){sync_all, .needs_module = true}); }

@@ -35,7 +35,7 @@ bool luacuda_push_memory(lua_State *L, const DLTensor *tensor, bool read_only,
                          void (*release)(void *owner), void *owner);
 
 // The same, with the tensor's deleter as `release`.
-bool luacuda_push_dlpack(lua_State *L, DLManagedTensor *tensor);
+bool luacuda_push_dlpack(lua_State *L, DLManagedTensor *tensor, bool read_only);
 
 #define LUACUDA_MAX_DIMS 8
 
@@ -75,27 +75,34 @@ static inline void luacuda_delete_versioned_(void *owner) {
     if (tensor && tensor->deleter) tensor->deleter(tensor);
 }
 
-static inline bool luacuda_push_dlpack_versioned(lua_State *L,
-                                                 struct DLManagedTensorVersioned *tensor) {
-    if (!tensor || tensor->version.major != DLPACK_MAJOR_VERSION) {
-        luacuda_delete_versioned_(tensor);
-        return luacuda_fail("the tensor is NULL, or its DLPack version is not 1");
-    }
-    return luacuda_push_memory(L, &tensor->dl_tensor,
-                               (tensor->flags & DLPACK_FLAG_BITMASK_READ_ONLY) != 0,
-                               luacuda_delete_versioned_, tensor);
-}
-
 static inline void luacuda_delete_export_(struct DLManagedTensorVersioned *tensor) {
     DLManagedTensor *plain = (DLManagedTensor *)tensor->manager_ctx;
     plain->deleter(plain);
     free(tensor);
 }
 
+static inline bool luacuda_push_dlpack_versioned(lua_State *L,
+                                                 struct DLManagedTensorVersioned *tensor) {
+    if (!tensor || tensor->version.major != DLPACK_MAJOR_VERSION) {
+        luacuda_delete_versioned_(tensor);
+        return luacuda_fail("the tensor is NULL, or its DLPack version is not 1");
+    }
+    const bool read_only = (tensor->flags & DLPACK_FLAG_BITMASK_READ_ONLY) != 0;
+    if (tensor->deleter != luacuda_delete_export_) {
+        return luacuda_push_memory(L, &tensor->dl_tensor, read_only, luacuda_delete_versioned_,
+                                   tensor);
+    }
+    DLManagedTensor *plain = (DLManagedTensor *)tensor->manager_ctx; // ours, come back
+    plain->dl_tensor = tensor->dl_tensor;
+    free(tensor);
+    return luacuda_push_dlpack(L, plain, read_only);
+}
+
 static inline bool luacuda_to_dlpack_versioned(lua_State *L, int index,
                                                struct DLManagedTensorVersioned **tensor) {
     DLManagedTensor *plain = NULL;
     bool read_only = false;
+    if (!tensor) return luacuda_fail("the pointer for the result is NULL");
     *tensor = NULL;
     if (!luacuda_to_dlpack(L, index, &plain, &read_only)) return false;
     *tensor = (struct DLManagedTensorVersioned *)calloc(1, sizeof **tensor);

@@ -36,7 +36,7 @@ static lc_status read_device(DLDevice device, lc_device *found) {
 lc_status lce_read_tensor(const DLTensor *tensor, lc_array *array) {
     if (!tensor) return LC_FAIL(LC_INVALID, "the tensor is NULL");
     if (tensor->ndim < 0 || tensor->ndim > LC_MAX_DIMS) {
-        return LC_FAIL(LC_INVALID, "the tensor has %d dimensions, and an array at most %d",
+        return LC_FAIL(LC_INVALID, "the tensor has %d dimensions, where an array has 0 to %d",
                        tensor->ndim, LC_MAX_DIMS);
     }
     if (tensor->ndim > 0 && !tensor->shape)
@@ -83,8 +83,19 @@ lc_status lce_export(const lc_array *array, DLManagedTensor **tensor) {
     if (!self) return LC_NO_HOST_MEMORY;
     lce_write_view(array, &self->view);
     self->managed = (DLManagedTensor){self->view.tensor, self, delete_export};
-    self->buffer = array->buffer;
+    self->buffer = lc_source_of(array->buffer);
     lc_buffer_retain(self->buffer);
     *tensor = &self->managed;
     return LC_OK;
+}
+
+static void call_deleter(void *owner) {
+    DLManagedTensor *tensor = owner;
+    tensor->deleter(tensor);
+}
+
+lc_lender lce_lender_of(DLManagedTensor *tensor) {
+    if (!tensor || !tensor->deleter) return (lc_lender){0};
+    const exported *own = tensor->deleter == delete_export ? tensor->manager_ctx : NULL;
+    return (lc_lender){call_deleter, tensor, own ? own->buffer : NULL};
 }

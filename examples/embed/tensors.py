@@ -37,7 +37,7 @@ def bind_checked(name: str, *parameters: Any) -> Any:
     return function
 
 
-push_dlpack = bind_checked("luacuda_push_dlpack", c_void_p)
+push_dlpack = bind_checked("luacuda_push_dlpack", c_void_p, c_bool)
 to_dlpack = bind_checked("luacuda_to_dlpack", c_int, c_void_p, c_void_p)
 wait_for_stream = bind_checked("luacuda_wait_for_stream", c_int, c_void_p)
 make_stream_wait = bind_checked("luacuda_make_stream_wait", c_int, c_void_p)
@@ -51,7 +51,7 @@ def push(state: c_void_p, tensor: Any) -> None:
     capsule = tensor.__dlpack__(stream=LEGACY_DEFAULT_STREAM if kind == CUDA else None)
     managed = open_capsule(capsule, UNUSED)
     rename_capsule(capsule, USED)  # Lua calls its deleter now
-    push_dlpack(state, managed)
+    push_dlpack(state, managed, False)
     if kind == CUDA:
         wait_for_stream(state, gpu, LEGACY_DEFAULT_STREAM)
 

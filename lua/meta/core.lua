@@ -55,6 +55,7 @@
 ---@field gather fun(variant: luacuda.Variant): boolean, ...
 ---@field launch_generated fun(variant: luacuda.Variant, space: any, ...)
 ---@field launch_known fun(by_key: any, config: any, ...): boolean?
+---@field running fun(): thread
 ---@field read_capture fun(capture: luacuda.Capture): any
 ---@field native fun(source: string, name: string, ...: string): luacuda.Kernel
 ---@field signature fun(...): string?, string?

@@ -109,7 +109,18 @@ static int export_tensor(lua_State *L) {
 }
 
 static int import_tensor(lua_State *L) {
-    return finish(L, luacuda_push_dlpack(L, address_at(L, 1)), 1, 1);
+    return finish(L, luacuda_push_dlpack(L, address_at(L, 1), false), 1, 1);
+}
+
+// Resumes a coroutine with the array for a tensor, pushed straight onto it. Returns what it
+// returns.
+static int resume_with(lua_State *L) {
+    lua_State *thread = lua_tothread(L, 1);
+    int results = 0;
+    finish(L, luacuda_push_dlpack(thread, address_at(L, 2), false), 2, 0);
+    lua_resume(thread, L, 1, &results);
+    lua_xmove(thread, L, results);
+    return results;
 }
 
 static void *call_deleter(void *tensor) {
@@ -154,6 +165,7 @@ const luaL_Reg host_tensor_functions[] = {
     {"view", view},
     {"export", export_tensor},
     {"import", import_tensor},
+    {"resume_with", resume_with},
     {"delete", delete_on_another_thread},
     {"through_versioned", through_versioned},
     {"wait_for_stream", wait_for_stream},

@@ -1,7 +1,14 @@
--- A busted output handler: each failure in full, then one line of counts.
+-- A busted output handler: each failure in full, then one line of counts. VERBOSE=1 lists each case.
 return function()
   local busted = require("busted")
   local handler = require("busted.outputHandlers.base")()
+
+  if os.getenv("VERBOSE") then
+    busted.subscribe({ "test", "end" }, function(test)
+      io.stderr:write(("%6.2f s  %s\n"):format(test.duration or 0, test.name))
+      return nil, true
+    end)
+  end
 
   busted.subscribe({ "exit" }, function()
     for _, list in ipairs({ handler.failures, handler.errors }) do

@@ -59,7 +59,7 @@ end
 ---@param parameters luacuda.Type[]
 ---@param widest table<table, luacuda.Type> by local
 ---@return luacuda.Inferred inferred
----@return table<integer, any> mistakes
+---@return table<integer, string> mistakes
 local function follow(program, fn, prototype, parameters, widest)
   local inferred, mistakes, waiting = { parameters = parameters, states = {}, exits = {}, results = {} }, {}, {}
   local function reach(at, state)
@@ -77,10 +77,10 @@ local function follow(program, fn, prototype, parameters, widest)
   reach(1, start)
   while waiting[1] do
     local at = table.remove(waiting)
-    local step = setmetatable({ program = program, fn = fn, prototype = prototype, state = inferred.states[at], at = at,
-      site = site_text(file, prototype.code[at].line) }, Step)
-    local ok, exits = pcall(step.exits, step)
-    inferred.exits[at], mistakes[at] = ok and exits or {}, not ok and exits or nil
+    local step = { program = program, fn = fn, prototype = prototype, state = inferred.states[at], at = at }
+    step.site = site_text(file, prototype.code[at].line)
+    local mistake, exits = check.attempt(Step.exits, setmetatable(step, Step))
+    inferred.exits[at], mistakes[at] = exits or {}, mistake
     for _, exit in ipairs(inferred.exits[at]) do
       local state = { top = exit.top or 0 }
       for register, of in pairs(step.state) do
@@ -123,7 +123,7 @@ return function(program, fn, parameters)
   local inferred, mistakes = follow(program, fn, prototype, parameters, {})
   for at, instruction in ipairs(prototype.code) do
     if mistakes[at] then
-      check.about(("%s:%d"):format(debug.getinfo(fn, "S").short_src, instruction.line), error, mistakes[at], 0)
+      check.fail("%s:%d: %s", debug.getinfo(fn, "S").short_src, instruction.line, mistakes[at])
     end
   end
   join_results(inferred, #prototype.code)

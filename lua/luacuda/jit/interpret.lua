@@ -3,7 +3,7 @@ local check = require("luacuda.check")
 local core = require("luacuda.core")
 
 local cu = core.functions
-local current ---@type integer[]?
+local current = setmetatable({}, { __mode = "k" }) ---@type table<thread, integer[]> the index, by coroutine
 
 local interpret = { intrinsics = {} }
 
@@ -69,7 +69,7 @@ end
 
 ---@return integer ...
 function interpret.intrinsics.index()
-  return table.unpack(current or error("index: this works only inside a kernel made by cu.jit", 2))
+  return table.unpack(current[core.running()] or error("index: this works only inside a kernel made by cu.jit", 2))
 end
 
 ---@param array any
@@ -111,9 +111,10 @@ function interpret.run(fn, space, arguments)
   for i = 1, arguments.n do
     arguments[i] = cu.is_array(arguments[i]) and guard(arguments[i]) or arguments[i]
   end
-  local outer, index = current, {}
-  local _ <close> = setmetatable({}, { __close = function() current = outer end })
-  current = index
+  local thread = core.running()
+  local outer, index = current[thread], {}
+  local _ <close> = setmetatable({}, { __close = function() current[thread] = outer end })
+  current[thread] = index
   local function visit(axis)
     if axis > #space then
       return fn(table.unpack(arguments, 1, arguments.n))

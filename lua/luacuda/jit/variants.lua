@@ -6,7 +6,7 @@ local is_array, signature = core.functions.is_array, core.signature
 
 local MOST_KEPT = 8 -- for one key
 
---- csrc/bind/generated.c reads these fields too.
+--- csrc/bind/jit_launch.c reads these fields too.
 ---@class luacuda.Variant
 ---@field source string
 ---@field captures luacuda.Capture[]
@@ -30,6 +30,7 @@ Variants.__index = Variants
 ---@return luacuda.Variants
 function Variants.new(fn, options)
   check.library("debug", "getinfo", "getupvalue")
+  check.library("string", "dump")
   local about = type(fn) == "function" and debug.getinfo(fn, "Su")
   check.that(about and about.what ~= "C", "argument 1", "a function written in Lua", fn)
   options = check.options(options, "check", "fma")

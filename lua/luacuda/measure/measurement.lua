@@ -35,6 +35,7 @@ Measurement.__index = Measurement
 ---@return any options
 function Measurement.read_options(given, ...)
   check.core(core.check_measurable)
+  check.library("_G", "collectgarbage")
   local options = { budget = 0.5 } ---@type table<string, any>
   for name, value in pairs(check.options(given, "budget", "loops", "samples", "cold", ...)) do
     options[name] = value

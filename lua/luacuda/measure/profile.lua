@@ -127,6 +127,7 @@ return function(fn, options)
   options = check.arguments("profile", function()
     check.callable(fn, "argument 1")
     check.core(core.check_measurable)
+    check.library("_G", "collectgarbage")
     check.type(check.options(options, "title").title or "", "title", "string")
     return options or {}
   end)

@@ -175,7 +175,14 @@ static int launch_known(lua_State *L) {
     return 0;
 }
 
-const lcb_function lcb_generated_functions[] = {
+// coroutine.running, which a host may have left out while it runs coroutines of its own.
+static int running(lua_State *L) {
+    lua_pushthread(L);
+    return 1;
+}
+
+const lcb_function lcb_jit_functions[] = {
+    {"running", running, LCB_INTERNAL, 0},
     {"signature", signature, LCB_INTERNAL, 0},
     {"read_capture", read_capture, LCB_INTERNAL, 0},
     {"gather", gather, LCB_INTERNAL, 0},
