@@ -40,58 +40,59 @@ static int signature(lua_State *L) {
     return 2;
 }
 
-// Pushes the value that the capture at `index` names.
-static void push_captured(lua_State *L, int index) {
-    const bool is_upvalue = lua_getfield(L, index, "from") == LUA_TFUNCTION;
-    lua_getfield(L, index, "key");
-    if (is_upvalue) {
+// Replaces a function and an upvalue's number, or a table and a key, by the value that they name.
+static void read_named(lua_State *L) {
+    if (lua_type(L, -2) == LUA_TFUNCTION) {
         if (!lua_getupvalue(L, -2, (int)lua_tointeger(L, -1))) lua_pushnil(L);
-        lua_replace(L, -2);
+        lua_copy(L, -1, -3);
+        lua_pop(L, 2);
     } else {
         lua_gettable(L, -2);
+        lua_replace(L, -2);
     }
-    lua_replace(L, -2);
 }
 
 static int read_capture(lua_State *L) {
-    luaL_checktype(L, 1, LUA_TTABLE);
-    push_captured(L, 1);
+    lua_settop(L, 2);
+    read_named(L);
     return 1;
 }
 
-// Replaces the capture at the top of the stack by its value if that is passed, or else by nothing.
-// False if the value is not as it was compiled.
-static bool take_capture(lua_State *L) {
-    const int capture = lua_gettop(L), value = capture + 1;
-    push_captured(L, capture);
-    const bool is_passed = lua_getfield(L, capture, "signature") == LUA_TSTRING;
+// A variant's `checks` has their count at 0, and these entries for each capture. The signature is
+// false for a value that is not passed; the last is the value that was compiled in, or the list
+// itself if none was.
+enum { FROM = 1, KEY, SIGNATURE, COMPILED_IN, CHECK_SIZE = COMPILED_IN };
+
+// Pushes the capture's value if that is passed. False if it is not as it was compiled.
+static bool push_capture(lua_State *L, int checks, lua_Integer start) {
+    lua_rawgeti(L, checks, start + FROM);
+    lua_rawgeti(L, checks, start + KEY);
+    read_named(L);
+    lua_rawgeti(L, checks, start + COMPILED_IN);
+    if (!lua_rawequal(L, -1, -2) && !lua_rawequal(L, -1, checks)) return false;
+    const bool is_passed = lua_rawgeti(L, checks, start + SIGNATURE) == LUA_TSTRING;
     char code[CODE_SIZE];
-    if (is_passed && (lua_rawlen(L, -1) != CODE_SIZE || !write_code(L, value, code) ||
+    if (is_passed && (lua_rawlen(L, -1) != CODE_SIZE || !write_code(L, -3, code) ||
                       memcmp(code, lua_tostring(L, -1), CODE_SIZE) != 0)) {
         return false;
     }
-    if (!is_passed || lua_getfield(L, capture, "pinned") != LUA_TNIL) {
-        lua_getfield(L, capture, "value");
-        if (!lua_rawequal(L, -1, value)) return false;
-    }
-    lua_copy(L, value, capture);
-    lua_settop(L, capture - !is_passed);
+    lua_pop(L, is_passed ? 2 : 3);
     return true;
 }
 
 // Pushes the values that the variant at `index` passes; if one of its captures has changed,
 // nothing.
 static bool push_captures(lua_State *L, int index) {
-    const int top = lua_gettop(L);
-    luaL_checkstack(L, LC_MAX_PARAMETERS + LUA_MINSTACK, "or not enough memory");
-    bool holds = lua_getfield(L, index, "captures") == LUA_TTABLE;
-    const lua_Integer count = (lua_Integer)lua_rawlen(L, -1);
-    for (lua_Integer i = 1; holds && i <= count; i++) {
-        holds = lua_gettop(L) - top <= LC_MAX_PARAMETERS &&
-                lua_rawgeti(L, top + 1, i) == LUA_TTABLE && take_capture(L);
-    }
-    if (holds) lua_remove(L, top + 1);
-    if (!holds) lua_settop(L, top);
+    const int checks = lua_gettop(L) + 1;
+    bool holds = lua_getfield(L, index, "checks") == LUA_TTABLE;
+    if (holds) lua_rawgeti(L, checks, 0);
+    const int count = holds ? (int)lc_min(lua_tointeger(L, -1), LC_MIB) : 0;
+    lua_settop(L, checks);
+    luaL_checkstack(L, count + LUA_MINSTACK, "or not enough memory");
+    for (lua_Integer i = 0; holds && i < count; i++)
+        holds = push_capture(L, checks, i * CHECK_SIZE);
+    if (holds) lua_remove(L, checks);
+    if (!holds) lua_settop(L, checks - 1);
     return holds;
 }
 

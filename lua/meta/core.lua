@@ -56,7 +56,7 @@
 ---@field launch_generated fun(variant: luacuda.Variant, space: any, ...)
 ---@field launch_known fun(by_key: any, config: any, ...): boolean?
 ---@field running fun(): thread
----@field read_capture fun(capture: luacuda.Capture): any
+---@field read_capture fun(from: function|table, key: any): any
 ---@field native fun(source: string, name: string, ...: string): luacuda.Kernel
 ---@field signature fun(...): string?, string?
 ---@field overlap fun(a: luacuda.Array, b: luacuda.Array): boolean

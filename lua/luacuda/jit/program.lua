@@ -71,7 +71,7 @@ function Program:capture(from, key)
     end
   end
   local capture = { from = from, key = key }
-  capture.value = core.read_capture(capture)
+  capture.value = core.read_capture(from, key)
   capture.signature = core.signature(capture.value)
   if is_array(capture.value) and not capture.signature then
     check.fail("a captured array has been freed")
@@ -214,8 +214,16 @@ function Program:variant(device, ndim, entry, share)
   for i, of in ipairs(self.inputs) do
     mask = mask | (of.ndim and (self.written[i] or self.written.any) and 1 << i - 1 or 0)
   end
+  local checks = { [0] = #self.captures }
+  for i, capture in ipairs(self.captures) do
+    local entries = { capture.from, capture.key, capture.signature or false, capture.value }
+    if capture.signature and not capture.pinned then
+      entries[4] = checks
+    end
+    table.move(entries, 1, 4, 4 * i - 3, checks)
+  end
   local source = self:source(device, ndim, entry)
-  return { source = source, captures = self.captures, device = device, share = share, mask = mask }
+  return { source = source, checks = checks, device = device, share = share, mask = mask }
 end
 
 return Program

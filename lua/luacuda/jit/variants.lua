@@ -9,7 +9,7 @@ local MOST_KEPT = 8 -- for one key
 --- csrc/bind/jit_launch.c reads these fields too.
 ---@class luacuda.Variant
 ---@field source string
----@field captures luacuda.Capture[]
+---@field checks any[] its captures, laid out for that file
 ---@field device string
 ---@field share integer how many indexes a GPU's thread does; 0 for a grid
 ---@field mask integer a bit for each input that may be written
