@@ -92,13 +92,12 @@ test-soak: spec-build
 	@$(IN_TREE) LUACUDA_CACHE_DIR='$(CURDIR)/build/kernel-cache' $(LUA) spec/soak.lua $(SOAK_SECONDS)
 
 TOOL ?= memcheck
-# racecheck takes minutes over one large product, and cuBLAS's kernels are not ours to check.
-RACECHECK := $(filter racecheck,$(TOOL))
-test-compute-sanitizer: RUNNER := compute-sanitizer --tool $(TOOL) --error-exitcode 1 --target-processes application-only \
-	$(if $(RACECHECK),--kernel-name-exclude 'regex=gemm|gemv|nvjet|cutlass|cublas')
+# racecheck takes minutes over a vast product. Do not filter out cuBLAS's kernels to save time: with
+# any filter, CUDA 13.0's racecheck faults in an integer product.
+test-compute-sanitizer: RUNNER := compute-sanitizer --tool $(TOOL) --error-exitcode 1 --target-processes application-only
 test-compute-sanitizer: spec-build
 	@LUACUDA_SPEC_NEEDS_GPU=1 LUACUDA_POOL=0 $(BUSTED) --tags=gpu --exclude-tags=large,process,overlap,allocation \
-		$(if $(RACECHECK),--exclude-tags=vast)
+		$(if $(filter racecheck,$(TOOL)),--exclude-tags=vast)
 
 C_FILES = $(shell find csrc kernels spec examples -name '*.[ch]' -o -name '*.inc' -o -name '*.cuh')
 format:

@@ -72,6 +72,27 @@ describe("a lack of memory #allocation", function()
     end
   end)
 
+  outside.each_device(it, pending, function(device, it_here)
+    it_here("in a first use, of a library, a kernel or a stream, is not remembered #process", function()
+      local output, ok = hosted.run_apart("", function(device)
+        for _, name in ipairs({ "products", "kernels", "streams", "measuring" }) do
+          local granted = 0
+          repeat
+            local before = host.holdings()
+            local work = require("spec.host.workload")[name]
+            local injected, ok, problem = host.failing("native", granted, 1e6, function() work({ device = device }) end)
+            assert.is_true(ok or injected and problem:find("memory") ~= nil, problem)
+            support.live_bytes()
+            cu.trim()
+            granted = granted + (host.holdings() == before and 1 or 0) -- what was kept is not asked for again
+            assert.is_true(granted < 1000 and os.clock() < 100, "it leaks at each try")
+          until not injected
+        end
+      end, device)
+      assert.is_true(ok, output)
+    end)
+  end)
+
   outside.it_on("cuda:0", it, pending)("while a stream is made leaves nothing of it", function()
     hosted.run(function()
       local streams, failures = { cu.stream() }, 0

@@ -117,7 +117,7 @@ describe("#loops matmul", function()
       end
     end)
 
-    it("takes an extent over 65535 in any position", function()
+    it("takes an extent over 65535 in any position #vast", function()
       for _, dtype in ipairs({ "float32", "int32" }) do
         for _, size in ipairs(
           { { 1, 70001, 2, 3 }, { 1, 2, 70001, 3 }, { 1, 5, 5, 70001 }, { 70001, 2, 2, 3 }, { 1, 70001, 32, 65 } }) do

@@ -1,5 +1,5 @@
 -- soak.lua SECONDS: mixed work on the GPU (or with none, the CPU), which must end with the memory it had after
--- its first tenth. `make test-soak` runs it. Other users of the card must be gone at both those times.
+-- its first tenth. `make test-soak` runs it. Nothing else may be using the card.
 local hosted = require("spec.support.hosted")
 local folder <close> = require("spec.support").folder()
 
@@ -14,7 +14,7 @@ hosted.run(function(seconds, folder)
     for _, work in pairs(workload) do
       work(on, folder)
     end
-    local n = math.random(1500)
+    local n = 37 * math.random(40) -- few sizes, since cuBLAS keeps a note of each new one
     local a = cu.ones({ n, n }, { dtype = ({ "float32", "int32", "float16" })[rounds % 3 + 1] }):to_device(on.device)
     kept[math.random(16)] = host.import(host.export(cu.matmul(a, a, { precision = "split" })))
     assert.has_error(function() cu.empty(1 << 50, on) end)

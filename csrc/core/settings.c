@@ -12,13 +12,14 @@
 
 char **lc_environment(void) { return __atomic_load_n(&environ, __ATOMIC_ACQUIRE); }
 
-void *lc_open_with_variables(const char *library, const char *const *variables, int count) {
+lc_status lc_open_with_variables(const char *library, const char *const *variables, int count,
+                                 void **handle) {
     static void **kept; // each stand-in, after a link to the last: another thread may be reading it
     char **own = lc_environment();
     size_t length = 0;
     while (own && own[length]) length++;
     void **block = calloc(1 + (size_t)count + length + 1, sizeof *block);
-    if (!block) return NULL;
+    if (!block) return LC_NO_HOST_MEMORY;
     block[0] = kept;
     kept = block;
 
@@ -27,9 +28,9 @@ void *lc_open_with_variables(const char *library, const char *const *variables, 
            (size_t)count * sizeof *stand_in); // first, since getenv stops there
     if (own) memcpy(stand_in + count, own, length * sizeof *own);
     __atomic_store_n(&environ, stand_in, __ATOMIC_RELEASE);
-    void *handle = dlopen(library, RTLD_NOW | RTLD_LOCAL);
+    *handle = dlopen(library, RTLD_NOW | RTLD_LOCAL);
     __atomic_store_n(&environ, own, __ATOMIC_RELEASE);
-    return handle;
+    return LC_OK;
 }
 
 static const int signals[] = {SIGINT, SIGTERM, SIGXFSZ};

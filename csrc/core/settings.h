@@ -1,6 +1,8 @@
 // The host program's process-wide settings, which the libraries that we call read or disturb.
 #pragma once
 
+#include "core/status.h"
+
 #include <locale.h>
 
 // `environ`, read so that it cannot tear against lc_open_with_variables.
@@ -8,7 +10,9 @@ char **lc_environment(void);
 
 // dlopen, for a library that reads variables ("NAME=value", which must outlive the process) as it
 // loads. The host's own environment is never written, so its threads can go on reading it.
-void *lc_open_with_variables(const char *library, const char *const *variables, int count);
+// `handle` is what dlopen returns.
+lc_status lc_open_with_variables(const char *library, const char *const *variables, int count,
+                                 void **handle);
 
 // Around a call of NVRTC, which the last of several at once undoes. It puts signal handlers back
 // with signal(), which loses their flags; it raises the stack's limit; and version 12 leaves

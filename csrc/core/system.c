@@ -88,6 +88,7 @@ lc_status lc_run_once(lc_once *once, lc_status (*attempt)(void)) {
         LC_LOCKED(LC_LOCK_ONCE);
         if (!once->state) {
             once->status = attempt();
+            if (once->status == LC_NO_MEMORY) return LC_NO_MEMORY;
             snprintf(once->message, sizeof once->message, "%s", lc_message());
             once->state = 1;
         }

@@ -38,5 +38,6 @@ typedef struct {
     char message[512];
 } lc_once;
 
-// Runs `attempt` the first time; later calls repeat its status and message. Attempts do not nest.
+// Runs `attempt` the first time; later calls repeat its status and message, unless it only lacked
+// memory. Attempts do not nest.
 lc_status lc_run_once(lc_once *once, lc_status (*attempt)(void));

@@ -47,12 +47,12 @@ static const char *fitting_core(void) {
 }
 
 // It reads both variables while it loads, and never again.
-static void *load_tuned(const char *name) {
+static lc_status load_tuned(const char *name, void **library) {
     static char core[48];
     const bool chooses = fitting_core() && !getenv("OPENBLAS_CORETYPE");
     if (chooses) snprintf(core, sizeof core, "OPENBLAS_CORETYPE=%s", fitting_core());
     return lc_open_with_variables(name, (const char *const[]){"OPENBLAS_NUM_THREADS=1", core},
-                                  1 + chooses);
+                                  1 + chooses, library);
 }
 
 static bool core_is_outdated(void) {
@@ -69,8 +69,8 @@ static void reset_turns(void) { sem_init(&turns, 0, (unsigned)callers); }
 static lc_status open_library(void) {
     static const lc_symbol symbols[] = {FUNCTIONS(SYMBOL)};
     void *hosts = dlopen("libopenblas.so.0", RTLD_NOW | RTLD_NOLOAD), *library = hosts;
-    if (!library) library = load_tuned("libopenblas.so.0");
-    if (!library) library = load_tuned(LC_OPENBLAS_DIR "/libopenblas.so.0");
+    if (!library) LC_TRY(load_tuned("libopenblas.so.0", &library));
+    if (!library) LC_TRY(load_tuned(LC_OPENBLAS_DIR "/libopenblas.so.0", &library));
     if (!library) {
         return LC_FAIL(LC_UNAVAILABLE,
                        "float products on the CPU need OpenBLAS; install libopenblas0 (%s)",
