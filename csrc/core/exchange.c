@@ -71,28 +71,31 @@ static bool may_repeat_elements(const lc_array *array) {
     return false;
 }
 
-lc_status lc_borrow(lc_context *context, lc_array *array, lc_lender lender) {
+// Checks a lent array, and gives the bytes that it spans.
+static lc_status examine(lc_array *array, int64_t *below, int64_t *bytes) {
     static _Alignas(256) char nowhere[1]; // to a job, a NULL operand is a constant
-    int64_t below = 0, bytes = 0;
     LC_TRY(lc_shape_check(&array->shape, array->dtype));
     if (lc_array_size(array) == 0) {
         lc_array_set_row_major(array, &array->shape);
         array->data = nowhere;
-    } else {
-        for (int axis = 0; axis < array->shape.ndim; axis++) {
-            if (array->shape.extents[axis] == 1)
-                array->strides[axis] = 1; // lenders leave any value
-        }
-        LC_TRY(measure(array, &below, &bytes));
-        array->read_only = array->read_only || may_repeat_elements(array);
+        return LC_OK;
     }
-    if (array->device != LC_CPU &&
-        bytes > 0) { // a stray pointer would spoil the host's context too
-        const lc_backend *backend = lc_backend_of(array->device);
-        LC_TRY(backend->check_address(array->device, array->data - below));
-        LC_TRY(backend->check_address(array->device, array->data - below + bytes - 1));
+    // Lenders leave any value as the stride of an extent of 1.
+    for (int axis = 0; axis < array->shape.ndim; axis++) {
+        if (array->shape.extents[axis] == 1) array->strides[axis] = 1;
     }
+    LC_TRY(measure(array, below, bytes));
+    array->read_only = array->read_only || may_repeat_elements(array);
+    if (array->device == LC_CPU) return LC_OK;
+    // A stray pointer would spoil the host's context too.
+    const lc_backend *backend = lc_backend_of(array->device);
+    LC_TRY(backend->check_address(array->device, array->data - *below));
+    return backend->check_address(array->device, array->data - *below + *bytes - 1);
+}
 
+lc_status lc_borrow(lc_context *context, lc_array *array, lc_lender lender) {
+    int64_t below = 0, bytes = 0;
+    LC_TRY(examine(array, &below, &bytes));
     loan *made = calloc(1, sizeof *made);
     if (!made) return LC_NO_HOST_MEMORY;
     made->base = (lc_buffer){.data = array->data - below,

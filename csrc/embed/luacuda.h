@@ -1,5 +1,5 @@
-// luacuda for programs that embed Lua 5.4. Tensors are DLPack's, and
-// docs/embedding.md has the rules. Build with `pkg-config --cflags --libs luacuda lua5.4`.
+// luacuda for programs that embed Lua 5.4. Tensors are DLPack's; docs/embedding.md has the rules.
+// Build with `pkg-config --cflags --libs luacuda lua5.4`.
 //
 // The functions that return bool never raise a Lua error. After a failure they leave the stack as
 // it was, and luacuda_error says why. They open the module if the state has not yet done so.
@@ -53,8 +53,10 @@ bool luacuda_to_view(lua_State *L, int index, luacuda_view *view);
 // say so.
 bool luacuda_to_dlpack(lua_State *L, int index, DLManagedTensor **tensor, bool *read_only);
 
-// `stream` is a cudaStream_t or CUstream of GPU number `gpu`; NULL is the default stream. Neither
-// blocks. What Lua queues from now on starts after all that `stream` holds now.
+// Neither of the next two blocks. `stream` is a cudaStream_t or CUstream of GPU number `gpu`, or
+// NULL for the default stream.
+
+// What Lua queues from now on starts after all that `stream` holds now.
 bool luacuda_wait_for_stream(lua_State *L, int gpu, void *stream);
 // What `stream` is given from now on starts after all that Lua has queued.
 bool luacuda_make_stream_wait(lua_State *L, int gpu, void *stream);
