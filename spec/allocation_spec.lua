@@ -30,10 +30,10 @@ local function fail_each(name, device, allocator, refused, folder)
   end
   _G.lent = cu.ones(5, { device = device })
   run()
-  for granted = 0, name == "products" and 200 or -1 do -- the kernel that takes over stays loaded, and is no leak
-    if not host.failing("native", granted, 1, run) then
-      break
-    end
+  -- With no workspace a GPU's product falls back on these kernels, which stay loaded and are no leak.
+  for _, dtype in ipairs({ "int16", "float16", "float32" }) do
+    local a = cu.ones({ 2, 70, 70 }, { dtype = dtype, device = device })
+    cu.matmul(a:unsqueeze(2), a)
   end
   local before, granted, lost = holdings(), 0, host.lost_finalizers()
   repeat
