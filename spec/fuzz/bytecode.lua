@@ -36,7 +36,7 @@ return function(count)
   end
   local fn, source
   for turn = 0, count - 1 do
-    if turn % 50 == 0 then
+    if turn % math.max(50, count // 1000) == 0 then -- a translation takes as long as 200 readings
       fn, source = random_program(math.random(1 << 40))
       source = reworded(source)
       local chunk = load(source, "=program")
