@@ -80,8 +80,7 @@ static bool push_capture(lua_State *L, int checks, lua_Integer start) {
     return true;
 }
 
-// Pushes the values that the variant at `index` passes; if one of its captures has changed,
-// nothing.
+// Pushes the values that the variant at `index` passes, unless one of its captures has changed.
 static bool push_captures(lua_State *L, int index) {
     const int checks = lua_gettop(L) + 1;
     bool holds = lua_getfield(L, index, "checks") == LUA_TTABLE;
@@ -138,8 +137,7 @@ static int launch_generated(lua_State *L) {
     return 0;
 }
 
-// For {threads = ...} alone, its rank, and the space takes the table's place. GRID for {grid,
-// block}.
+// GRID for a grid and a block. For `threads` alone, its rank, and it takes the table's place.
 static int read_kind(lua_State *L) {
     const int top = lua_gettop(L);
     const lcb_options options = lcb_read_options(

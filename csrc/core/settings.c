@@ -24,8 +24,8 @@ lc_status lc_open_with_variables(const char *library, const char *const *variabl
     kept = block;
 
     char **stand_in = (char **)block + 1;
-    memcpy(stand_in, variables,
-           (size_t)count * sizeof *stand_in); // first, since getenv stops there
+    // Ours go first, since getenv stops at the first match.
+    memcpy(stand_in, variables, (size_t)count * sizeof *stand_in);
     if (own) memcpy(stand_in + count, own, length * sizeof *own);
     __atomic_store_n(&environ, stand_in, __ATOMIC_RELEASE);
     *handle = dlopen(library, RTLD_NOW | RTLD_LOCAL);

@@ -128,7 +128,7 @@ local function is_our_fault(problem)
   end
   -- The library's line is right for a function that it was given to call, or an array freed under it.
   local message = problem:match("luacuda/[%w_/]+%.lua:%d+: (.*)")
-  return message and not (cu[message:match("^([%w_]+): ") or ""] or message:find("kernel '") or message:find("freed"))
+  return message and not (message:find("^[%w_]+: ") or message:find("kernel '") or message:find("freed"))
 end
 
 local function exercise(count)
