@@ -156,14 +156,19 @@ local function exercise(count)
       local place = target.name .. tostring(result):gsub(".*(luacuda/[%w_/]+%.lua:%d+:).*", "%1")
       faults[place] = faults[place] or ("%s %s\n  %s"):format(target.name, describe(arguments, 3), result)
     end
+    if turn % 50 == 0 then
+      collectgarbage()
+    end
     cu.threads(threads)
     pcall(cu.sync) -- a GPU reports a stray index at the next wait
   end
   return faults, ("%d calls of %d functions, %d of them good"):format(count, #targets, succeeded)
 end
 
-return function(count)
+-- An odd seed replays exactly. With an even one, finalizers also run in mid-call, at times that vary.
+return function(count, seed)
   _G.print = nothing
+  collectgarbage(seed % 2 == 0 and "restart" or "stop")
   local faults, summary = exercise(count)
   for _ = 1, 5 do -- each finalizer may make another array
     values.arrays, values.objects = {}, {}

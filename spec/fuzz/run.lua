@@ -5,7 +5,7 @@ local fuzz = require("spec.fuzz." .. name)
 math.randomseed(math.tointeger(seed))
 require("luacuda").seed(math.tointeger(seed))
 
-local faults, summary = fuzz(math.tointeger(count))
+local faults, summary = fuzz(math.tointeger(count), math.tointeger(seed))
 for _, fault in pairs(faults) do
   io.write(fault, "\n")
 end

@@ -63,7 +63,7 @@ local FUNCTIONS = {
   function() error(setmetatable({}, { __name = "mine" })) end,
   function() coroutine.yield() end,
   free_one,
-  function() collectgarbage("step") end,
+  function() collectgarbage() end,
   cu.add,
   cu.sum,
 }
