@@ -112,8 +112,10 @@ local function call(target, arguments)
 end
 
 local function describe(value, depth)
-  if type(value) ~= "table" or depth == 0 then
+  if type(value) ~= "table" then
     return select(2, pcall(tostring, value)):match("[^\n]*"):sub(1, 60)
+  elseif depth == 0 then -- its __tostring would change the run
+    return "{...}"
   end
   local parts = {}
   for key, entry in next, value do
