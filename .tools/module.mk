@@ -18,7 +18,7 @@ include $(CONFIG)
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(WERROR)
 # No fused multiply-adds, so that every vector level and the GPU round alike.
-LANGUAGE := -std=gnu11 -D_GNU_SOURCE -fopenmp -ffp-contract=off -fno-math-errno -fno-trapping-math
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE -fopenmp-simd -ffp-contract=off -fno-math-errno -fno-trapping-math
 INCLUDES := -Icsrc -I. $(LUA_CFLAGS) $(OPENBLAS_CFLAGS) $(OPTIONAL_CFLAGS) $(DLPACK_CFLAGS) \
 	-DLC_OPENBLAS_DIR='"$(OPENBLAS_DIR)"'
 SOURCES := $(wildcard csrc/core/*.c csrc/cpu/*.c csrc/bind/*.c)
@@ -49,10 +49,10 @@ LIBS := -pthread -ldl $(OPTIONAL_LIBS) -lm
 COMPILE = $(CC) $(CFLAGS) $(SANITIZE) $(LANGUAGE) $(WARNINGS) $(INCLUDES) -fPIC -fvisibility=hidden \
 	-fno-plt -MMD -MP -c $< -o $@
 
-# nodelete: lua_close would otherwise unload the code that OpenMP's threads are waiting in.
+# nodelete: lua_close would otherwise unload the code that the helper threads are waiting in.
 $(MODULE): $(OBJECTS)
 	@mkdir -p $(@D)
-	@$(CC) -shared $(CFLAGS) $(LINK_TIME) $(LDFLAGS) $(SANITIZE) -fopenmp -Wl,-z,nodelete $^ -o $@ $(LIBS)
+	@$(CC) -shared $(CFLAGS) $(LINK_TIME) $(LDFLAGS) $(SANITIZE) -Wl,-z,nodelete $^ -o $@ $(LIBS)
 	@echo "Built $@ $(if $(CUDA_INCLUDE_DIR),with the CUDA Toolkit in $(CUDA_INCLUDE_DIR:/include=),for the CPU only: no CUDA Toolkit was found or wanted)"
 
 $(BUILD)/objects/%.o: csrc/%.c $(CONFIG)
@@ -88,7 +88,7 @@ PREFIX ?= /usr/local
 install: library
 	install -D -m 644 -t '$(DESTDIR)$(PREFIX)/include' csrc/embed/luacuda.h
 	install -D -m 644 -t '$(DESTDIR)$(PREFIX)/lib' $(LIBRARY)
-	@sed 's|@PREFIX@|$(PREFIX)|; s|@VERSION@|$(VERSION)|; s|@CFLAGS@|$(DLPACK_CFLAGS)|; s|@LIBS@|-lgomp $(LIBS)|' \
+	@sed 's|@PREFIX@|$(PREFIX)|; s|@VERSION@|$(VERSION)|; s|@CFLAGS@|$(DLPACK_CFLAGS)|; s|@LIBS@|$(LIBS)|' \
 		.tools/luacuda.pc.in >$(BUILD)/luacuda.pc
 	install -D -m 644 -t '$(DESTDIR)$(PREFIX)/lib/pkgconfig' $(BUILD)/luacuda.pc
 
@@ -101,7 +101,7 @@ helper: $(BUILD)/spec_helper.so $(if $(HAS_DLPACK),$(BUILD)/spec_host.so)
 $(BUILD)/spec_helper.so: spec/support/helper.c $(CONFIG)
 	@$(SPEC_COMPILE) $<
 $(BUILD)/spec_host.so: $(HOST_SOURCES) spec/host/host.h $(LIBRARY)
-	@$(SPEC_COMPILE) $(SANITIZE) -Icsrc/embed $(DLPACK_CFLAGS) $(filter-out %.h,$^) -lgomp $(LIBS) -Wl,-z,nodelete \
+	@$(SPEC_COMPILE) $(SANITIZE) -Icsrc/embed $(DLPACK_CFLAGS) $(filter-out %.h,$^) $(LIBS) -Wl,-z,nodelete \
 		$(INTERCEPTED:%=-Wl,--wrap=%)
 $(BUILD)/interpreter: spec/support/interpreter.c $(CONFIG)
 	@$(CC) $(CFLAGS) $(SANITIZE) $(WARNINGS) $(LUA_CFLAGS) $< -o $@ $$(pkg-config --libs lua5.4)
@@ -110,7 +110,7 @@ TIDIED := $(SOURCES) $(VECTOR_SOURCES) $(EMBED_SOURCES) $(HOST_SOURCES) $(wildca
 	$(if $(CUDA_INCLUDE_DIR),$(wildcard examples/embed/*.c))
 tidy: $(TIDIED:%=tidy/%)
 tidy/%:
-	@clang-tidy --quiet $* -- $(filter-out -fopenmp,$(LANGUAGE)) -fopenmp-simd $(INCLUDES) -Icsrc/embed \
+	@clang-tidy --quiet $* -- $(LANGUAGE) $(INCLUDES) -Icsrc/embed \
 		-DLC_LEVEL=portable -fno-caret-diagnostics
 
 -include $(OBJECTS:.o=.d) $(EMBED_OBJECTS:.o=.d)

@@ -29,7 +29,7 @@ describe("compare", function()
 
   it("does not call a difference from too few rounds", function()
     local result = cu.compare({ { "a", function() spin(1e-3) end }, { "b", os.clock } }, { samples = 3, budget = 0.01 })
-    assert.same({ false, "within noise" }, { result[2].different, result[2].verdict })
+    assert.same({ false, "unclear" }, { result[2].different, result[2].verdict })
   end)
 
   it("checks copies, so that a shared out cannot hide a difference", function()

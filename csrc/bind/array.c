@@ -9,7 +9,8 @@ void lcb_want_array(lua_State *L, int index, const char *what) {
 
 void lcb_used_after_free(lua_State *L) { lcb_error(L, "the array has been freed"); }
 
-static lcb_array *push_handle(lua_State *L, const lcb_state *state, int user_values) {
+static lcb_array *push_handle(lua_State *L, lcb_state *state, int user_values) {
+    lcb_relieve_memory(L, &state->collector, &state->context);
     lcb_array *handle = lua_newuserdatauv(L, sizeof *handle, user_values);
     handle->array.buffer = NULL;
     handle->array.shape.ndim = 0;
@@ -20,10 +21,7 @@ static lcb_array *push_handle(lua_State *L, const lcb_state *state, int user_val
     return handle;
 }
 
-lcb_array *lcb_push_empty_for(lua_State *L, lcb_state *state) {
-    lcb_relieve_memory(L, state);
-    return push_handle(L, state, 0);
-}
+lcb_array *lcb_push_empty_for(lua_State *L, lcb_state *state) { return push_handle(L, state, 0); }
 
 lcb_array *lcb_push_result(lua_State *L, const lcb_options *options) {
     if (!options->out) return lcb_push_empty(L);

@@ -1,69 +1,242 @@
 // Tells Lua's collector about array memory, which it cannot see: to it an array is 200 bytes.
 //
 // Steps come early and often, so that a loop's temporaries are reused while they are still in
-// cache. They are not enough: in generational mode an array that outlives two steps is freed only
-// by a full collection. One of those runs when the pools keep missing, and when live memory has
-// doubled. All but the last are held to a small share of the time by what they were seen to cost.
-#include "bind/state.h"
+// cache. What steps miss waits for a full collection, whose cost grows with Lua's heap. Under a
+// small heap those are frequent. Under a large one they must be rare, so the steps have to free
+// nearly all: they must be generational, and so far apart that no temporary lives through two and
+// grows old.
+#include "bind/collector.h"
+
 #include "core/exchange.h"
 #include "core/trace.h"
+#include "core/util.h"
 
 #define BYTES_BETWEEN_LOOKS (128 * LC_KIB)
+#define BYTES_BETWEEN_RATINGS (64 * LC_MIB)
 #define MISSED_BEFORE_FULL (4 * LC_MIB)
 #define LEAST_LIMIT (256 * LC_MIB)
-enum { PAUSE_PER_COST = 8 };
+#define LARGE_HEAP (2 * LC_MIB)
+#define HEAP_BYTES_A_SECOND 2e9   // about what a full collection gets through
+#define FINALIZING_SECONDS 0.5e-6 // for one object, whenever it is done
+#define DEAR_STEP_SECONDS 5e-3
+enum {
+    OBJECT_BYTES = 256,
+    PAUSE_PER_COST = 8,
+    SLACK_PER_HEAP = 8,
+    LEAST_PATIENCE = 2,
+    MOST_PATIENCE = 1 << 14,
+};
 
-static bool is_affordable(const lcb_collection *last) {
-    return lc_now() - last->ended >= PAUSE_PER_COST * last->cost;
+// One look at one state's memory.
+typedef struct {
+    lua_State *L;
+    lcb_collector *self;
+    lc_context *context;
+} look;
+
+static int64_t allocated_bytes(const look *at) {
+    return at->context->counters.allocated + at->self->object_bytes;
 }
 
-static void collect(lua_State *L, lcb_state *state, int what) {
-    lcb_collection *record = what == LUA_GCCOLLECT ? &state->full : &state->step;
-    LC_SPAN(span, &state->context, LC_PHASE_ALLOCATION, "collect garbage", .device = LC_CPU);
-    const double start = lc_now();
-    lua_gc(L, what, 0);
-    record->ended = lc_now();
-    record->cost = record->ended - start;
-    if (what == LUA_GCCOLLECT) state->missed_at_collection = state->context.counters.missed;
+static int64_t heap_bytes(lua_State *L) { return LC_KIB * lua_gc(L, LUA_GCCOUNT); }
+
+static bool is_in_use(const look *at, lc_device device) {
+    return at->context->allocated_on >> device & 1;
 }
 
 static int64_t live_bytes(lc_device device) {
     return lc_pool_memory(device).live + lc_borrowed_bytes(device);
 }
 
-static void keep_under_limit(lua_State *L, lcb_state *state, lc_device device) {
-    const int64_t limit = lc_max(state->limits[device], LEAST_LIMIT);
+static int64_t all_live_bytes(const look *at) {
+    int64_t bytes = 0;
+    for (lc_device device = 0; device < LC_MAX_DEVICES; device++) {
+        if (is_in_use(at, device)) bytes += live_bytes(device);
+    }
+    return bytes;
+}
+
+// Runs the collector, and returns what lua_gc does.
+static int run_timed(const look *at, int what, lcb_collection *record) {
+    LC_SPAN(span, at->context, LC_PHASE_ALLOCATION, "collect garbage", .device = LC_CPU);
+    const double start = lc_now();
+    const int answer = lua_gc(at->L, what, 0, 0);
+    record->ended = lc_now();
+    record->cost = record->ended - start;
+    return answer;
+}
+
+static bool is_affordable(const lcb_collection *last) {
+    return lc_now() - last->ended >= PAUSE_PER_COST * last->cost;
+}
+
+// Lengthens the stride by what a step has newly failed to free. It shortens again while steps free
+// everything, and more slowly each time that turns out to have been a mistake.
+static void adapt_stride(lcb_stride *stride, int64_t surviving) {
+    const int64_t risen = surviving - stride->surviving;
+    if (risen > 0) {
+        const bool was_too_short = risen <= 2 * stride->bytes;
+        stride->patience = was_too_short ? (int)lc_min(4L * stride->patience, MOST_PATIENCE) : 0;
+        stride->patience = (int)lc_max(stride->patience, LEAST_PATIENCE);
+        stride->bytes += risen;
+        stride->surviving = surviving;
+        stride->quiet_steps = 0;
+    } else if (++stride->quiet_steps >= stride->patience) {
+        stride->bytes /= 2;
+        stride->quiet_steps = 0;
+    }
+}
+
+// Leaves in the last step's cost only what fewer steps would save.
+static void discount_step(lcb_collector *self) {
+    const int64_t objects = (self->object_bytes - self->object_bytes_at_step) / OBJECT_BYTES;
+    self->object_bytes_at_step = self->object_bytes;
+    self->step.cost -= FINALIZING_SECONDS * (double)objects;
+    // After its heap has grown, Lua makes two steps into full collections. The next are cheap
+    // again.
+    const bool was_dear = self->step.cost > DEAR_STEP_SECONDS;
+    self->dear_steps = was_dear ? self->dear_steps + 1 : 0;
+    if (was_dear && self->dear_steps <= 2) self->step.cost = 0;
+}
+
+static void step(const look *at) {
+    lcb_collector *self = at->self;
+    run_timed(at, LUA_GCSTEP, &self->step);
+    discount_step(self);
+    self->allocated_at_step = allocated_bytes(at);
+    adapt_stride(&self->stride, all_live_bytes(at));
+    // Here full collections are cheap enough to free large temporaries.
+    if (self->heap < LARGE_HEAP) self->stride.bytes = lc_min(self->stride.bytes, LEAST_LIMIT / 8);
+}
+
+static void note_full_collection(const look *at) {
+    lcb_collector *self = at->self;
+    self->missed_at_full = at->context->counters.missed;
+    self->allocated_at_step = allocated_bytes(at);
+    self->heap = heap_bytes(at->L);
+    self->heap_floor = self->heap;
+    self->stride.surviving = all_live_bytes(at);
+    for (lc_device device = 0; device < LC_MAX_DEVICES; device++) {
+        if (is_in_use(at, device)) self->floors[device] = live_bytes(device);
+    }
+}
+
+static void collect_fully(const look *at) {
+    run_timed(at, LUA_GCCOLLECT, &at->self->full);
+    note_full_collection(at);
+}
+
+void lcb_collect_fully(lua_State *L, lcb_collector *self, lc_context *context) {
+    collect_fully(&(look){L, self, context});
+}
+
+// The share of the time that a full collection for each LEAST_LIMIT of garbage would take.
+static double full_collections_share(const lcb_collector *self) {
+    return self->rate / LEAST_LIMIT * (double)self->heap / HEAP_BYTES_A_SECOND;
+}
+
+static void restore_mode(const look *at) {
+    lua_gc(at->L, LUA_GCINC, 0, 0, 0);
+    at->self->changed_mode = false;
+}
+
+// Makes an incremental collector generational, which takes a full collection, and leaves it so if
+// that finds garbage. False if it was generational already.
+static bool change_mode(const look *at, lc_device device) {
+    const int64_t before = live_bytes(device);
+    const int64_t growth = before - at->self->floors[device];
+    lcb_collection change;
+    if (run_timed(at, LUA_GCGEN, &change) == LUA_GCGEN) return false;
+    at->self->full = change;
+    at->self->changed_mode = true;
+    note_full_collection(at);
+    if (before - live_bytes(device) < growth / 8) restore_mode(at);
+    return true;
+}
+
+static void measure_rate(const look *at) {
+    lcb_collector *self = at->self;
+    const int64_t bytes = allocated_bytes(at) - self->allocated_at_rating;
+    const double seconds = lc_now() - self->rated;
+    if (bytes < BYTES_BETWEEN_RATINGS && seconds < 1) return;
+    self->rate = (double)bytes / seconds;
+    self->rated += seconds;
+    self->allocated_at_rating += bytes;
+}
+
+// Whether Lua's own heap has grown by half while we were looking. Lua lets objects with finalizers
+// pile up, and in generational mode our steps keep it from starting a major collection.
+static bool has_heap_grown(lcb_collector *self, int64_t heap) {
+    const bool grew_unseen = heap - self->heap > self->heap_floor / 2;
+    if (grew_unseen || heap < self->heap_floor) self->heap_floor = heap;
+    self->heap = heap;
+    return heap - self->heap_floor > lc_max(self->heap_floor / 2, 4 * LARGE_HEAP);
+}
+
+// The garbage that costs about as much, in fresh memory, as the full collection that frees it.
+static int64_t slack_bytes(const lcb_collector *self) { return SLACK_PER_HEAP * self->heap; }
+
+static bool pools_keep_missing(const look *at) {
+    const int64_t missed = at->context->counters.missed - at->self->missed_at_full;
+    return missed >= lc_max(MISSED_BEFORE_FULL, slack_bytes(at->self));
+}
+
+// What more the device can hold.
+static int64_t room_on(const lcb_collector *self, lc_device device) {
+    const int64_t taken = lc_pool_memory(device).live + (device == LC_CPU ? self->heap : 0);
+    return lc_pool_limit(device) - taken;
+}
+
+static int64_t slack_on(const lcb_collector *self, lc_device device) {
+    return lc_min(slack_bytes(self), room_on(self, device) / 4);
+}
+
+// For live memory that is over its limit, and that a step has not brought down.
+static void free_old_garbage(const look *at, lc_device device) {
+    const lcb_collector *self = at->self;
+    const bool fulls_are_dear =
+        self->heap >= LARGE_HEAP && full_collections_share(self) > 1.0 / PAUSE_PER_COST;
+    if (fulls_are_dear && change_mode(at, device)) return;
+    const int64_t growth = live_bytes(device) - self->floors[device];
+    if (growth > slack_on(self, device)) collect_fully(at);
+}
+
+static void keep_under_limit(const look *at, lc_device device) {
+    lcb_collector *self = at->self;
+    const int64_t limit = lc_max(self->limits[device], LEAST_LIMIT);
     int64_t live = live_bytes(device);
     if (live > limit) {
-        collect(L, state, LUA_GCSTEP);
-        if (live_bytes(device) > limit / 4 * 3) collect(L, state, LUA_GCCOLLECT);
+        step(at);
+        if (live_bytes(device) > limit / 4 * 3) free_old_garbage(at, device);
         live = live_bytes(device);
-        state->limits[device] = 2 * live;
+        self->limits[device] = live + lc_max(live, slack_on(self, device));
     }
-    state->limits[device] = lc_min(state->limits[device], 4 * live); // follows a fall too
+    self->floors[device] = lc_min(self->floors[device], live);
+    const int64_t after_a_fall = 4 * live + slack_bytes(self);
+    self->limits[device] = lc_min(self->limits[device], after_a_fall);
 }
 
-void lcb_relieve_memory(lua_State *L, lcb_state *state) {
-    const lc_counters *counters = &state->context.counters;
-    if (counters->allocated - state->allocated_at_look < BYTES_BETWEEN_LOOKS) return;
-    state->allocated_at_look = counters->allocated;
+static bool is_step_due(const look *at) {
+    const int64_t since = allocated_bytes(at) - at->self->allocated_at_step;
+    return since >= at->self->stride.bytes && is_affordable(&at->self->step);
+}
+
+void lcb_relieve_memory(lua_State *L, lcb_collector *self, lc_context *context) {
+    const look at = {L, self, context};
+    self->object_bytes += OBJECT_BYTES;
+    if (allocated_bytes(&at) - self->allocated_at_look < BYTES_BETWEEN_LOOKS) return;
+    self->allocated_at_look = allocated_bytes(&at);
     if (lua_gc(L, LUA_GCISRUNNING) != 1) return; // stopped by the script, or inside a finalizer
-    if (counters->missed - state->missed_at_collection >= MISSED_BEFORE_FULL &&
-        is_affordable(&state->full)) {
-        collect(L, state, LUA_GCCOLLECT);
-    } else if (is_affordable(&state->step)) {
-        collect(L, state, LUA_GCSTEP);
+    measure_rate(&at);
+    const bool has_calmed = full_collections_share(self) < 0.25 / PAUSE_PER_COST;
+    if (self->changed_mode && has_calmed) restore_mode(&at);
+    if (has_heap_grown(self, heap_bytes(L)) ||
+        (pools_keep_missing(&at) && is_affordable(&self->full))) {
+        collect_fully(&at);
+    } else if (is_step_due(&at)) {
+        step(&at);
     }
-    for (lc_device device = 0; state->context.allocated_on >> device; device++) {
-        if (state->context.allocated_on >> device & 1) keep_under_limit(L, state, device);
+    for (lc_device device = 0; context->allocated_on >> device; device++) {
+        if (is_in_use(&at, device)) keep_under_limit(&at, device);
     }
-}
-
-bool lcb_should_retry(lua_State *L, lc_status status, bool *retried) {
-    if (status == LC_OK) return false;
-    if (status != LC_NO_MEMORY || *retried) lcb_error(L, "%s", lc_message());
-    *retried = true;
-    collect(L, lcb_state_of(L), LUA_GCCOLLECT);
-    for (lc_device device = 0; device < LC_MAX_DEVICES; device++) lc_pool_trim(device);
-    return true;
 }

@@ -1,46 +1,15 @@
-// The luacuda command's hold on its process: Ctrl-C, and line editing through the system's
-// readline or libedit. Nothing here runs unless that command asks for it.
+// The REPL's line editing, through the system's readline or libedit.
 #include "bind/arguments.h"
+#include "bind/interrupts.h"
+#include "core/interrupt.h"
 #include "core/system.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <poll.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
-
-static lua_State *main_thread;
-static volatile sig_atomic_t interrupted, editing;
-
-static void raise_interrupt(lua_State *L, lua_Debug *unused) {
-    (void)unused;
-    lua_sethook(L, NULL, 0, 0);
-    interrupted = 0;
-    lua_pushliteral(L, "interrupted!"); // lua5.4's own words, which cu.sweep looks for
-    lua_error(L);
-}
-
-// A second Ctrl-C before the first is heard, as in a kernel that never ends, ends the process.
-static void on_interrupt(int number) {
-    if (interrupted && !editing) {
-        signal(number, SIG_DFL);
-        raise(number);
-    }
-    interrupted = 1;
-    // NOLINTNEXTLINE(bugprone-signal-handler): Lua's manual allows this one call in a handler
-    if (!editing)
-        lua_sethook(main_thread, raise_interrupt, LUA_MASKCALL | LUA_MASKRET | LUA_MASKCOUNT, 1);
-}
-
-static int catch_interrupts(lua_State *L) {
-    lua_rawgeti(L, LUA_REGISTRYINDEX, LUA_RIDX_MAINTHREAD);
-    main_thread = lua_tothread(L, -1);
-    const struct sigaction action = {.sa_handler = on_interrupt, .sa_flags = SA_RESTART};
-    sigaction(SIGINT, &action, NULL);
-    return 0;
-}
 
 // The part of readline's interface that libedit has too. Its headers are not needed to build.
 typedef struct {
@@ -59,7 +28,7 @@ static lua_State *reader; // in read_line, with the completing function at index
 // Ctrl-C ends the line, which read_line then throws away.
 static int next_key(FILE *input) {
     struct pollfd ready = {fileno(input), POLLIN, 0};
-    while (!interrupted) {
+    while (!lc_is_interrupted()) {
         if (poll(&ready, 1, 200) <= 0) continue;
         unsigned char key = 0;
         const ssize_t count = read(ready.fd, &key, 1);
@@ -132,10 +101,11 @@ static int read_line(lua_State *L) {
     need_editor(L);
     const char *prompt = lcb_string(L, 1, "the prompt");
     reader = L;
-    editing = 1;
+    lcb_mute_interrupts(true);
     char *line = editor.readline(prompt);
-    const bool cancelled = interrupted;
-    interrupted = editing = 0;
+    const bool cancelled = lc_is_interrupted();
+    lc_clear_interrupt();
+    lcb_mute_interrupts(false);
     if (cancelled) {
         lua_pushboolean(L, false);
     } else {
@@ -153,7 +123,6 @@ static int add_history(lua_State *L) {
 }
 
 const lcb_function lcb_console_functions[] = {
-    {"catch_interrupts", catch_interrupts, LCB_INTERNAL, 0},
     {"read_line", read_line, LCB_INTERNAL, 0},
     {"add_history", add_history, LCB_INTERNAL, 0},
     {0},

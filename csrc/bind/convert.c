@@ -1,7 +1,7 @@
 // Copies: to another dtype, to another device, and to and from Lua's own values.
 #include "bind/array.h"
+#include "core/allowance.h"
 #include "core/backend.h"
-#include "core/system.h"
 
 #include <stdio.h>
 

@@ -23,6 +23,7 @@ static int empty(lua_State *L) {
     const lc_shape shape = lcb_shape(L, 1, "shape");
     const construction made = begin(L, 2, LC_FLOAT64, 0);
     LCB_RUN(L, lc_result_prepare(lcb_context(L), lcb_live(L, made.out), &shape, made.placement));
+    if (!made.options.out) made.out->array.buffer->blank = true;
     return 1;
 }
 

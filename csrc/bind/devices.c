@@ -46,10 +46,7 @@ static int memory(lua_State *L) {
 }
 
 static int trim(lua_State *L) {
-    const lc_device chosen = device_or_all(L);
-    for (lc_device device = 0; device < LC_MAX_DEVICES; device++) {
-        if (chosen == LC_ALL_DEVICES || chosen == device) lc_pool_trim(device);
-    }
+    lc_context_trim(&lcb_state_of(L)->context, device_or_all(L));
     return 0;
 }
 
@@ -76,6 +73,11 @@ static int facts(lua_State *L) {
     return 1;
 }
 
+static int is_blas_held_back(lua_State *L) {
+    lua_pushboolean(L, lc_backend_of(LC_CPU)->is_blas_held_back());
+    return 1;
+}
+
 static int hardware(lua_State *L) {
     const lc_device device = lcb_device(L, 1);
     lc_hardware about;
@@ -99,6 +101,7 @@ const lcb_function lcb_device_functions[] = {
     {"trim", trim, LCB_FUNCTION, 0},
     {"threads", threads, LCB_FUNCTION, 0},
     {"facts", facts, LCB_INTERNAL, 0},
+    {"is_blas_held_back", is_blas_held_back, LCB_INTERNAL, 0},
     {"hardware", hardware, LCB_INTERNAL, 0},
     {0},
 };

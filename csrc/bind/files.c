@@ -11,7 +11,7 @@ static lc_piece host_bytes(lua_State *L, int index) {
     if (array->device != LC_CPU || !lc_array_is_contiguous(array))
         lcb_error(L, "want a contiguous array on the cpu");
     lcb_check(L, lc_check_not_recording(lcb_context(L)));
-    lcb_check(L, lc_host_access(array, false));
+    lcb_check(L, lc_host_access(lcb_context(L), array, false));
     return (lc_piece){array->data, (size_t)lc_array_bytes(array)};
 }
 

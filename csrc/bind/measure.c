@@ -1,6 +1,8 @@
 // What lua/luacuda measures with: the clock, the counters, the GPU's own timing and traces.
 #include "bind/arguments.h"
+#include "core/backend.h"
 #include "core/trace.h"
+#include "core/watch.h"
 
 static void set_number(lua_State *L, const char *key, double value) {
     lua_pushnumber(L, value);
@@ -17,6 +19,7 @@ static int counters(lua_State *L) {
     lua_newtable(L);
     lcb_set_integer(L, "launches", so_far.launches);
     lcb_set_integer(L, "compilations", so_far.compilations);
+    lcb_set_integer(L, "blas_products", so_far.blas_products);
     lcb_set_integer(L, "uploaded", so_far.uploaded);
     lcb_set_integer(L, "downloaded", so_far.downloaded);
     for (lc_device device = 0; device < LC_MAX_DEVICES; device++) {
@@ -64,6 +67,33 @@ static int meter(lua_State *L) {
     lua_pushnumber(L, seconds);
     lua_pushinteger(L, lc_max(peak, 0));
     return 2;
+}
+
+// Calls a function with arguments. Returns what disturbed it or nil, and then its results.
+static int watch(lua_State *L) {
+    static const char *const causes[] = {[LC_WAITED_FOR_CORE] = "threads waited for a core",
+                                         [LC_THROTTLED] = "throttled by a CPU quota"};
+    if (lua_isnone(L, 1)) lcb_wrong(L, 1, "argument 1", "a function");
+    lc_watch watch;
+    lc_watch_start(&watch);
+    lua_call(L, lua_gettop(L) - 1, LUA_MULTRET);
+    const char *cause = causes[lc_watch_stop(&watch)];
+    luaL_checkstack(L, 1, "or not enough memory");
+    lua_pushstring(L, cause);
+    lua_insert(L, 1);
+    return lua_gettop(L);
+}
+
+// Takes a GPU's name. Returns its clock now, as a share of its best.
+static int gpu_clock(lua_State *L) {
+    const lc_device gpu = lcb_device(L, 1);
+    if (gpu == LC_CPU) lcb_wrong(L, 1, "the device", "a GPU");
+    lc_stream *stream = NULL;
+    double share = 0;
+    LCB_RUN(L, lc_context_stream(lcb_context(L), gpu, &stream));
+    LCB_RUN(L, lc_backend_of(gpu)->read_clock(lcb_context(L), stream, &share));
+    lua_pushnumber(L, share);
+    return 1;
 }
 
 static void push_event(lua_State *L, const lc_event *event, double origin) {
@@ -124,6 +154,8 @@ const lcb_function lcb_measure_functions[] = {
     {"counters", counters, LCB_INTERNAL, 0},
     {"narrowest_read", narrowest_read, LCB_INTERNAL, 0},
     {"check_measurable", check_measurable, LCB_INTERNAL, 0},
+    {"watch", watch, LCB_INTERNAL, 0},
+    {"gpu_clock", gpu_clock, LCB_INTERNAL, 0},
     {"meter", meter, LCB_INTERNAL, 0},
     {"trace", trace, LCB_INTERNAL, 0},
     {0},

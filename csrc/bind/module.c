@@ -10,8 +10,9 @@ enum { STATE = 1, MODULE, FUNCTIONS, METHODS, METATABLE };
 
 static int close_state(lua_State *L) {
     lcb_state *state = lcb_state_of(L);
-    if (state->open) lc_context_close(&state->context);
+    if (!state->open) return 0;
     state->open = false;
+    if (lc_context_close(&state->context) != LC_OK) lcb_report_last_error(L);
     return 0;
 }
 

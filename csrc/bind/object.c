@@ -24,6 +24,8 @@ static void push_metatable(lua_State *L, const lcb_type *type) {
 }
 
 void *lcb_push_object(lua_State *L, const lcb_type *type) {
+    lcb_state *state = lcb_state_of(L);
+    lcb_relieve_memory(L, &state->collector, &state->context);
     void *object = memset(lua_newuserdatauv(L, type->size, 1), 0, type->size);
     push_metatable(L, type);
     lua_setmetatable(L, -2);

@@ -1,5 +1,7 @@
 #include "bind/state.h"
 
+#include "bind/interrupts.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -8,9 +10,8 @@ void lcb_check_open(lua_State *L) {
 }
 
 lc_context *lcb_context(lua_State *L) {
-    lcb_state *state = lcb_state_of(L);
-    if (!state->open) lcb_error(L, LCB_SHUT_DOWN);
-    return &state->context;
+    lcb_check_open(L);
+    return &lcb_state_of(L)->context;
 }
 
 void lcb_error(lua_State *L, const char *format, ...) {
@@ -26,6 +27,22 @@ void lcb_error(lua_State *L, const char *format, ...) {
     lua_concat(L, 2);
     lua_error(L);
     __builtin_unreachable();
+}
+
+void lcb_fail(lua_State *L, lc_status status) {
+    if (status == LC_INTERRUPTED) lcb_raise_interrupt(L);
+    if (status == LC_DEVICE_LOST) lc_context_accept_losses(&lcb_state_of(L)->context);
+    lcb_error(L, "%s", lc_message());
+}
+
+bool lcb_should_retry(lua_State *L, lc_status status, bool *retried) {
+    if (status == LC_OK) return false;
+    if (status != LC_NO_MEMORY || *retried) lcb_fail(L, status);
+    *retried = true;
+    lcb_state *state = lcb_state_of(L);
+    lcb_collect_fully(L, &state->collector, &state->context);
+    lc_context_trim(&state->context, LC_ALL_DEVICES);
+    return true;
 }
 
 void lcb_push_function(lua_State *L, const char *name, lua_CFunction function) {

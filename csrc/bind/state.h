@@ -5,24 +5,18 @@
 // fetched with lcb_live inside LCB_RUN, after the last such call.
 #pragma once
 
+#include "bind/collector.h"
 #include "core/ops.h"
 #include "core/util.h"
 
 #include <lauxlib.h>
 #include <lua.h>
 
-// When the collector last ran at our request, and what that cost.
-typedef struct {
-    double ended, cost;
-} lcb_collection;
-
 typedef struct {
     lc_context context;
     bool open, told_of_no_gpu;
-    int array_metatable;                             // its reference in the registry
-    int64_t allocated_at_look, missed_at_collection; // the context's counters then
-    int64_t limits[LC_MAX_DEVICES];                  // live bytes past which to collect
-    lcb_collection step, full;
+    int array_metatable; // its reference in the registry
+    lcb_collector collector;
 } lcb_state;
 
 // Every function's upvalues. Some have a third of their own.
@@ -37,12 +31,15 @@ static inline lcb_state *lcb_state_of(lua_State *L) { return lua_touserdata(L, L
 void lcb_check_open(lua_State *L);
 lc_context *lcb_context(lua_State *L);
 
-// Both raise at the caller's line, after the function's name.
+// These three raise at the caller's line, after the function's name.
 _Noreturn void lcb_error(lua_State *L, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+_Noreturn void lcb_fail(lua_State *L, lc_status status);
 static inline void lcb_check(lua_State *L, lc_status status) {
-    if (status != LC_OK) lcb_error(L, "%s", lc_message());
+    if (status != LC_OK) lcb_fail(L, status);
 }
+// Tells of the core's message as the state closes. Lua's own interpreter then exits with status 1.
+void lcb_report_last_error(lua_State *L);
 
 // Raises for a failure, but for the first lack of memory: then it collects, and asks for a retry.
 bool lcb_should_retry(lua_State *L, lc_status status, bool *retried);
@@ -50,9 +47,6 @@ bool lcb_should_retry(lua_State *L, lc_status status, bool *retried);
 #define LCB_RUN(L, call) \
     for (bool retried_ = false; lcb_should_retry(L, call, &retried_);) { \
     }
-
-// Runs the collector if arrays have taken enough memory since it last looked.
-void lcb_relieve_memory(lua_State *L, lcb_state *state);
 
 enum { LCB_FUNCTION = 1, LCB_METHOD = 2, LCB_BOTH = 3, LCB_INTERNAL = 4, LCB_METAMETHOD = 8 };
 
@@ -72,7 +66,9 @@ typedef struct {
     X(compute) \
     X(arithmetic) \
     X(rearrange) \
-    X(stream) X(jit) X(graph) X(file) X(measure) X(console) X(kernel) X(device) X(option)
+    X(stream) \
+    X(jit) X(graph) X(file) X(measure) X(checking) X(console) X(interrupt) X(kernel) X(device) \
+        X(option)
 #define LCB_DECLARE_LIST(name) extern const lcb_function lcb_##name##_functions[];
 LCB_FUNCTION_LISTS(LCB_DECLARE_LIST)
 

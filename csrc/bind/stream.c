@@ -38,7 +38,8 @@ static int sync_stream(lua_State *L) {
 static int close_stream(lua_State *L) {
     stream_object *self = lcb_object_at(L, 1, &stream_type);
     if (self->running) lcb_error(L, "a stream cannot be closed while it runs a function");
-    if (self->stream && lcb_state_of(L)->open) self->stream->spare = true;
+    if (self->stream && lcb_state_of(L)->open)
+        lc_context_spare_stream(lcb_context(L), self->stream);
     *self = (stream_object){.device = self->device, .closed = true};
     return 0;
 }

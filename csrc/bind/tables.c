@@ -1,6 +1,6 @@
 // Nested Lua tables into arrays.
 #include "bind/array.h"
-#include "core/system.h"
+#include "core/allowance.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 // An array is a strided view of a buffer.
 #pragma once
 
-#include "core/buffer.h"
+#include "core/checking.h"
 #include "core/dtype.h"
 #include "core/text.h"
 
@@ -55,7 +55,9 @@ bool lc_arrays_overlap(const lc_array *a, const lc_array *b);
 
 // For an array that holds a reference to its buffer. A view of it borrows that reference.
 static inline void lc_array_release(lc_array *array) {
-    if (array->buffer) lc_let_go(&array->buffer->holding);
+    if (!array->buffer) return;
+    if (array->buffer->check_record) lc_check_forget(array->buffer);
+    lc_let_go(&array->buffer->holding);
     lc_buffer_drop(&array->buffer);
 }
 

@@ -31,6 +31,9 @@ typedef struct {
     void (*describe)(lc_facts *facts);
     void (*hardware)(lc_device device, lc_hardware *hardware);
 
+    // Whether its BLAS runs kernels for an older processor. NULL where that cannot be.
+    bool (*is_blas_held_back)(void);
+
     // Both read the buffer's device and capacity.
     lc_status (*allocate)(lc_buffer *buffer);
     void (*deallocate)(lc_buffer *buffer);
@@ -42,8 +45,17 @@ typedef struct {
     lc_status (*compile)(const lc_kernel_source *source, const lc_kernel **kernel, bool *compiled);
 
     // The rest is for backends that queue their work.
-    lc_status (*create_stream)(lc_device device, lc_stream **stream);
-    lc_status (*drain)(lc_stream *stream);
+    // Opens a closed stream again, or if `*stream` is NULL makes one.
+    lc_status (*open_stream)(lc_device device, lc_stream **stream);
+    // Gives back all that it holds of the device. Its work has finished.
+    void (*close_stream)(lc_stream *stream);
+    lc_status (*drain)(lc_stream *stream, bool interruptible);
+    // Fails with LC_DEVICE_LOST if any wait has found that a kernel spoilt the device.
+    lc_status (*check_health)(lc_device device);
+    // Gives back memory that the driver keeps for graphs.
+    void (*trim)(lc_device device);
+    // The device's clock now, as a share of the best that it is known to run at.
+    lc_status (*read_clock)(lc_context *context, lc_stream *stream, double *share);
     // Work queued on `stream` from now on starts after all that `earlier` holds now.
     lc_status (*follow)(lc_stream *stream, lc_stream *earlier);
     // The same between `stream` and one of the host program's, whichever goes first.

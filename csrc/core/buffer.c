@@ -1,25 +1,17 @@
-// A pool keeps released blocks in buckets by size, the latest first, since that one is in cache.
 #include "core/buffer.h"
 
 #include "core/backend.h"
 #include "core/lock.h"
+#include "core/pool.h"
 #include "core/text.h"
 #include "core/util.h"
 
 #include <string.h>
 
-enum {
-    STEP_BITS = 3, // eight sizes to each doubling, so at most an eighth is wasted
-    BUCKETS = 64 << STEP_BITS,
-    SMALLEST_BLOCK = 256,
-    SEARCH_DEPTH = 16,
-};
-
 typedef struct {
-    lc_memory memory;
+    lc_pool blocks;
     int64_t limit; // the device's memory; 0 until first use
     bool bypassed;
-    lc_buffer *buckets[BUCKETS];
 } pool;
 
 static pool pools[LC_MAX_DEVICES];
@@ -47,38 +39,13 @@ static void prepare(pool *self, lc_device device) {
     lc_backend_of(device)->hardware(device, &hardware);
     self->limit = hardware.memory;
     self->bypassed = pools_are_off();
+    lc_pool_start(&self->blocks);
 }
-
-static int step_shift(int64_t bytes) { return 63 - __builtin_clzll((uint64_t)bytes) - STEP_BITS; }
 
 static int64_t capacity_for(const pool *self, const lc_buffer_request *request) {
-    const int64_t bytes =
-        lc_max(request->bytes, request->pinning == LC_PIN_NOW ? LC_PINNABLE_BYTES : 1);
-    if (self->bypassed) return bytes;
-    if (bytes <= SMALLEST_BLOCK) return SMALLEST_BLOCK;
-    const int64_t step = lc_min((int64_t)1 << step_shift(bytes), 2 * LC_MIB);
-    return (bytes + step - 1) & -step;
-}
-
-static lc_buffer **bucket_for(pool *self, int64_t capacity) {
-    const int shift = step_shift(capacity);
-    return &self->buckets[(shift << STEP_BITS) + (capacity >> shift) % (1 << STEP_BITS)];
-}
-
-static lc_buffer *take_cached(pool *self, const lc_buffer_request *request, int64_t capacity) {
-    if (self->bypassed) return NULL;
-    lc_buffer **link = bucket_for(self, capacity);
-    for (int depth = 0; *link && depth < SEARCH_DEPTH; depth++, link = &(*link)->next) {
-        lc_buffer *buffer = *link;
-        if (buffer->capacity < capacity) continue;
-        if (buffer->pinned_for && request->pinning == LC_PIN_NEVER) continue;
-        // Reusing it would chain two streams that are meant to overlap.
-        if (lc_uses_busy_elsewhere(&buffer->uses, request->stream)) continue;
-        *link = buffer->next;
-        self->memory.cached -= buffer->capacity;
-        return buffer;
-    }
-    return NULL;
+    const int64_t least = request->pinning == LC_PIN_NOW ? LC_PINNABLE_BYTES : 1;
+    const int64_t bytes = lc_max(request->bytes, least);
+    return self->bypassed ? bytes : lc_pool_capacity(bytes);
 }
 
 static void destroy(lc_buffer *buffer) {
@@ -91,19 +58,8 @@ static void destroy(lc_buffer *buffer) {
     free(buffer);
 }
 
-// Gives cached blocks back, the largest first, until at most `keep` bytes are left.
-static void shrink(lc_device device, int64_t keep) {
-    lc_buffer *evicted = NULL;
-    pool *self = lock_pool(device);
-    for (int bucket = BUCKETS - 1; bucket >= 0 && self->memory.cached > keep; bucket--) {
-        while (self->buckets[bucket] && self->memory.cached > keep) {
-            lc_buffer *buffer = self->buckets[bucket];
-            self->buckets[bucket] = buffer->next;
-            self->memory.cached -= buffer->capacity;
-            buffer->next = evicted;
-            evicted = buffer;
-        }
-    }
+// Destroying waits for devices, so it comes after the unlocking.
+static void unlock_and_destroy(const pool *self, lc_buffer *evicted) {
     unlock_pool(self);
     while (evicted) {
         lc_buffer *next = evicted->next;
@@ -113,24 +69,18 @@ static void shrink(lc_device device, int64_t keep) {
 }
 
 static void return_to_pool(lc_buffer *buffer) {
-    const lc_device device = buffer->device;
-    pool *self = lock_pool(device);
+    pool *self = lock_pool(buffer->device);
+    lc_buffer *evicted = NULL;
     const int64_t room = self->limit / 4 - buffer->capacity; // others need the device too
-    const bool keep = !self->bypassed && room >= 0;
-    if (keep && self->memory.cached > room) {
-        unlock_pool(self);
-        shrink(device, room);
-        lock_pool(device);
+    lc_pool_count_live(&self->blocks, -buffer->bytes);
+    if (self->bypassed || room < 0) {
+        buffer->next = NULL;
+        evicted = buffer;
+    } else {
+        lc_pool_evict(&self->blocks, room, &evicted);
+        lc_pool_put(&self->blocks, buffer);
     }
-    self->memory.live -= buffer->bytes;
-    if (keep) {
-        lc_buffer **bucket = bucket_for(self, buffer->capacity);
-        buffer->next = *bucket;
-        *bucket = buffer;
-        self->memory.cached += buffer->capacity;
-    }
-    unlock_pool(self);
-    if (!keep) destroy(buffer);
+    unlock_and_destroy(self, evicted);
 }
 
 static lc_status out_of_memory(const lc_buffer_request *request) {
@@ -140,12 +90,23 @@ static lc_status out_of_memory(const lc_buffer_request *request) {
                    lc_bytes_label(pools[request->device].limit).text);
 }
 
+// Evicts what a new block should replace. False if it cannot fit: Linux would grant more than it
+// has, and kill the process when the pages are touched.
+static bool make_room(lc_device device, int64_t capacity) {
+    pool *self = lock_pool(device);
+    lc_buffer *evicted = NULL;
+    const int64_t room = self->limit - self->blocks.memory.live - capacity;
+    if (room >= 0) {
+        lc_pool_evict_for(&self->blocks, capacity, &evicted);
+        lc_pool_evict(&self->blocks, room / 2, &evicted);
+    }
+    unlock_and_destroy(self, evicted);
+    return room >= 0;
+}
+
 static lc_status create(const lc_buffer_request *request, int64_t capacity, lc_buffer **created) {
     const lc_device device = request->device;
-    // Linux would grant more than it has, and kill the process when the pages are touched.
-    const int64_t room = pools[device].limit - lc_pool_memory(device).live - capacity;
-    if (room < 0) return out_of_memory(request);
-    shrink(device, room / 2);
+    if (!make_room(device, capacity)) return out_of_memory(request);
     lc_buffer *buffer = calloc(1, sizeof *buffer);
     if (!buffer) return out_of_memory(request);
     buffer->device = device;
@@ -185,19 +146,20 @@ lc_status lc_buffer_acquire(const lc_buffer_request *request, lc_buffer **buffer
         return out_of_memory(request);
     }
     const int64_t capacity = capacity_for(self, request);
-    lc_buffer *found = take_cached(self, request, capacity);
+    lc_buffer *found = self->bypassed ? NULL : lc_pool_take(&self->blocks, request, capacity);
     *missed = !found;
     if (!found) {
         unlock_pool(self);
         LC_TRY(create(request, capacity, &found));
         lock_pool(request->device);
     }
-    self->memory.live += request->bytes;
-    self->memory.peak = lc_max(self->memory.peak, self->memory.live);
-    self->memory.recent_peak = lc_max(self->memory.recent_peak, self->memory.live);
-    unlock_pool(self);
+    lc_buffer *evicted = NULL;
+    lc_pool_count_live(&self->blocks, request->bytes);
+    lc_pool_evict_stale(&self->blocks, &evicted);
+    unlock_and_destroy(self, evicted);
 
     found->bytes = request->bytes;
+    found->blank = false;
     found->may_pin = request->pinning != LC_PIN_NEVER;
     atomic_store_explicit(&found->references, 1, memory_order_relaxed);
     lc_status status = LC_OK;
@@ -210,16 +172,24 @@ lc_status lc_buffer_acquire(const lc_buffer_request *request, lc_buffer **buffer
 }
 
 lc_memory lc_pool_memory(lc_device device) {
-    pool *self = lock_pool(device);
-    const lc_memory memory = self->memory;
-    unlock_pool(self);
-    return memory;
+    LC_LOCKED(LC_LOCK_POOLS + device);
+    return pools[device].blocks.memory;
+}
+
+int64_t lc_pool_limit(lc_device device) {
+    LC_LOCKED(LC_LOCK_POOLS + device);
+    return pools[device].limit;
 }
 
 void lc_pool_mark(lc_device device) {
-    pool *self = lock_pool(device);
-    self->memory.recent_peak = self->memory.live;
-    unlock_pool(self);
+    LC_LOCKED(LC_LOCK_POOLS + device);
+    lc_memory *memory = &pools[device].blocks.memory;
+    memory->recent_peak = memory->live;
 }
 
-void lc_pool_trim(lc_device device) { shrink(device, 0); }
+void lc_pool_trim(lc_device device) {
+    pool *self = lock_pool(device);
+    lc_buffer *evicted = NULL;
+    lc_pool_evict(&self->blocks, 0, &evicted);
+    unlock_and_destroy(self, evicted);
+}

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/holding.h"
-#include "core/stream.h"
+#include "core/uses.h"
 
 #include <stddef.h>
 
@@ -20,9 +20,14 @@ typedef struct lc_buffer {
     void (*release)(struct lc_buffer *buffer); // runs after the last reference
     lc_device pinned_for;                      // the GPU it is page-locked through, or LC_CPU
     bool may_pin;
-    bool borrowed;          // from the host program, so another buffer may be the same memory
-    lc_holding holding;     // while an array owns it
-    struct lc_buffer *next; // in the pool
+    bool borrowed;         // from the host program, so another buffer may be the same memory
+    bool blank;            // cu.empty made it, and nothing has written it
+    uint32_t made_in_case; // see checking.h
+    struct lc_check_record *check_record;
+    lc_holding holding;     // in its context while an array owns it, or in a pool's bucket
+    lc_holding age;         // in a pool
+    int64_t pooled_in;      // that pool's period
+    struct lc_buffer *next; // among those being evicted
     lc_uses uses;           // these outlive a stay in the pool, which makes reuse safe
 } lc_buffer;
 
@@ -55,5 +60,7 @@ typedef struct {
 } lc_memory;
 
 lc_memory lc_pool_memory(lc_device device);
+// The most that arrays may take of the device; 0 before its first allocation.
+int64_t lc_pool_limit(lc_device device);
 void lc_pool_mark(lc_device device);
 void lc_pool_trim(lc_device device);

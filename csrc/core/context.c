@@ -8,66 +8,29 @@
 #include <sys/random.h>
 
 void lc_context_open(lc_context *context) {
-    *context = (lc_context){.holdings = {&context->holdings, &context->holdings, NULL}};
+    *context = (lc_context){0};
+    lc_start_ring(&context->holdings);
+    lc_start_ring(&context->checking.records);
     context->marking = getenv("NVTX_INJECTION64_PATH") && lc_backend_of(LC_FIRST_GPU)->mark;
     if (getrandom(&context->seed, sizeof context->seed, GRND_NONBLOCK) < 0) {
         context->seed = (uint64_t)(lc_now() * 1e9) ^ (uintptr_t)context;
     }
 }
 
-void lc_context_close(lc_context *context) {
+lc_status lc_context_close(lc_context *context) {
     double unread = 0;
-    // Nobody is left to hear of a failure.
-    (void)lc_context_read_meter(context, &unread);
-    for (lc_stream *stream = context->streams; stream; stream = stream->next)
-        (void)lc_stream_wait(stream);
-    while (context->holdings.next != &context->holdings)
+    (void)lc_context_read_meter(context, &unread); // the waits below meet the same failure
+    for (lc_stream *stream = context->streams; stream; stream = stream->next) {
+        (void)lc_stream_wait(stream); // and the sync meets this one
+    }
+    lc_check_forget_all(context);
+    while (context->holdings.next != &context->holdings) {
         context->holdings.next->release(context->holdings.next);
-    while (context->streams) {
-        (void)lc_stream_drain(context->streams); // its next owner must not hear of our faults
-        lc_stream *next = context->streams->next;
-        lc_stream_release(context->streams);
-        context->streams = next;
     }
+    const lc_status status = lc_context_sync(context, LC_ALL_DEVICES);
+    lc_context_release_streams(context);
     *context = (lc_context){0};
-}
-
-static lc_stream *find_stream(const lc_context *context, lc_device gpu, bool spare) {
-    lc_stream *found = context->streams;
-    while (found && (found->device != gpu || (spare && !found->spare))) found = found->next;
-    return found;
-}
-
-lc_status lc_context_new_stream(lc_context *context, lc_device gpu, lc_stream **stream) {
-    lc_stream *found = find_stream(context, gpu, true);
-    if (!found) {
-        lc_stream *older = find_stream(context, gpu, false);
-        LC_TRY(lc_stream_acquire(gpu, &found));
-        found->next = context->streams;
-        context->streams = found;
-        // The older ones have waited for the host's work, which this one must not overtake.
-        if (context->follows_host >> gpu & 1) LC_TRY(lc_backend_of(gpu)->follow(found, older));
-    }
-    found->spare = false;
-    *stream = found;
-    return LC_OK;
-}
-
-lc_status lc_context_stream(lc_context *context, lc_device gpu, lc_stream **stream) {
-    if (!context->current[gpu]) LC_TRY(lc_context_new_stream(context, gpu, &context->current[gpu]));
-    *stream = context->current[gpu];
-    return LC_OK;
-}
-
-lc_status lc_context_sync(lc_context *context, lc_device device) {
-    // All wait before any reports, since a graph's fault may be in another stream's record.
-    for (int pass = 0; pass < 2; pass++) {
-        for (lc_stream *stream = context->streams; stream; stream = stream->next) {
-            if (device != LC_ALL_DEVICES && device != stream->device) continue;
-            LC_TRY(pass == 0 ? lc_stream_wait(stream) : lc_stream_drain(stream));
-        }
-    }
-    return LC_OK;
+    return status;
 }
 
 lc_status lc_context_read_meter(lc_context *context, double *seconds) {
@@ -80,12 +43,25 @@ lc_status lc_context_read_meter(lc_context *context, double *seconds) {
     return LC_OK;
 }
 
-static lc_status order(const lc_array *array, lc_stream *stream, bool writes) {
-    if (!array || !array->buffer || (!stream && array->buffer->uses.count == 0)) return LC_OK;
-    return lc_uses_order(&array->buffer->uses, stream, lc_array_access(array, writes));
+lc_status lc_context_use(lc_context *context, lc_buffer *buffer, lc_stream *stream,
+                         lc_access access) {
+    if (context->checking.phase) LC_TRY(lc_check_use(context, buffer, access.writes));
+    if (access.writes) buffer->blank = false;
+    return lc_uses_order(&buffer->uses, stream, access);
 }
 
-lc_status lc_host_access(const lc_array *array, bool writes) { return order(array, NULL, writes); }
+static lc_status order(lc_context *context, const lc_array *array, lc_stream *stream, bool writes) {
+    if (!array || !array->buffer) return LC_OK;
+    const lc_buffer *buffer = array->buffer;
+    if (!stream && buffer->uses.count == 0 && !buffer->blank && !context->checking.phase) {
+        return LC_OK;
+    }
+    return lc_context_use(context, array->buffer, stream, lc_array_access(array, writes));
+}
+
+lc_status lc_host_access(lc_context *context, const lc_array *array, bool writes) {
+    return order(context, array, NULL, writes);
+}
 
 lc_status lc_check_not_recording(const lc_context *context) {
     if (!context->recording) return LC_OK;
@@ -144,7 +120,7 @@ lc_status lc_submit(lc_context *context, const lc_command *command) {
     lc_stream *stream = NULL;
     if (command->device != LC_CPU) LC_TRY(lc_context_stream(context, command->device, &stream));
     for (int i = 0; i < command->array_count; i++) {
-        LC_TRY(order(command->arrays[i], stream, command->written >> i & 1));
+        LC_TRY(order(context, command->arrays[i], stream, command->written >> i & 1));
     }
     return lc_context_run(context, stream, command->kind, command->job);
 }
@@ -155,6 +131,7 @@ lc_status lc_context_allocate(lc_context *context, lc_device device, int64_t byt
     const lc_buffer_request request = {device, bytes, pinning, context->current[device]};
     bool missed = false;
     LC_TRY(lc_buffer_acquire(&request, buffer, &missed));
+    (*buffer)->made_in_case = context->checking.case_number;
     context->allocated_on |= 1U << device;
     context->counters.allocated += (*buffer)->capacity;
     if (missed) context->counters.missed += (*buffer)->capacity;

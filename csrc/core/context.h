@@ -6,17 +6,20 @@
 
 typedef struct {
     int64_t launches, compilations;
+    int64_t blas_products;
     int64_t uploaded, downloaded; // bytes
     int64_t allocated, missed;    // bytes; `missed` is the part the pools did not have
     int64_t jobs[LC_MAX_DEVICES];
 } lc_counters;
 
-typedef struct {
-    lc_stream *current[LC_MAX_DEVICES];  // made on first use
-    lc_stream *streams;                  // all that it owns
-    lc_holding holdings;                 // its arrays' buffers and its graphs
-    uint32_t allocated_on;               // a bit a device
-    uint32_t follows_host;               // a bit for each GPU where lc_follow_host was called
+struct lc_context {
+    lc_stream *current[LC_MAX_DEVICES]; // made on first use
+    lc_stream *streams;                 // all that it owns
+    lc_holding holdings;                // its arrays' buffers and its graphs
+    uint32_t allocated_on;              // a bit a device
+    uint32_t follows_host;              // a bit for each GPU where lc_follow_host was called
+    uint32_t known_lost;                // a bit for each spoilt GPU that the user has been told of
+    int spare_streams;
     uint32_t dtypes_read;                // a bit for each dtype of which Lua was given a value
     bool marking;                        // one of NVIDIA's profilers is listening
     struct lc_trace *trace;              // see trace.h
@@ -24,18 +27,30 @@ typedef struct {
     struct lc_graph *recording, *fusing; // see graph.h
     uint64_t seed, draws;
     lc_counters counters;
-} lc_context;
+    lc_checking checking;
+};
 
 void lc_context_open(lc_context *context);
-void lc_context_close(lc_context *context);
+// Fails if its work left an error that no wait had reported, and closes all the same.
+lc_status lc_context_close(lc_context *context);
 
 enum { LC_ALL_DEVICES = -1 };
 
-// The caller marks it `spare` when done with it.
+// lc_stream_acquire, counted as an allocation so that the collector hears of it.
+lc_status lc_context_take_stream(lc_context *context, lc_device gpu, lc_stream **stream);
 lc_status lc_context_new_stream(lc_context *context, lc_device gpu, lc_stream **stream);
+// Takes a new stream back. Its work goes on.
+void lc_context_spare_stream(lc_context *context, lc_stream *stream);
 // The current one.
 lc_status lc_context_stream(lc_context *context, lc_device gpu, lc_stream **stream);
+// Waits for the device's work, or all devices', and reports an error that it left.
 lc_status lc_context_sync(lc_context *context, lc_device device);
+// Follows the report of LC_DEVICE_LOST. Only work on that GPU fails from now on, and no wait.
+void lc_context_accept_losses(lc_context *context);
+// Gives back what is kept for reuse, on one device or all: memory, and streams.
+void lc_context_trim(lc_context *context, lc_device device);
+// For lc_context_close.
+void lc_context_release_streams(lc_context *context);
 // Ends metering, and gives the time that GPUs spent on the jobs queued during it.
 lc_status lc_context_read_meter(lc_context *context, double *seconds);
 
@@ -50,6 +65,10 @@ typedef struct {
 } lc_command;
 
 lc_status lc_submit(lc_context *context, const lc_command *command);
+
+// Comes before each use of a buffer by the next job on `stream`, or for NULL by the host.
+lc_status lc_context_use(lc_context *context, lc_buffer *buffer, lc_stream *stream,
+                         lc_access access);
 
 // Runs a job whose buffers have been ordered, on `stream` or, for NULL, on the CPU.
 lc_status lc_context_run(lc_context *context, lc_stream *stream, lc_job_kind kind, const void *job);
@@ -67,7 +86,7 @@ lc_status lc_context_run(lc_context *context, lc_stream *stream, lc_job_kind kin
 // Comes before any read of a value into Lua.
 lc_status lc_check_not_recording(const lc_context *context);
 // Waits until the host may read, or write, an array that is on the CPU.
-lc_status lc_host_access(const lc_array *array, bool writes);
+lc_status lc_host_access(lc_context *context, const lc_array *array, bool writes);
 
 lc_status lc_context_allocate(lc_context *context, lc_device device, int64_t bytes,
                               lc_pinning pinning, lc_buffer **buffer);

@@ -1,6 +1,6 @@
 // Arrays whose values follow from a few numbers.
+#include "core/allowance.h"
 #include "core/ops.h"
-#include "core/system.h"
 #include "core/util.h"
 
 #include <inttypes.h>

@@ -23,6 +23,7 @@ typedef struct {
 // What a graph has on a GPU where it runs fused jobs.
 typedef struct {
     lc_stream *stream;      // fused jobs were built on it, and use its scratch memory
+    lc_stream *watched;     // the context's stream whose record their faults go to
     lc_buffer *random_base; // two words for the random kernels; writing them also marks a replay
 } base;
 
@@ -116,7 +117,11 @@ static int64_t fusable_run(const step *steps, int64_t count) {
 static lc_status fuse(lc_context *context, lc_graph *graph, step *steps, int64_t count) {
     const lc_device device = steps->device;
     base *own = &graph->bases[device];
-    if (!own->stream) LC_TRY(lc_stream_acquire(device, &own->stream));
+    if (!own->stream) LC_TRY(lc_context_take_stream(context, device, &own->stream));
+    if (!own->watched) {
+        LC_TRY(lc_context_stream(context, device, &own->watched));
+        own->watched->graphs++;
+    }
     if (!own->random_base)
         LC_TRY(lc_context_allocate(context, device, 16, LC_PIN_NEVER, &own->random_base));
     LC_SCOPED_TEXT jobs = {0};
@@ -145,10 +150,11 @@ lc_status lc_graph_prepare(lc_context *context, lc_graph *graph) {
     return LC_OK;
 }
 
-static lc_status order_touches(const lc_text *list, int64_t begin, int64_t end, lc_stream *stream) {
+static lc_status order_touches(lc_context *context, const lc_text *list, int64_t begin, int64_t end,
+                               lc_stream *stream) {
     for (int64_t i = begin; i < end; i++) {
         const touch *held = &ITEMS(touch, *list)[i];
-        LC_TRY(lc_uses_order(&held->buffer->uses, stream, held->access));
+        LC_TRY(lc_context_use(context, held->buffer, stream, held->access));
     }
     return LC_OK;
 }
@@ -163,9 +169,9 @@ static lc_status replay_fused(lc_context *context, const lc_graph *graph, const 
         LC_TRY(lc_context_run(context, stream, LC_JOB_SEQUENCE, &job));
     }
     LC_TRY(lc_uses_order(&words->uses, stream, (lc_access){0, 16, true}));
-    LC_TRY(order_touches(&graph->touches, first->first_touch,
+    LC_TRY(order_touches(context, &graph->touches, first->first_touch,
                          first[first->fused_steps - 1].end_touch, stream));
-    LC_TRY(order_touches(&graph->workspaces, 0, LENGTH(touch, graph->workspaces), stream));
+    LC_TRY(order_touches(context, &graph->workspaces, 0, LENGTH(touch, graph->workspaces), stream));
     return lc_context_run(context, stream, LC_JOB_FUSED, &first->fused);
 }
 
@@ -173,7 +179,7 @@ static lc_status replay_step(lc_context *context, const lc_graph *graph, const s
     lc_stream *stream = NULL;
     if (self->device != LC_CPU) LC_TRY(lc_context_stream(context, self->device, &stream));
     if (self->fused_steps) return replay_fused(context, graph, self, stream);
-    LC_TRY(order_touches(&graph->touches, self->first_touch, self->end_touch, stream));
+    LC_TRY(order_touches(context, &graph->touches, self->first_touch, self->end_touch, stream));
     if (!fresh_random(self)) return lc_context_run(context, stream, self->kind, self->job);
     lc_random_job job = *fresh_random(self);
     job.seed = context->seed;
@@ -205,8 +211,10 @@ lc_status lc_graph_replay(lc_context *context, const lc_graph *graph) {
 }
 
 static void drop_all(lc_text *list) {
-    for (int64_t i = 0; i < LENGTH(touch, *list); i++)
+    for (int64_t i = 0; i < LENGTH(touch, *list); i++) {
+        lc_check_forget(ITEMS(touch, *list)[i].buffer);
         lc_buffer_drop(&ITEMS(touch, *list)[i].buffer);
+    }
     lc_text_free(list);
 }
 
@@ -216,6 +224,7 @@ void lc_graph_free(lc_graph *graph) {
     for (base *own = graph->bases; own < graph->bases + LC_MAX_DEVICES; own++) {
         if (own->random_base) lc_uses_finish(&own->random_base->uses);
         if (own->stream) lc_stream_release(own->stream);
+        if (own->watched) own->watched->graphs--;
         lc_buffer_drop(&own->random_base);
     }
     for (int64_t i = 0; i < LENGTH(step, graph->steps); i++) {

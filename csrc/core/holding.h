@@ -10,6 +10,8 @@ typedef struct lc_holding {
     void (*release)(struct lc_holding *self); // it calls lc_let_go
 } lc_holding;
 
+static inline void lc_start_ring(lc_holding *head) { *head = (lc_holding){head, head, NULL}; }
+
 static inline void lc_hold(lc_holding *head, lc_holding *link, void (*release)(lc_holding *self)) {
     *link = (lc_holding){head, head->next, release};
     head->next->previous = link;

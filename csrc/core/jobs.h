@@ -116,9 +116,10 @@ typedef struct {
 
 typedef struct {
     void *to;
-    const void *from;
+    const void *from; // NULL to write `filler`
     lc_device to_device, from_device;
     int64_t bytes;
+    uint8_t filler;
 } lc_transfer_job;
 
 enum { LC_MAX_PARAMETERS = 64 };

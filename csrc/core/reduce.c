@@ -56,6 +56,7 @@ lc_status lc_reduce_into(lc_context *context, const lc_reduction *reduction, con
 // The value reaches host memory some microseconds before the driver would say so. If it does not
 // come soon, or has the very bits that mark its absence, the driver is asked after all.
 static lc_status await_slot(lc_stream *stream) {
+    if (stream->abandoned) return lc_stream_drain(stream);
     const double deadline = lc_now() + 30e-6;
     do {
         if (*(_Atomic uint64_t *)stream->slot != NOT_YET)

@@ -7,6 +7,8 @@ typedef enum {
     LC_NO_MEMORY,   // worth a retry after garbage is collected
     LC_UNAVAILABLE, // a device or library is missing
     LC_FAILED,      // a device or library refused
+    LC_DEVICE_LOST, // a kernel's fault has spoilt its GPU for the rest of the process
+    LC_INTERRUPTED, // by Ctrl-C; see interrupt.h
 } lc_status;
 
 enum { LC_MESSAGE_SIZE = 8192 };

@@ -3,30 +3,92 @@
 #include "core/backend.h"
 #include "core/lock.h"
 #include "core/system.h"
-#include "core/util.h"
 
-static lc_stream *idle[LC_MAX_DEVICES];
+#include <sched.h>
 
-static lc_stream *take_idle(lc_device device) {
-    LC_LOCKED(LC_LOCK_IDLE_STREAMS);
-    lc_stream *stream = idle[device];
-    if (stream) idle[device] = stream->next;
+// An open stream holds megabytes of its card, and more with a cuBLAS handle.
+enum { MOST_IDLE = 16 };
+
+// The streams of one device that no context has.
+typedef struct {
+    lc_stream *idle, *closed;
+    int idle_count;
+} reserve;
+
+static reserve reserves[LC_MAX_DEVICES];
+
+static lc_stream *pop(lc_stream **list) {
+    lc_stream *stream = *list;
+    if (stream) *list = stream->next;
     return stream;
 }
 
+static void push(lc_stream **list, lc_stream *stream) {
+    stream->next = *list;
+    *list = stream;
+}
+
+// NULL unless more than `keep` are idle.
+static lc_stream *take_idle(lc_device device, int keep) {
+    LC_LOCKED(LC_LOCK_IDLE_STREAMS);
+    if (reserves[device].idle_count <= keep) return NULL;
+    reserves[device].idle_count--;
+    return pop(&reserves[device].idle);
+}
+
+static lc_stream *take_closed(lc_device device) {
+    LC_LOCKED(LC_LOCK_IDLE_STREAMS);
+    return pop(&reserves[device].closed);
+}
+
+static void keep_closed(lc_stream *stream) {
+    LC_LOCKED(LC_LOCK_IDLE_STREAMS);
+    push(&reserves[stream->device].closed, stream);
+}
+
+static void keep_idle(lc_stream *stream) {
+    LC_LOCKED(LC_LOCK_IDLE_STREAMS);
+    reserves[stream->device].idle_count++;
+    push(&reserves[stream->device].idle, stream);
+}
+
 lc_status lc_stream_acquire(lc_device device, lc_stream **stream) {
-    *stream = take_idle(device);
+    *stream = take_idle(device, 0);
     if (*stream) return LC_OK;
-    LC_TRY(lc_backend_of(device)->create_stream(device, stream));
-    (*stream)->fork_depth = lc_fork_depth();
+    lc_stream *opened = take_closed(device);
+    const lc_status status = lc_backend_of(device)->open_stream(device, &opened);
+    if (status != LC_OK) {
+        if (opened) keep_closed(opened);
+        return status;
+    }
+    opened->fork_depth = lc_fork_depth();
+    *stream = opened;
     return LC_OK;
 }
 
-void lc_stream_release(lc_stream *stream) {
-    LC_LOCKED(LC_LOCK_IDLE_STREAMS);
-    stream->next = idle[stream->device];
-    idle[stream->device] = stream;
+static bool is_inherited(const lc_stream *stream) { return stream->fork_depth != lc_fork_depth(); }
+
+static void close_idle(lc_device device, int keep) {
+    for (lc_stream *stream; (stream = take_idle(device, keep));) {
+        // Another thread may have begun to wait for it, through a pooled buffer, before it
+        // finished.
+        while (stream->waiters > 0 && !is_inherited(stream)) sched_yield();
+        lc_backend_of(device)->close_stream(stream);
+        keep_closed(stream);
+    }
 }
+
+void lc_stream_release(lc_stream *stream) {
+    const lc_device device = stream->device;
+    (void)lc_stream_wait(stream); // it fails only on a lost device, where nothing runs
+    // A buffer may name the next job, which an error kept from being queued.
+    stream->finished = stream->issued + 1;
+    stream->issued++;
+    keep_idle(stream);
+    close_idle(device, MOST_IDLE);
+}
+
+void lc_close_idle_streams(lc_device device) { close_idle(device, 0); }
 
 lc_status lc_report_fault(lc_fault *fault) {
     if (!fault->raised) return LC_OK;
@@ -36,11 +98,16 @@ lc_status lc_report_fault(lc_fault *fault) {
                    (long long)fault->index, (long long)fault->extent);
 }
 
-lc_status lc_stream_wait(lc_stream *stream) {
+static lc_status wait_for_jobs(lc_stream *stream, bool interruptible) {
     const uint64_t issued = stream->issued;
-    uint64_t finished = stream->finished;
-    if (finished >= issued) return LC_OK;
-    const lc_status status = lc_backend_of(stream->device)->drain(stream);
+    if (stream->finished >= issued) return LC_OK;
+    stream->waiters++;
+    uint64_t finished = stream->finished; // read again, now that it cannot be closed
+    const lc_status status =
+        finished < issued ? lc_backend_of(stream->device)->drain(stream, interruptible) : LC_OK;
+    stream->waiters--;
+    if (interruptible) stream->abandoned = status == LC_INTERRUPTED;
+    if (status == LC_INTERRUPTED) return status;
     // Work that failed is over too, and must not hold up the CPU's.
     while (finished < issued &&
            !atomic_compare_exchange_weak(&stream->finished, &finished, issued)) {
@@ -48,70 +115,15 @@ lc_status lc_stream_wait(lc_stream *stream) {
     return status;
 }
 
+lc_status lc_stream_wait(lc_stream *stream) { return wait_for_jobs(stream, false); }
+
+lc_status lc_stream_await(lc_stream *stream) { return wait_for_jobs(stream, true); }
+
+bool lc_stream_has_fault(const lc_stream *stream) {
+    return !is_inherited(stream) && lc_stream_fault(stream)->raised; // a child lacks the page
+}
+
 lc_status lc_stream_drain(lc_stream *stream) {
-    LC_TRY(lc_stream_wait(stream));
-    if (stream->fork_depth != lc_fork_depth()) return LC_OK; // a child lacks the record's page
-    return lc_report_fault(lc_stream_fault(stream));
-}
-
-static bool is_pending(const lc_uses *uses, int entry) {
-    return uses->entries[entry].stream->finished < uses->entries[entry].job;
-}
-
-static bool conflict(lc_access a, lc_access b) {
-    return (a.writes || b.writes) && a.begin < b.end && b.begin < a.end;
-}
-
-static lc_access merge(lc_access a, lc_access b) {
-    return (lc_access){lc_min(a.begin, b.begin), lc_max(a.end, b.end), a.writes || b.writes};
-}
-
-static lc_status wait_for(lc_stream *stream, lc_stream *earlier) {
-    if (!stream || stream->device != earlier->device) return lc_stream_drain(earlier);
-    return lc_backend_of(stream->device)->follow(stream, earlier);
-}
-
-lc_status lc_uses_order(lc_uses *uses, lc_stream *stream, lc_access access) {
-    int own = -1;
-    for (int i = 0; i < uses->count;) {
-        if (!is_pending(uses, i)) {
-            uses->entries[i] = uses->entries[--uses->count];
-            continue;
-        }
-        if (uses->entries[i].stream == stream) {
-            own = i;
-        } else if (conflict(uses->entries[i].access, access) &&
-                   (!stream || uses->entries[i].follower != stream)) {
-            LC_TRY(wait_for(stream, uses->entries[i].stream));
-            uses->entries[i].follower = stream;
-        }
-        i++;
-    }
-    if (!stream) return LC_OK;
-    if (own < 0 && uses->count < LC_MAX_USES) {
-        own = uses->count++;
-        uses->entries[own].access = access;
-    } else if (own < 0) {
-        own = 0; // No room: follow another stream and stand in for it.
-        LC_TRY(wait_for(stream, uses->entries[own].stream));
-    }
-    uses->entries[own].stream = stream;
-    uses->entries[own].follower = NULL;
-    uses->entries[own].job = stream->issued + 1;
-    uses->entries[own].access = merge(uses->entries[own].access, access);
-    return LC_OK;
-}
-
-void lc_uses_finish(const lc_uses *uses) {
-    for (int i = 0; i < uses->count; i++) {
-        // This fails only on a device that has stopped, and then nothing is using the memory.
-        if (is_pending(uses, i)) (void)lc_stream_wait(uses->entries[i].stream);
-    }
-}
-
-bool lc_uses_busy_elsewhere(const lc_uses *uses, const lc_stream *stream) {
-    for (int i = 0; i < uses->count; i++) {
-        if (uses->entries[i].stream != stream && is_pending(uses, i)) return true;
-    }
-    return false;
+    LC_TRY(lc_stream_await(stream));
+    return lc_stream_has_fault(stream) ? lc_report_fault(lc_stream_fault(stream)) : LC_OK;
 }

@@ -1,4 +1,4 @@
-// What the operating system allows this process, and the libraries it opens at run time.
+// The process's forks, and the libraries that it opens at run time.
 #pragma once
 
 #include "core/status.h"
@@ -7,11 +7,6 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-
-// The machine's memory, or the control group's limit if that is lower.
-int64_t lc_host_memory(void);
-// How many CPUs the control group's quota amounts to; INT_MAX if there is none.
-int lc_cpu_quota(void);
 
 // How many forks lie between this process and the one that loaded the module. A child has lost
 // its parent's threads and GPU contexts.

@@ -10,7 +10,7 @@ static lc_device carrier(const lc_array *to, const lc_array *from) {
 // Between contiguous arrays of one dtype and size.
 static lc_status move_bytes(lc_context *context, const lc_array *to, const lc_array *from) {
     const lc_transfer_job job = {to->data, from->data, to->device, from->device,
-                                 lc_array_bytes(to)};
+                                 .bytes = lc_array_bytes(to)};
     const lc_device gpu = carrier(to, from);
     const lc_array *host = to->device == LC_CPU ? to : from;
     // Locking a large buffer to move a sliver of it would cost more than it saves.
@@ -49,7 +49,7 @@ lc_status lc_read_element(lc_context *context, const lc_array *element, lc_scala
     LC_TRY(lc_check_not_recording(context));
     const void *readable = element->data;
     if (element->device == LC_CPU) {
-        LC_TRY(lc_host_access(element, false));
+        LC_TRY(lc_host_access(context, element, false));
     } else {
         lc_stream *stream = NULL;
         LC_TRY(lc_context_stream(context, element->device, &stream));

@@ -26,8 +26,11 @@ static inline int64_t lc_even_piece(int64_t total, int64_t most, int64_t multipl
     return lc_round_up(lc_ceil_div(total, lc_ceil_div(total, most)), multiple);
 }
 
-static inline double lc_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+// In seconds.
+static inline double lc_read_clock(clockid_t clock) {
+    struct timespec now = {0};
+    clock_gettime(clock, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
+
+static inline double lc_now(void) { return lc_read_clock(CLOCK_MONOTONIC); }

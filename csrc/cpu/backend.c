@@ -1,7 +1,8 @@
 // The CPU as a backend: its memory, what it is, and where each job goes.
 #include "core/backend.h"
 
-#include "core/system.h"
+#include "core/allowance.h"
+#include "core/interrupt.h"
 #include "cpu/blas.h"
 #include "cpu/cpu.h"
 
@@ -86,8 +87,15 @@ static void describe(lc_facts *facts) {
     lc_blas_describe(facts);
 }
 
-static lc_status run(lc_context *context, lc_stream *stream, lc_job_kind kind, const void *job) {
-    (void)stream;
+static void transfer(const lc_transfer_job *job) {
+    if (job->from) {
+        memcpy(job->to, job->from, (size_t)job->bytes);
+    } else {
+        memset(job->to, job->filler, (size_t)job->bytes);
+    }
+}
+
+static lc_status dispatch(lc_context *context, lc_job_kind kind, const void *job) {
     switch (kind) {
     case LC_JOB_MAP: lc_cpu_map(job); return LC_OK;
     case LC_JOB_REDUCE: return lc_cpu_reduce(context, job);
@@ -97,13 +105,21 @@ static lc_status run(lc_context *context, lc_stream *stream, lc_job_kind kind, c
     case LC_JOB_SEQUENCE: lc_cpu_sequence(job); return LC_OK;
     case LC_JOB_MANDELBROT: lc_cpu_mandelbrot(job); return LC_OK;
     case LC_JOB_LAUNCH: return lc_cpu_launch(job);
+    case LC_JOB_TRANSFER: transfer(job); return LC_OK;
     default: return LC_FAIL(LC_INVALID, "this operation needs a GPU");
     }
+}
+
+static lc_status run(lc_context *context, lc_stream *stream, lc_job_kind kind, const void *job) {
+    (void)stream;
+    LC_TRY(dispatch(context, kind, job));
+    return lc_check_interrupt(); // or its result, which is incomplete, would be used
 }
 
 const lc_backend lc_cpu_backend = {
     .describe = describe,
     .hardware = hardware,
+    .is_blas_held_back = lc_blas_is_held_back,
     .allocate = allocate,
     .deallocate = deallocate,
     .run = run,

@@ -1,7 +1,8 @@
 // OpenBLAS runs on one thread a call, and lc_parallel_for shares a product's tiles. Its own threads
-// would spin against OpenMP's, slow small products down, and be set for the whole process.
+// would spin against ours, slow small products down, and be set for the whole process.
 #include "cpu/blas.h"
 
+#include "core/interrupt.h"
 #include "core/settings.h"
 #include "core/system.h"
 #include "cpu/vector/loops.h"
@@ -55,13 +56,21 @@ static lc_status load_tuned(const char *name, void **library) {
                                   1 + chooses, library);
 }
 
-static bool core_is_outdated(void) {
-    static const char *const before_avx2[] = {"Prescott", "Core2",       "Penryn",  "Dunnington",
-                                              "Nehalem",  "Sandybridge", "Opteron", "Katmai"};
-    for (int i = 0; fitting_core() && i < LC_COUNT(before_avx2); i++) {
-        if (strcasecmp(blas.openblas_get_corename(), before_avx2[i]) == 0) return true;
+static bool runs_one_of(const char *const *cores, int count) {
+    for (int i = 0; i < count; i++) {
+        if (strcasecmp(blas.openblas_get_corename(), cores[i]) == 0) return true;
     }
     return false;
+}
+
+static bool runs_avx512(void) {
+    static const char *const cores[] = {"SkylakeX", "Cooperlake", "SapphireRapids"};
+    return runs_one_of(cores, LC_COUNT(cores));
+}
+
+static bool runs_avx2(void) {
+    static const char *const cores[] = {"Haswell", "Zen", "Excavator"};
+    return runs_avx512() || runs_one_of(cores, LC_COUNT(cores));
 }
 
 static void reset_turns(void) { sem_init(&turns, 0, (unsigned)callers); }
@@ -84,7 +93,7 @@ static lc_status open_library(void) {
     callers = has_own_threads || blas.openblas_get_parallel() == 0 ? 1 : MOST_CALLERS;
     reset_turns();
     pthread_atfork(NULL, NULL, reset_turns);
-    if (core_is_outdated()) {
+    if (fitting_core() && !runs_avx2()) {
         fprintf(
             stderr,
             "luacuda: OpenBLAS runs its %s kernels, so CPU float products are several times too "
@@ -100,6 +109,11 @@ lc_status lc_blas_open(int *most_callers) {
     return LC_OK;
 }
 
+bool lc_blas_is_held_back(void) {
+    if (!fitting_core() || lc_run_once(&opened, open_library) != LC_OK) return false;
+    return strstr(lc_cpu_levels(), "avx512") ? !runs_avx512() : !runs_avx2();
+}
+
 void lc_blas_describe(lc_facts *facts) {
     if (lc_run_once(&opened, open_library) != LC_OK) {
         lc_add_fact(facts, "openblas", "%s", lc_message());
@@ -109,6 +123,11 @@ void lc_blas_describe(lc_facts *facts) {
     const char *version = config + strcspn(config, "0123456789");
     lc_add_fact(facts, "openblas", "%.*s", (int)strcspn(version, " "), version);
     lc_add_fact(facts, "openblas_core", "%s", blas.openblas_get_corename());
+    if (!lc_blas_is_held_back()) return;
+    lc_add_fact(facts, "warning", "OpenBLAS runs its %s kernels, below this CPU's level; %s%s",
+                blas.openblas_get_corename(),
+                getenv("OPENBLAS_CORETYPE") ? "unset OPENBLAS_CORETYPE" : "set OPENBLAS_CORETYPE=",
+                getenv("OPENBLAS_CORETYPE") ? "" : fitting_core());
 }
 
 bool lc_blas_takes(lc_matrix matrix, int64_t rows, int64_t columns) {
@@ -163,6 +182,7 @@ static void multiply(lc_dtype dtype, const lc_product *product, int m, int n, in
 }
 
 void lc_blas_multiply(lc_dtype dtype, const lc_product *product, int m, int n, int k, bool add) {
+    LC_SHIELDED;                    // OpenBLAS holds one of its buffers
     while (sem_wait(&turns) != 0) { // a signal came
     }
     multiply(dtype, product, m, n, k, add);

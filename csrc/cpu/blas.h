@@ -6,6 +6,8 @@
 // How many threads may call lc_blas_multiply at once.
 lc_status lc_blas_open(int *most_callers);
 void lc_blas_describe(lc_facts *facts);
+// Whether it runs kernels for older instruction sets than the CPU has.
+bool lc_blas_is_held_back(void);
 
 // Whether BLAS can use a rows by columns matrix where it lies.
 bool lc_blas_takes(lc_matrix matrix, int64_t rows, int64_t columns);

@@ -1,7 +1,7 @@
 // The elementwise driver: cuts a job into strips along its fastest axis, and feeds them to a loop.
 #include "cpu/cpu.h"
 
-// Below this many elements a thread, waking the team costs more than it saves.
+// Below this many elements a thread, asking for help costs more than it saves.
 enum { LEAST_SHARE = 32768, SHORT_AXIS = 16, TILE_LENGTH = 256, TILE_STRIPS = 32 };
 
 typedef struct {
@@ -126,7 +126,7 @@ void lc_cpu_map(const lc_map_job *job) {
     const int axis = tiling_axis(&job->layout, self.inputs);
     if (axis) {
         map_in_tiles(&self, axis, workers);
-    } else if (workers == 1) {
+    } else if (size <= LEAST_SHARE) {
         run_range(&self, 0, size, 0);
     } else {
         const int64_t share = lc_round_up(lc_ceil_div(size, workers), LC_CHUNK);

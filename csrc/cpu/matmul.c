@@ -7,10 +7,12 @@
 #include <math.h>
 
 enum {
-    TINY_PRODUCT = 128,     // multiplications, up to which a plain loop beats any set-up
-    LEAST_SHARE = 1 << 18,  // multiplications that repay waking a thread
-    LARGEST_TILE = 1 << 21, // results; more tiles even out threads of unequal speed
+    TINY_PRODUCT = 128,        // multiplications, up to which a plain loop beats any set-up
+    LEAST_SHARE = 1 << 18,     // multiplications that repay waking a thread
+    LARGEST_TILE = 1 << 21,    // results; more tiles even out threads of unequal speed
+    NARROWEST_BLAS_CALL = 256, // rows and columns, below which packing would outweigh the work
 };
+#define LARGEST_BLAS_CALL (16 * LC_GIB) // multiplications
 
 typedef struct {
     int64_t m, n, k;
@@ -169,13 +171,23 @@ static void plan_integers(plan *self, int workers) {
     self->scratch_bytes = (self->block.m + self->block.n) * self->block.k * loops->lane_size;
 }
 
+// As much of a tile as BLAS multiplies in a fraction of a second, since Ctrl-C waits for that call.
+static extents block_for_one_call(const plan *self) {
+    const int64_t k = self->job->k;
+    const int64_t area = lc_min(LARGEST_BLAS_CALL / k, LC_GIB); // BLAS's sizes are 32 bits wide
+    const int64_t side = lc_max((int64_t)sqrt((double)area), NARROWEST_BLAS_CALL);
+    const int64_t m = lc_even_piece(self->tile_m, lc_max(side, area / self->tile_n), 8);
+    const int64_t n = lc_even_piece(self->tile_n, lc_max(side, area / m), 16);
+    return (extents){m, n, k};
+}
+
 static void plan_floats(plan *self, int workers) {
     const lc_matmul_job *job = self->job;
     choose_tiles(self, workers, 8, 16);
     if (!lc_is_half(job->dtype) && job->k <= LC_GIB && lc_blas_takes(job->a, job->m, job->k) &&
         lc_blas_takes(job->b, job->k, job->n) && lc_blas_takes(job->c, job->m, job->n)) {
         self->multiply = multiply_in_place;
-        self->block = (extents){LC_GIB, LC_GIB, job->k}; // BLAS's sizes are 32 bits wide
+        self->block = block_for_one_call(self);
         return;
     }
     self->multiply = multiply_copies;
@@ -200,6 +212,7 @@ lc_status lc_cpu_matmul(lc_context *context, const lc_matmul_job *job) {
     if (lc_is_float(job->dtype)) {
         int most_callers = 0;
         LC_TRY(lc_blas_open(&most_callers));
+        context->counters.blas_products++;
         workers = (int)lc_min(workers, most_callers);
         plan_floats(&self, workers);
     } else {

@@ -31,6 +31,19 @@ static lc_status pin(lc_device device, void *data, int64_t bytes) {
     return LC_DRIVER(gpu, cuMemHostRegister, data, (size_t)bytes, CU_MEMHOSTREGISTER_PORTABLE);
 }
 
+static lc_status check_health(lc_device device) {
+    lc_gpu *gpu = lc_gpu_of(device);
+    return lc_cuda_check(gpu, gpu->fault, "");
+}
+
+static lc_status trim_graph_memory(lc_gpu *gpu) {
+    LC_ENTER(gpu);
+    return LC_DRIVER(gpu, cuDeviceGraphMemTrim, gpu->handle);
+}
+
+// cuBLAS takes such memory as workspace inside a graph. A card that has none may refuse.
+static void trim(lc_device device) { (void)trim_graph_memory(lc_gpu_of(device)); }
+
 static lc_status check_address(lc_device device, const void *address) {
     lc_gpu *gpu = lc_gpu_of(device);
     LC_ENTER(gpu);
@@ -72,6 +85,7 @@ static lc_status transfer(const lc_queue *queue, const lc_transfer_job *job) {
     const CUdeviceptr to = (CUdeviceptr)job->to, from = (CUdeviceptr)job->from;
     const size_t bytes = (size_t)job->bytes;
     CUstream stream = queue->stream->handle;
+    if (!from) return LC_DRIVER(queue->gpu, cuMemsetD8Async, to, job->filler, bytes, stream);
     if (job->from_device == LC_CPU)
         return LC_DRIVER(queue->gpu, cuMemcpyHtoDAsync, to, job->from, bytes, stream);
     if (job->to_device == LC_CPU)
@@ -111,7 +125,11 @@ const lc_backend lc_cuda_backend = {
     .allocate = allocate,
     .deallocate = deallocate,
     .run = run,
-    .create_stream = lc_cuda_create_stream,
+    .open_stream = lc_cuda_open_stream,
+    .close_stream = lc_cuda_close_stream,
+    .check_health = check_health,
+    .trim = trim,
+    .read_clock = lc_cuda_read_clock,
     .drain = lc_cuda_drain,
     .follow = lc_cuda_follow,
     .order_with_host = lc_cuda_order_with,

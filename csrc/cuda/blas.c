@@ -63,6 +63,10 @@ lc_status lc_cuda_open_blas(const lc_queue *queue) {
     return queue->stream->blas ? LC_OK : lc_unmetered(queue, create_handle, NULL);
 }
 
+void lc_cuda_close_blas(const lc_cuda_stream *stream) {
+    if (stream->blas) cublas.cublasDestroy(stream->blas);
+}
+
 typedef struct {
     cudaDataType in, out;
     cublasComputeType_t compute;

@@ -1,5 +1,6 @@
 #include "cuda/catalogue.h"
 
+#include "core/interrupt.h"
 #include "core/lock.h"
 #include "core/parallel.h"
 #include "cuda/compiler.h"
@@ -107,6 +108,7 @@ static void precompile_range(const void *work, int64_t begin, int64_t end, int w
         if (shared->sample && (*family)->variants > 3 * LC_DTYPE_COUNT &&
             (variant + shared->arch) % 11)
             continue;
+        LC_SHIELDED; // NVRTC holds locks and memory
         LC_SCOPED_TEXT binary = {0};
         bool compiled = false;
         const lc_status status = compile(*family, variant, shared->arch, &binary, &compiled);
@@ -123,6 +125,7 @@ lc_status lc_cuda_precompile(int arch, bool sample, int *count) {
     for (int i = 0; i < LC_COUNT(families); i++) variants += families[i]->variants;
     progress state = {.arch = arch, .sample = sample}, *shared = &state;
     lc_parallel_for(variants, 1, lc_threads(), precompile_range, &shared);
+    LC_TRY(lc_check_interrupt());
     *count = state.count;
     return state.status == LC_OK ? LC_OK : LC_FAIL(state.status, "%s", state.message);
 }

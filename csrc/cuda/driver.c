@@ -26,7 +26,7 @@ lc_status lc_cuda_failure(lc_gpu *gpu, CUresult result, const char *call) {
     const char *device = lc_device_name((lc_device)(gpu - gpus)), *kernel = gpu->last_user_kernel;
     if (spoils_context(result)) {
         gpu->fault = result;
-        return LC_FAIL(LC_FAILED,
+        return LC_FAIL(LC_DEVICE_LOST,
                        "a kernel faulted on %s: %s%s%s%s. This GPU needs a new process; the CPU "
                        "still works",
                        device, describe(result), kernel ? " (the last one of yours was '" : "",
@@ -54,6 +54,8 @@ static lc_status examine(lc_gpu *gpu, int ordinal) {
     hardware->arch = 10 * attribute(gpu, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
                      attribute(gpu, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
     gpu->most_shared_bytes = attribute(gpu, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+    // A card may be held below its rated clock for good, but only idling takes it under half.
+    gpu->best_clock = 1e3 * attribute(gpu, CU_DEVICE_ATTRIBUTE_CLOCK_RATE) / 2;
     return LC_OK;
 }
 

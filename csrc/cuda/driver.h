@@ -14,6 +14,7 @@
     X(cuDeviceGetAttribute) \
     X(cuDeviceGetCount) \
     X(cuDeviceGetName) \
+    X(cuDeviceGraphMemTrim) \
     X(cuDevicePrimaryCtxRetain) \
     X(cuDeviceTotalMem) \
     X(cuEventCreate) \
@@ -47,6 +48,7 @@
     X(cuStreamCreate) \
     X(cuStreamDestroy) \
     X(cuStreamEndCapture) \
+    X(cuStreamQuery) \
     X(cuStreamSynchronize) \
     X(cuStreamWaitEvent)
 
@@ -61,6 +63,7 @@ typedef struct {
     _Atomic(CUcontext) context; // the primary one, so that a host program's CUDA code coexists
     lc_hardware hardware;
     int most_shared_bytes;
+    _Atomic double best_clock;              // in hertz
     _Atomic(CUresult) fault;                // set once a kernel has spoilt the context
     _Atomic(const char *) last_user_kernel; // the likely cause of a fault
 } lc_gpu;

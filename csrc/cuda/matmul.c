@@ -110,6 +110,7 @@ lc_status lc_cuda_matmul(const lc_queue *queue, const lc_matmul_job *job) {
     }
     // With no cuBLAS, a slow float product would pass for the card's speed: that stays an error.
     const bool needs_blas = status == LC_UNAVAILABLE && lc_is_float(job->dtype);
-    if (status == LC_OK || status == LC_FAILED || needs_blas) return status;
-    return lc_multiply_tiled(queue, job, NULL);
+    const bool was_refused =
+        status == LC_INVALID || status == LC_NO_MEMORY || status == LC_UNAVAILABLE;
+    return was_refused && !needs_blas ? lc_multiply_tiled(queue, job, NULL) : status;
 }

@@ -8,12 +8,13 @@
 
 #include <math.h>
 
+enum { GATE, READ_CLOCK };
+
 static void name_gate(int variant, lc_text *name) {
-    (void)variant;
-    lc_text_format(name, "gate");
+    lc_text_format(name, variant == GATE ? "gate" : "read_clock");
 }
 
-lc_family lc_gate_kernels = {"gate.cuh", 1, .name = name_gate};
+lc_family lc_gate_kernels = {"gate.cuh", 2, .name = name_gate};
 
 enum { MOST_PENDING = 64, CALIBRATIONS = 9, CALIBRATION_KERNELS = 8 };
 
@@ -31,7 +32,7 @@ static _Atomic uint64_t *gate_word(const lc_cuda_stream *stream) {
 }
 
 static lc_status launch_gate(const lc_queue *queue, const void *word, uint64_t ticket) {
-    LC_TRY(lc_launch_builtin(queue, &lc_gate_kernels, 0, (lc_grid){.x = 1, .threads = 1},
+    LC_TRY(lc_launch_builtin(queue, &lc_gate_kernels, GATE, (lc_grid){.x = 1, .threads = 1},
                              (void *[]){&word, &ticket}));
     queue->context->counters.launches--; // not the user's
     return LC_OK;
@@ -115,13 +116,45 @@ lc_status lc_unmetered(const lc_queue *queue, lc_status (*prepare)(const lc_queu
     return status;
 }
 
+static lc_status collect_on(lc_gpu *gpu, lc_meter *meter) {
+    LC_ENTER(gpu);
+    return collect(gpu, meter);
+}
+
 lc_status lc_cuda_read_meter(lc_stream *stream, double *seconds) {
     lc_meter *meter = ((lc_cuda_stream *)stream)->meter;
     if (!meter) return LC_OK;
-    lc_gpu *gpu = lc_gpu_of(stream->device);
-    LC_ENTER(gpu);
-    const lc_status status = collect(gpu, meter);
+    lc_status status = LC_OK;
+    if (meter->pending > 0) { // or else a lost GPU would fail the timing of the CPU's work
+        status = lc_stream_await(stream);
+        if (status == LC_OK) status = collect_on(lc_gpu_of(stream->device), meter);
+    }
     *seconds += meter->seconds;
     meter->seconds = 0;
+    meter->pending = 0;
     return status;
+}
+
+void lc_meter_destroy_events(const lc_cuda_stream *stream) {
+    for (int i = 0; stream->meter && i < 2 * MOST_PENDING; i++) {
+        CUevent event = stream->meter->events[i / 2][i % 2];
+        if (event) lc_driver.cuEventDestroy(event);
+    }
+}
+
+lc_status lc_cuda_read_clock(lc_context *context, lc_stream *stream, double *share) {
+    const lc_queue queue = lc_queue_of(context, stream);
+    lc_gpu *gpu = queue.gpu;
+    LC_ENTER(gpu);
+    const lc_counters counters = context->counters;
+    const lc_status status =
+        lc_launch_builtin(&queue, &lc_gate_kernels, READ_CLOCK, (lc_grid){.x = 1, .threads = 1},
+                          (void *[]){&stream->slot});
+    context->counters = counters; // not the user's
+    LC_TRY(status);
+    LC_TRY(lc_cuda_drain(stream, false));
+    const double hertz = *(const volatile double *)stream->slot;
+    if (hertz > gpu->best_clock) gpu->best_clock = hertz;
+    *share = hertz / gpu->best_clock;
+    return LC_OK;
 }

@@ -12,3 +12,8 @@ lc_status lc_unmetered(const lc_queue *queue, lc_status (*prepare)(const lc_queu
                        const void *what);
 
 lc_status lc_cuda_read_meter(lc_stream *stream, double *seconds);
+// Comes before the stream's meter is freed.
+void lc_meter_destroy_events(const lc_cuda_stream *stream);
+
+// The backend's read_clock.
+lc_status lc_cuda_read_clock(lc_context *context, lc_stream *stream, double *share);

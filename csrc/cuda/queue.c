@@ -1,5 +1,9 @@
 #include "cuda/queue.h"
 
+#include "core/interrupt.h"
+#include "cuda/blas.h"
+#include "cuda/meter.h"
+
 #include <string.h>
 
 static lc_status furnish(lc_gpu *gpu, lc_cuda_stream *stream) {
@@ -16,29 +20,59 @@ static lc_status furnish(lc_gpu *gpu, lc_cuda_stream *stream) {
                      stream->handle); // a graph uses it from other streams
 }
 
-lc_status lc_cuda_create_stream(lc_device device, lc_stream **stream) {
+// Failures are left unsaid: they follow a fault or a fork, when all is the driver's to reclaim.
+static lc_status give_back(lc_gpu *gpu, const lc_cuda_stream *stream) {
+    LC_ENTER(gpu);
+    lc_cuda_close_blas(stream);
+    lc_meter_destroy_events(stream);
+    if (stream->scratch) lc_driver.cuMemFree((CUdeviceptr)stream->scratch);
+    if (stream->base.slot) lc_driver.cuMemFreeHost(stream->base.slot);
+    if (stream->marker) lc_driver.cuEventDestroy(stream->marker);
+    if (stream->handle) lc_driver.cuStreamDestroy(stream->handle);
+    return LC_OK;
+}
+
+void lc_cuda_close_stream(lc_stream *stream) {
+    lc_cuda_stream *self = (lc_cuda_stream *)stream;
+    (void)give_back(lc_gpu_of(stream->device), self);
+    free(self->meter);
+    self->base.slot = NULL;
+    self->handle = NULL;
+    self->marker = NULL;
+    self->scratch = NULL;
+    self->blas = NULL;
+    self->meter = NULL;
+}
+
+lc_status lc_cuda_open_stream(lc_device device, lc_stream **stream) {
     lc_gpu *gpu = lc_gpu_of(device);
     LC_ENTER(gpu);
-    lc_cuda_stream *made = calloc(1, sizeof *made);
-    if (!made) return LC_NO_HOST_MEMORY;
-    made->base.device = device;
-    const lc_status status = furnish(gpu, made);
+    const bool is_new = !*stream;
+    lc_cuda_stream *self = is_new ? calloc(1, sizeof *self) : (lc_cuda_stream *)*stream;
+    if (!self) return LC_NO_HOST_MEMORY;
+    if (is_new) self->base.device = device;
+    const lc_status status = furnish(gpu, self);
     if (status == LC_OK) {
-        *stream = &made->base;
+        *stream = &self->base;
         return LC_OK;
     }
-    if (made->scratch) lc_driver.cuMemFree((CUdeviceptr)made->scratch);
-    if (made->base.slot) lc_driver.cuMemFreeHost(made->base.slot);
-    if (made->marker) lc_driver.cuEventDestroy(made->marker);
-    if (made->handle) lc_driver.cuStreamDestroy(made->handle);
-    free(made);
+    lc_cuda_close_stream(&self->base);
+    if (is_new) free(self);
     return status;
 }
 
-lc_status lc_cuda_drain(lc_stream *stream) {
+lc_status lc_cuda_drain(lc_stream *stream, bool interruptible) {
     lc_gpu *gpu = lc_gpu_of(stream->device);
+    CUstream handle = ((lc_cuda_stream *)stream)->handle;
     LC_ENTER(gpu);
-    return LC_DRIVER(gpu, cuStreamSynchronize, ((lc_cuda_stream *)stream)->handle);
+    if (!interruptible || !lc_interrupts_allowed()) {
+        return LC_DRIVER(gpu, cuStreamSynchronize, handle);
+    }
+    for (;;) { // the driver's own wait spins too, and no signal ends it
+        const CUresult result = lc_driver.cuStreamQuery(handle);
+        if (result != CUDA_ERROR_NOT_READY) return lc_cuda_check(gpu, result, "cuStreamQuery");
+        LC_TRY(lc_check_interrupt());
+    }
 }
 
 lc_status lc_cuda_order_with(lc_stream *stream, void *other, bool other_first) {

@@ -25,8 +25,9 @@ static inline lc_queue lc_queue_of(lc_context *context, lc_stream *stream) {
     return (lc_queue){context, (lc_cuda_stream *)stream, lc_gpu_of(stream->device), stream->device};
 }
 
-lc_status lc_cuda_create_stream(lc_device device, lc_stream **stream);
-lc_status lc_cuda_drain(lc_stream *stream);
+lc_status lc_cuda_open_stream(lc_device device, lc_stream **stream);
+void lc_cuda_close_stream(lc_stream *stream);
+lc_status lc_cuda_drain(lc_stream *stream, bool interruptible);
 lc_status lc_cuda_order_with(lc_stream *stream, void *other, bool other_first); // a CUstream
 lc_status lc_cuda_follow(lc_stream *stream, lc_stream *earlier);
 

@@ -104,7 +104,7 @@ bool luacuda_push_dlpack(lua_State *L, DLManagedTensor *tensor, bool read_only) 
 
 // The array at `index`, ready for the host; NULL after a failure.
 static const lc_array *shared_array(lua_State *L, int index, const void *destination) {
-    const lc_context *context = context_of(L);
+    lc_context *context = context_of(L);
     if (!context) return NULL;
     const lcb_array *handle = lcb_to_array(L, index);
     lc_status status = lc_check_not_recording(context);
@@ -116,9 +116,12 @@ static const lc_array *shared_array(lua_State *L, int index, const void *destina
     } else if (!lcb_is_live(handle)) {
         status = LC_FAIL(LC_INVALID, "the array has been freed");
     } else if (status == LC_OK && handle->array.device == LC_CPU) {
-        status = lc_host_access(&handle->array, !handle->array.read_only);
+        status = lc_host_access(context, &handle->array, !handle->array.read_only);
     }
-    return succeeds(status) ? &handle->array : NULL;
+    if (!succeeds(status)) return NULL;
+    handle->array.buffer->blank = false; // the host may write it unseen
+    lc_check_forget(handle->array.buffer);
+    return &handle->array;
 }
 
 bool luacuda_to_view(lua_State *L, int index, luacuda_view *view) {

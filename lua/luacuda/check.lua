@@ -19,13 +19,11 @@ end
 ---@param ... any
 ---@return any
 function check.arguments(name, validate, ...)
-  local ok, result = pcall(validate, ...)
-  if ok then
-    return result
-  elseif getmetatable(result) == Mistake then
-    error(name .. ": " .. result.message, 3)
+  local problem, result = check.attempt(validate, ...)
+  if problem then
+    error(name .. ": " .. problem, 3)
   end
-  error(result, 0)
+  return result
 end
 
 --- Runs `fn`. Returns its mistake's message, or else nil and its result.
@@ -57,7 +55,7 @@ end
 ---@param ... any
 ---@return any
 function check.core(fn, ...)
-  local ok, result = pcall(fn, ...)
+  local ok, result = check.succeeds(fn, ...)
   if not ok then
     check.fail("%s", (tostring(result):gsub("^[%w_]+: ", ""))) -- the user did not call that name
   end
@@ -144,6 +142,19 @@ end
 ---@return boolean
 function check.is_interrupt(problem)
   return type(problem) == "string" and problem:find("interrupted!$") ~= nil
+end
+
+--- As pcall, with one result, but Ctrl-C is no failure of `fn`'s and goes on up.
+---@param fn function
+---@param ... any
+---@return boolean
+---@return any
+function check.succeeds(fn, ...)
+  local ok, result = pcall(fn, ...)
+  if not ok and check.is_interrupt(result) then
+    error(result, 0)
+  end
+  return ok, result
 end
 
 ---@param path any

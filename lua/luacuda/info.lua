@@ -16,6 +16,7 @@ local units = require("luacuda.units")
 ---@field toolkit string?
 ---@field driver string?
 ---@field overrides string?
+---@field warning string? why the CPU's figures would mislead
 ---@field kernel_cache string?
 local Info = { __name = "luacuda.info" }
 
@@ -34,6 +35,7 @@ function Info:__tostring()
   add("no gpu", self.no_gpu)
   add("cuda", self.toolkit and "toolkit " .. self.toolkit .. (self.driver and ", driver " .. self.driver or ""))
   add("overrides", self.overrides)
+  add("warning", self.warning)
   return table.concat(lines, "\n")
 end
 

@@ -45,12 +45,23 @@ function units.percent(share)
 end
 
 --- How `time` compares with `baseline`, in words that cannot be read the wrong way round.
----@param time number
----@param baseline number
+--- Given timings, it draws no conclusion from a disturbed one.
+---@param time number|luacuda.Timing
+---@param baseline number|luacuda.Timing
 ---@return string
 function units.versus(time, baseline)
+  local disturbance
+  if type(time) == "table" and type(baseline) == "table" then
+    disturbance = time.disturbed or baseline.disturbed
+    time, baseline = time.median, baseline.median
+  end
   check.arguments("format.versus", check.type, time, "the time", "number")
   check.arguments("format.versus", check.type, baseline, "the baseline", "number")
+  ---@cast time number
+  ---@cast baseline number
+  if disturbance then
+    return ("unclear (%s)"):format(disturbance)
+  end
   local ratio = math.max(time, baseline) / math.min(time, baseline)
   if ratio < 1.005 or time == baseline then
     return "the same"

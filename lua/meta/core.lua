@@ -49,6 +49,14 @@
 ---@field make_folder fun(path: string, mode: integer)
 ---@field read_line fun(prompt: string, complete: fun(word: string): string[]): string|false|nil
 ---@field trace fun(fn: function): luacuda.Event[], number
+---@field watch fun(fn: function, ...: any): string?, ... what disturbed the call, and its results
+---@field gpu_clock fun(gpu: string): number a share of its best
+---@field is_blas_held_back fun(): boolean
+---@field check_next_case fun(is_first: boolean)
+---@field check_start_call fun()
+---@field check_end_case fun(): boolean
+---@field check_end_all fun()
+---@field check_describe fun(): number, integer the seconds spent, and the poison's byte
 ---@field check_measurable fun()
 ---@field narrowest_read fun(): string
 ---@field bind_native fun(kernel: luacuda.Kernel): function

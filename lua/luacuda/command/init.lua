@@ -20,6 +20,7 @@ usage: luacuda                       the REPL
 In all of them the library is the global `cu`. With none named, `run` runs the first six of:
   %s]]):format(EXPERIMENTS)
 
+local INTERRUPTED = 130 -- as a shell reports SIGINT
 local Misuse = {}
 
 ---@param format string
@@ -114,19 +115,61 @@ local function dispatch(words)
   run_script(first, rest)
 end
 
+--- A kernel's error shows only at a wait, so work that went well ends with one.
+---@param words string[]
+---@return boolean?
+local function run_to_the_end(words)
+  local outcome = dispatch(words)
+  cu.sync()
+  return outcome
+end
+
+--- The same for a script that leaves by os.exit.
+local function wait_before_exit()
+  local exit = os.exit
+  rawset(os, "exit", function(status, ...)
+    local ok, problem = true, nil
+    if status == nil or status == true or status == 0 then
+      ok, problem = pcall(cu.sync)
+    end
+    if not ok then
+      io.stdout:flush()
+      io.stderr:write("luacuda: ", problem, "\n")
+      status = check.is_interrupt(problem) and INTERRUPTED or 1
+    end
+    return exit(status, ...)
+  end)
+end
+
+--- Closing the state would wait for the GPUs, whose work no interrupt stops.
+---@return boolean
+local function has_used_gpu()
+  for name in pairs(core.counters()) do
+    if name:find("^cuda") then
+      return true
+    end
+  end
+  return false
+end
+
 ---@param words string[] the command line
 ---@return integer status
+---@return boolean should_close the Lua state
 return function(words)
   _G.cu = cu
   core.catch_interrupts()
-  local ok, outcome = pcall(dispatch, words)
+  wait_before_exit()
+  local ok, outcome = pcall(run_to_the_end, words)
   io.flush()
   if ok then
-    return outcome == false and 1 or 0
+    return outcome == false and 1 or 0, true
   elseif type(outcome) == "table" and getmetatable(outcome) == Misuse then
     io.stderr:write("luacuda: ", outcome[1], "\nTry 'luacuda --help'.\n")
-    return 2
+    return 2, true
   end
   io.stderr:write("luacuda: ", tostring(outcome), "\n")
-  return check.is_interrupt(outcome) and 130 or 1
+  if check.is_interrupt(outcome) then
+    return INTERRUPTED, not has_used_gpu()
+  end
+  return 1, true
 end

@@ -92,6 +92,20 @@ local function step(session, read)
   action(piece or error(problem, 0))
 end
 
+--- As pcall, and shows the error.
+---@param fn function
+---@param ... any
+---@return boolean
+---@return any
+local function attempt(fn, ...)
+  local ok, outcome = pcall(fn, ...)
+  if not ok then
+    io.flush()
+    io.stderr:write(check.is_interrupt(outcome) and "interrupted" or show(outcome, 0), "\n")
+  end
+  return ok, outcome
+end
+
 return function()
   local session = Session.new()
   local read, interactive = open_input(function(word)
@@ -101,11 +115,8 @@ return function()
     print(("luacuda %s on %s. ? gives help, and Ctrl-D leaves."):format(cu.version, _VERSION))
   end
   repeat
-    local ok, outcome = pcall(step, session, read)
-    if not ok then
-      io.flush()
-      io.stderr:write(check.is_interrupt(outcome) and "interrupted" or show(outcome, 0), "\n")
-    end
+    local ok, outcome = attempt(step, session, read)
   until ok and outcome or not interactive and check.is_interrupt(outcome)
   io.write(interactive and "\n" or "")
+  attempt(cu.sync) -- the last kernel's error is a message too
 end

@@ -12,6 +12,17 @@ local run = {
   OTHERS = { "heat", "monte_carlo" },
 }
 
+--- A sweep returns its rows whatever became of it, but an experiment cannot go on from these.
+---@param swept luacuda.Report
+local function require_results(swept)
+  if swept.interrupted then
+    print(swept)
+    error("interrupted!", 0)
+  elseif swept.failed then
+    error("every point of a sweep failed; the first: " .. swept.rows[1].error, 0)
+  end
+end
+
 --- An experiment's globals: `print` and `cu.imsave` also add to `parts`.
 ---@param arguments string[]
 ---@param parts string[]
@@ -21,6 +32,16 @@ local function environment(arguments, parts)
   function own_cu.imsave(path, array, options)
     cu.imsave(path, array, options)
     parts[#parts + 1] = html.picture(picture.encode(array, options), path:match("[^/]*$"))
+  end
+  function own_cu.sweep(options)
+    local swept = cu.sweep(options)
+    require_results(swept)
+    return swept
+  end
+  function own_cu.crossover(op, options)
+    local size, swept = cu.crossover(op, options)
+    require_results(swept)
+    return size, swept
   end
   local scope = { arg = arguments }
   function scope.require(name)
@@ -44,21 +65,25 @@ function run.experiments(names, quick, folder)
   if not made then
     error(problem_with_folder, 0)
   end
-  local info, parts, succeeded = cu.info(), {}, true
+  local info, parts, succeeded, interrupt = cu.info(), {}, true, nil
   print(info)
   for _, name in ipairs(names) do
     print("\n== " .. name)
     parts[#parts + 1] = html.heading(name)
     local arguments = quick and { "--quick", folder } or { folder }
     local path = files.find("examples/" .. name .. ".lua")
-    local ok, problem = pcall(assert(loadfile(path, "t", environment(arguments, parts))))
+    local experiment = assert(loadfile(path, "t", environment(arguments, parts)))
+    local ok, problem = pcall(function()
+      experiment()
+      cu.sync() -- or its last kernel's error would be the next one's
+    end)
     io.flush()
-    if not ok then
+    if check.is_interrupt(problem) then
+      parts[#parts + 1], interrupt = html.paragraph("It was interrupted."), problem
+      break
+    elseif not ok then
       io.stderr:write(("luacuda: %s failed: %s\n"):format(name, problem))
       parts[#parts + 1], succeeded = html.paragraph("It failed: " .. tostring(problem)), false
-    end
-    if check.is_interrupt(problem) then
-      break
     end
     collectgarbage()
     cu.trim()
@@ -68,7 +93,7 @@ function run.experiments(names, quick, folder)
       html.page("luacuda experiments" .. (quick and ", quick form" or ""), info, parts))
     print("\nThe report is in " .. folder .. "/report.html")
   end
-  return succeeded
+  return interrupt and error(interrupt, 0) or succeeded
 end
 
 return run

@@ -1,4 +1,5 @@
 --- Whether two functions computed the same thing.
+local check = require("luacuda.check")
 local core = require("luacuda.core")
 
 local cu = core.functions
@@ -14,14 +15,14 @@ local agreement = {}
 function agreement.copy(...)
   local values = table.pack(...)
   local narrowest = core.narrowest_read() -- a Lua float does not say what it was computed in
-  values.tolerances = {}
+  values.tolerances, values.poison = {}, select(2, core.check_describe())
   for i = 1, values.n do
     local value = values[i]
     if cu.is_array(value) then
       values[i], values.tolerances[i] = value:copy_to_host(), TOLERANCES[value.dtype]
     elseif value ~= nil and type(value) ~= "string" then
       values.tolerances[i] = TOLERANCES[narrowest]
-      local is_numeric, array = pcall(cu.array, value)
+      local is_numeric, array = check.succeeds(cu.array, value)
       values[i] = is_numeric and array or nil
     end
   end
@@ -64,6 +65,23 @@ function agreement.difference(first, second, rtol)
       end
     elseif a ~= b then
       return ("result %d is not the same"):format(i)
+    end
+  end
+end
+
+--- Counts the poison in the first result that has some. A narrow element may well equal it by right.
+---@param results table from agreement.copy
+---@return string? count such as "5 of 9 elements"
+function agreement.unwritten(results)
+  for i = 1, results.n do
+    local array = results[i]
+    local width = cu.is_array(array) and array.size > 0 and array.nbytes // array.size or 0
+    if width >= 4 then
+      local poison = cu.frombytes(string.char(results.poison):rep(width), {}, { like = array })
+      local count = cu.eq(array, poison):sum()
+      if count > 0 then
+        return ("%d of %d elements"):format(count, array.size)
+      end
     end
   end
 end

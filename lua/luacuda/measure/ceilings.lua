@@ -7,13 +7,14 @@ local units = require("luacuda.units")
 local cu = core.functions
 local QUICK = { budget = 0.1 }
 
---- Each gives one ceiling of a device.
----@type table<string, fun(device: string, dtype: string): number?>
+--- Each gives one ceiling of a device, and the timing that it comes from.
+---@type table<string, fun(device: string, dtype: string): number?, luacuda.Timing?>
 local probes = {}
 
 function probes.launch(device)
   local one <close> = cu.empty(1, { device = device })
-  return timeit(function() one:fill(0) end, QUICK).queued
+  local timing = timeit(function() one:fill(0) end, QUICK)
+  return timing.queued, timing
 end
 
 function probes.link(device)
@@ -22,7 +23,8 @@ function probes.link(device)
   end
   local host <close> = cu.ones(1 << 23, { pinned = true })
   local there <close> = host:to_device(device)
-  return host.nbytes / timeit(function() host:to_device({ out = there }) end, QUICK).min
+  local timing = timeit(function() host:to_device({ out = there }) end, QUICK)
+  return host.nbytes / timing.min, timing
 end
 
 function probes.memory(device)
@@ -30,14 +32,14 @@ function probes.memory(device)
   local bytes = math.min(math.max(8 * hardware.cache, 1 << 28), 1 << 30, hardware.memory // 16)
   local halves <close> = cu.rand({ 2, bytes // 8 }, { dtype = "float32", device = device, seed = 1 })
   local timing = timeit(function() return cu.dot(halves[1], halves[2]) end, QUICK)
-  return halves.nbytes / (timing.gpu or timing.min)
+  return halves.nbytes / (timing.gpu or timing.min), timing
 end
 
 function probes.matmul(device, dtype)
   local n = device == "cpu" and 1024 or 4096
   local a <close> = cu.rand({ n, n }, { dtype = "float32", device = device, seed = 1 }):astype(dtype)
   local timing = timeit(function() cu.matmul(a, a.T):free() end, QUICK)
-  return 2 * n ^ 3 / (timing.gpu or timing.min)
+  return 2 * n ^ 3 / (timing.gpu or timing.min), timing
 end
 
 local ceilings, known = {}, {}
@@ -46,11 +48,17 @@ local ceilings, known = {}, {}
 ---@param device string
 ---@param dtype string? of a product
 ---@return number?
+---@return string? disturbance which keeps the figure from being remembered
 function ceilings.one(name, device, dtype)
   dtype = dtype or "float32"
   local key = table.concat({ name, device, dtype, cu.threads() }, " ")
-  known[key] = known[key] or probes[name](device, dtype)
-  return known[key]
+  if known[key] then
+    return known[key]
+  end
+  local ceiling, timing = probes[name](device, dtype)
+  local disturbance = timing and timing.disturbed
+  known[key] = not disturbance and ceiling or nil
+  return ceiling, disturbance
 end
 
 ---@class luacuda.Ceilings
@@ -59,14 +67,15 @@ end
 ---@field link number? bytes a second, from the host
 ---@field memory number bytes a second
 ---@field matmul number float32 operations a second
+---@field warning string? what disturbed one of them
 local Ceilings = { __name = "luacuda.ceilings" }
 
 ---@return string
 function Ceilings:__tostring()
   check.arguments("tostring", check.self, self, Ceilings, "cu.ceilings()")
-  return ("%s: launch %s, %smemory %s, float32 matmul %s"):format(self.device, units.time(self.launch),
+  return ("%s: launch %s, %smemory %s, float32 matmul %s%s"):format(self.device, units.time(self.launch),
     self.link and "link " .. units.bandwidth(self.link) .. ", " or "", units.bandwidth(self.memory),
-      units.rate(self.matmul))
+    units.rate(self.matmul), self.warning and "; warning: " .. self.warning or "")
 end
 
 ---@param device string?
@@ -76,7 +85,8 @@ function ceilings.all(device)
   device = check.arguments("ceilings", check.core, core.hardware, device or cu.gpu() or "cpu").device
   local all = { device = device }
   for name in pairs(probes) do
-    all[name] = ceilings.one(name, device)
+    local ceiling, disturbance = ceilings.one(name, device)
+    all[name], all.warning = ceiling, all.warning or disturbance
   end
   return setmetatable(all, Ceilings)
 end

@@ -1,13 +1,16 @@
 --- cu.compare: times cases in interleaved rounds, and says how they differ, if they do.
+local Checker = require("luacuda.measure.checker")
 local Measurement = require("luacuda.measure.measurement")
-local agreement = require("luacuda.measure.agreement")
 local check = require("luacuda.check")
 local report = require("luacuda.report")
+local samples = require("luacuda.measure.samples")
 local statistics = require("luacuda.measure.statistics")
 local units = require("luacuda.units")
 
 --- Code and data placement alone move identical work by about this much, however long it is timed.
 local NOISE_FLOOR = 1.02
+--- Two cases are alike only if their ratio is known to be below this.
+local WIDEST_NOISE = 1.1
 
 ---@param cases any
 ---@param options any
@@ -28,25 +31,60 @@ end
 
 --- The interval comes from the ratios within each round, in which drift cancels.
 ---@param row table
----@param times number[]
----@param first_times number[]
+---@param ratios number[]
 ---@param first table
-local function add_speedup(row, times, first_times, first)
-  local ratios = {}
-  for round, time in ipairs(times) do
-    ratios[round] = first_times[round] / time
-  end
-  local summary = statistics.summarize(ratios)
+local function add_speedup(row, ratios, first)
   row.speedup = first.median / row.median
+  local summary = ratios[1] and statistics.summarize(ratios)
+    or { low = first.min / row.max, high = first.max / row.min }
   row.speedup_low, row.speedup_high = math.min(summary.low, row.speedup), math.max(summary.high, row.speedup)
-  row.different = #ratios >= 6 and (row.speedup_low > NOISE_FLOOR or row.speedup_high < 1 / NOISE_FLOOR)
-  row.verdict = row == first and "the baseline" or "within noise"
-  if row.different then
-    local ends = row.speedup > 1 and { row.speedup_low, row.speedup_high }
-      or { 1 / row.speedup_high, 1 / row.speedup_low }
-    row.verdict = ("%s (%s to %s)"):format(units.versus(row.median, first.median), units.digits(ends[1]),
-      units.digits(ends[2]))
+end
+
+---@param row table with its speedup
+---@param rounds integer that were undisturbed
+---@param first table
+local function add_verdict(row, rounds, first)
+  local low, high = row.speedup_low, row.speedup_high
+  local has_evidence = rounds >= Measurement.FEWEST_ROUNDS
+  row.different = has_evidence and (low > NOISE_FLOOR or high < 1 / NOISE_FLOOR)
+  if row == first then
+    row.verdict = "the baseline"
+  elseif row.different then
+    local ends = row.speedup > 1 and { low, high } or { 1 / high, 1 / low }
+    row.verdict = ("%s (%s to %s)"):format(units.versus(row, first), units.digits(ends[1]), units.digits(ends[2]))
+  elseif has_evidence and low > 1 / WIDEST_NOISE and high < WIDEST_NOISE then
+    row.verdict = "within noise"
+  else
+    row.verdict = "unclear"
+    local lack = has_evidence and "the rounds vary too much for a verdict"
+      or ("a verdict takes %d undisturbed rounds, not %d"):format(Measurement.FEWEST_ROUNDS, rounds)
+    row.warning = row.warning or lack
   end
+end
+
+--- Makes each case's first call, and warms it up.
+---@param cases { [1]: string, [2]: function }[]
+---@param options table
+---@param measurements luacuda.Measurement[] to be filled
+---@return boolean[] checked by case
+---@return string? disagreement
+local function start_cases(cases, options, measurements)
+  local checker <close> = options.check ~= false and Checker.new(options.rtol) or nil
+  local checked, count = {}, 0
+  for i, case in ipairs(cases) do
+    if checker then
+      checker:start("")
+    end
+    measurements[i] = Measurement.new(case[2], options, checker)
+    if checker then
+      local has_result, disagreement = checker:judge("", ("'%s'"):format(case[1]))
+      if disagreement then
+        return checked, disagreement
+      end
+      checked[i], count = has_result, count + (has_result and 1 or 0)
+    end
+  end
+  return count > 1 and checked or {}
 end
 
 ---@param cases { [1]: string, [2]: function }[]
@@ -54,7 +92,7 @@ end
 ---@return luacuda.Report result its rows are also result[1], result[2], ...
 return function(cases, options)
   options = check.arguments("compare", validate, cases, options)
-  local measurements, returned, expected, expected_label = {}, {}, nil, nil
+  local measurements = {}
   local _ <close> = setmetatable({}, {
     __close = function()
       for _, measurement in ipairs(measurements) do
@@ -62,31 +100,20 @@ return function(cases, options)
       end
     end,
   })
-  for i, case in ipairs(cases) do
-    local values
-    measurements[i] = Measurement.new(case[2], options, function(...)
-      values = options.check ~= false and agreement.copy(...)
-    end)
-    local difference = values and expected and agreement.difference(expected, values, options.rtol)
-    if difference then
-      error(("compare: '%s' and '%s' disagree: %s"):format(expected_label, case[1], difference), 2)
-    elseif values then
-      expected, expected_label, returned[#returned + 1] = expected or values, expected_label or case[1], i
-    end
+  local checked, disagreement = start_cases(cases, options, measurements)
+  if disagreement then
+    error("compare: " .. disagreement, 2)
   end
   Measurement.sample_in_turn(measurements)
 
   local rows = {}
   for i, measurement in ipairs(measurements) do
-    rows[i] = measurement:finish()
-    rows[i].label, rows[i].checked = cases[i][1], false
-    add_speedup(rows[i], measurement.times, measurements[1].times, rows[1])
-  end
-  for _, i in ipairs(#returned > 1 and returned or {}) do
-    rows[i].checked = true
-  end
-  for _, row in ipairs(rows) do
-    row.results = #rows > 1 and not row.checked and "unchecked" or nil
+    local row, ratios = measurement:finish(), samples.ratios(measurements[1].samples, measurement.samples)
+    rows[i] = row
+    row.label, row.checked = cases[i][1], checked[i] or false
+    row.results = #cases > 1 and not row.checked and "unchecked" or nil
+    add_speedup(row, ratios, rows[1])
+    add_verdict(row, #ratios, rows[1])
   end
   local columns = { "label", "median", "gpu", "issue", "rate", "bandwidth", "verdict", "results", "warning" }
   return table.move(rows, 1, #rows, 1, report.new(rows, options.title, report.used_columns(rows, columns)))

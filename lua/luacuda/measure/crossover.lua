@@ -97,7 +97,8 @@ local function is_settled(rows, devices)
   end
   local far_ahead = devices == 2 and #rows >= 6
   for last = #rows, far_ahead and #rows - 4 or math.huge, -2 do
-    far_ahead = far_ahead and 2 * (rows[last].median or math.huge) < (rows[last - 1].median or 0)
+    local gpu, cpu = rows[last], rows[last - 1]
+    far_ahead = far_ahead and not cpu.disturbed and 2 * (gpu.median or math.huge) < (cpu.median or 0)
   end
   return far_ahead or (rows[#rows - devices + 1].median or math.huge) > SLOWEST_CALL / (devices == 1 and 100 or 1)
 end
@@ -109,13 +110,14 @@ end
 ---@return string
 local function conclusion(rows, size, reason, terms)
   if not size then
-    return ("The GPU never keeps winning: %s."):format(reason)
+    local is_unclear = (reason or ""):find("^unclear")
+    return (is_unclear and "The crossover is %s." or "The GPU never keeps winning: %s."):format(reason)
   end
   local text, gpu, cpu = ("The GPU wins from n = %s, %s"):format(cells.text(size), terms), rows[#rows], rows[#rows - 1]
-  if gpu.device == "cpu" or not (gpu.median and cpu.median) then
+  if gpu.device == "cpu" or not (gpu.median and cpu.median) or gpu.disturbed or cpu.disturbed then
     return text .. "."
   end
-  return ("%s; at n = %s it is %s."):format(text, cells.text(gpu.n), units.versus(gpu.median, cpu.median))
+  return ("%s; at n = %s it is %s."):format(text, cells.text(gpu.n), units.versus(gpu, cpu))
 end
 
 ---@param op function
@@ -124,7 +126,7 @@ end
 ---@return luacuda.Report
 return function(op, options)
   local settings = check.arguments("crossover", validate, op, options)
-  settings.operands = settings.operands or pcall(op, table.unpack(random_operands(2, 2, settings))) and 2 or 1
+  settings.operands = settings.operands or check.succeeds(op, table.unpack(random_operands(2, 2, settings))) and 2 or 1
   op(table.unpack(random_operands(2, settings.operands, settings))) -- its own error says more than a table of them
   local devices, terms = { "cpu", cu.gpu() }, settings.transfers and "transfers counted" or "data in place"
   local result = sweep({

@@ -3,6 +3,7 @@ local Probe = require("luacuda.measure.probe")
 local check = require("luacuda.check")
 local complete_timing = require("luacuda.measure.timing")
 local core = require("luacuda.core")
+local samples = require("luacuda.measure.samples")
 local statistics = require("luacuda.measure.statistics")
 
 local now = core.functions.now
@@ -10,6 +11,7 @@ local now = core.functions.now
 local SAMPLE_SECONDS = 1e-3 -- long beside the clock, short beside the scheduler
 local FEWEST_SAMPLES, STEADY_SAMPLES = 3, 20
 local STEADY_WIDTH = 0.01 -- of the median's interval, over the median
+local LEAST_OVERTIME = 0.25 -- seconds: a scheduler takes about that long to sort threads out
 
 ---@class luacuda.TimingOptions
 ---@field budget number? seconds
@@ -20,13 +22,12 @@ local STEADY_WIDTH = 0.01 -- of the median's interval, over the median
 ---@field bytes any
 
 ---@class luacuda.Measurement
----@field times number[]
+---@field samples luacuda.Sample[]
 ---@field private probe luacuda.Probe
 ---@field private options luacuda.TimingOptions
 ---@field private loops integer
----@field private issues number[]
 ---@field private totals table<string, integer>
-local Measurement = {}
+local Measurement = { FEWEST_ROUNDS = 6 } -- that give a ratio a 95% interval
 Measurement.__index = Measurement
 
 --- Checks the options that every way of timing takes, and passes the named others through.
@@ -61,83 +62,103 @@ local function warm_up(probe, budget)
   local seconds = probe:drained(loops)
   while now() < deadline do
     loops = math.ceil(math.min(2 * loops, SAMPLE_SECONDS / math.max(seconds, 1e-9)))
-    seconds = probe:drained(loops)
+    seconds = math.min(seconds, (probe:drained(loops))) -- a stall must not set the loop count
   end
   return math.max(seconds, 1e-9)
 end
 
 ---@param fn function
 ---@param options luacuda.TimingOptions
----@param see fun(...)? is given what the first call returns, before another can overwrite it
+---@param checker luacuda.Checker? sees what the first call returns
 ---@return luacuda.Measurement
-function Measurement.new(fn, options, see)
-  local probe = Probe.new(fn, see)
+function Measurement.new(fn, options, checker)
+  local probe = Probe.new(fn, checker)
   local estimate = warm_up(probe, not (options.loops and options.samples) and options.budget or 0)
   return setmetatable({
     probe = probe,
     options = options,
     loops = options.loops or options.cold and 1 or math.ceil(math.min(SAMPLE_SECONDS, options.budget / 50) / estimate),
-    times = {},
-    issues = {},
-    totals = { uploaded = 0, downloaded = 0, launches = 0, compilations = 0 },
+    samples = {},
+    totals = { uploaded = 0, downloaded = 0, launches = 0, compilations = 0, blas_products = 0 },
   }, Measurement)
 end
 
 function Measurement:sample()
+  local probe = self.probe
   if self.options.cold then
-    self.probe:flush_caches()
+    probe:flush_caches()
   end
-  local before, count = core.counters(), #self.times + 1
-  self.times[count], self.issues[count] = self.probe:drained(self.loops)
+  local before = core.counters()
+  table.insert(self.samples, probe:watched(probe.drained, self.loops))
   local after = core.counters()
   for name, total in pairs(self.totals) do
     self.totals[name] = total + after[name] - before[name]
   end
-  self.probe:note_devices(before)
+  probe:note_devices(before)
 end
 
 ---@param measurements luacuda.Measurement[]
 ---@return boolean
 local function are_steady(measurements)
   for _, measurement in ipairs(measurements) do
-    local summary = statistics.summarize(measurement.times)
-    if summary.high - summary.low > STEADY_WIDTH * summary.median then
+    local summary = samples.summarize(measurement.samples)
+    if summary.samples - summary.discarded < STEADY_SAMPLES / 2 or summary.disturbed then
+      return false
+    elseif summary.high - summary.low > STEADY_WIDTH * summary.median then
       return false
     end
   end
   return true
 end
 
+--- The fewest rounds in which one of them and the first were both undisturbed.
+---@param measurements luacuda.Measurement[]
+---@return integer
+local function clean_rounds(measurements)
+  local fewest = math.maxinteger
+  for _, measurement in ipairs(measurements) do
+    fewest = math.min(fewest, #samples.ratios(measurements[1].samples, measurement.samples))
+  end
+  return fewest
+end
+
 --- Samples each in every round, so that drift touches all alike. The order turns from round to
---- round, so that none always runs first. Each has the whole budget.
+--- round, so that none always runs first. Each has the whole budget, and as much again to make up
+--- for disturbed samples.
 ---@param measurements luacuda.Measurement[]
 function Measurement.sample_in_turn(measurements)
   local options, count, start = measurements[1].options, #measurements, now()
-  -- Six rounds are the fewest that give a ratio a 95% interval.
-  local allowed, fewest = 0.8 * options.budget * count, count > 1 and 6 or FEWEST_SAMPLES
+  local allowed = 0.8 * options.budget * count
+  local fewest = count > 1 and Measurement.FEWEST_ROUNDS or FEWEST_SAMPLES
+  local function is_enough(round)
+    local spent = now() - start
+    if spent >= allowed then
+      return spent >= allowed + math.max(allowed, LEAST_OVERTIME) or clean_rounds(measurements) >= fewest
+    end
+    return round % STEADY_SAMPLES == 0 and spent >= allowed / 10 and are_steady(measurements)
+  end
   for round = 1, options.samples or math.maxinteger do
     for turn = 1, count do
       measurements[(round + turn) % count + 1]:sample()
     end
-    local spent = now() - start
-    local may_be_steady = round % STEADY_SAMPLES == 0 and spent >= allowed / 10
-    if not options.samples and round >= fewest and (spent >= allowed or may_be_steady and are_steady(measurements)) then
+    if not options.samples and round >= fewest and is_enough(round) then
       return
     end
   end
 end
 
---- The median of up to `most` readings, fewer if they outlast `allowed` seconds.
+--- Up to `most` readings, fewer if they outlast `allowed` seconds.
+---@generic T
 ---@param most integer
 ---@param allowed number
----@param read fun(): number
----@return number
-local function median_within(most, allowed, read)
-  local values, deadline = {}, now() + allowed
+---@param read fun(): T
+---@return T[]
+local function readings_within(most, allowed, read)
+  local readings, deadline = {}, now() + allowed
   repeat
-    values[#values + 1] = read()
-  until #values == most or now() > deadline
-  return statistics.median(values)
+    readings[#readings + 1] = read()
+  until #readings == most or now() > deadline
+  return readings
 end
 
 ---@private
@@ -147,25 +168,26 @@ function Measurement:add_gpu_times(timing)
   local allowed = options.budget / 10
   -- Long enough that the one wait at the end counts for little.
   local run = options.loops or math.max(2, math.min(1000, math.ceil(allowed / 5 / timing.median)))
-  timing.queued = median_within(9, allowed, function()
-    return probe:queued(run)
-  end)
-  local busy = median_within(15, allowed, function()
+  local queued = samples.summarize(readings_within(9, allowed, function()
+    return probe:watched(probe.queued, run)
+  end))
+  timing.queued = queued.disturbed and math.min(queued.median, timing.median) or queued.median
+  local busy = statistics.median(readings_within(15, allowed, function()
     if options.cold then
       probe:flush_caches()
     end
     return (probe:metered())
-  end)
+  end))
   timing.gpu = math.min(busy, timing.median) -- jobs on several streams may have overlapped
 end
 
 ---@return luacuda.Timing
 function Measurement:finish()
-  local timing = statistics.summarize(self.times) --[[@as luacuda.Timing]]
-  timing.issue, timing.samples, timing.loops = statistics.median(self.issues), #self.times, self.loops
-  timing.first, timing.devices, timing.queued = self.probe.first, self.probe.devices, timing.median
-  for name, total in pairs(self.totals) do
-    local each = total / (#self.times * self.loops)
+  local timing = samples.summarize(self.samples)
+  timing.loops, timing.first, timing.devices = self.loops, self.probe.first, self.probe.devices
+  timing.queued = timing.median
+  for _, name in ipairs({ "uploaded", "downloaded", "launches", "compilations" }) do
+    local each = self.totals[name] / (#self.samples * self.loops)
     timing[name] = math.tointeger(each) or each
   end
   if self.probe.on_gpu then
@@ -173,7 +195,7 @@ function Measurement:finish()
   end
   collectgarbage() -- or garbage freed during the call would hide what it takes
   timing.peak = select(2, self.probe:metered())
-  return complete_timing(timing, self.options)
+  return complete_timing(timing, self.options, self.totals.blas_products > 0)
 end
 
 function Measurement:__close()

@@ -4,6 +4,8 @@ local core = require("luacuda.core")
 local cu = core.functions
 local now, sync = cu.now, cu.sync
 
+local LEAST_CLOCK = 0.8 -- of a GPU's best; boosting alone moves it less
+
 ---@class luacuda.Probe
 ---@field fn function
 ---@field first number the first call's time
@@ -15,20 +17,23 @@ Probe.__index = Probe
 
 --- Makes the first call.
 ---@param fn function
----@param see fun(...)? is given what it returns
+---@param checker luacuda.Checker? sees what it returns
 ---@return luacuda.Probe
-function Probe.new(fn, see)
+function Probe.new(fn, checker)
   local self = setmetatable({ fn = fn, devices = {}, on_gpu = false }, Probe)
   sync()
   core.narrowest_read()
   local before = core.counters()
-  local start = now()
+  if checker then
+    checker.start_call()
+  end
+  local checking_before, start = core.check_describe(), now()
   local results = table.pack(fn())
   sync()
-  self.first = now() - start
+  self.first = now() - start - (core.check_describe() - checking_before)
   self:note_devices(before)
-  if see then
-    see(table.unpack(results, 1, results.n))
+  if checker then
+    checker:see(table.unpack(results, 1, results.n))
   end
   return self
 end
@@ -80,6 +85,20 @@ function Probe:drained(loops)
     ended = now()
   end
   return (ended - start) / loops, issuing / loops
+end
+
+--- Runs one of the ways above, and says what made it slower than the function is, if anything did.
+---@param way fun(self: luacuda.Probe, loops: integer): number, number?
+---@param loops integer
+---@return luacuda.Sample
+function Probe:watched(way, loops)
+  local disturbance, time, issue = core.watch(way, self, loops)
+  for _, device in ipairs(self.devices) do
+    if not disturbance and device ~= "cpu" and core.gpu_clock(device) < LEAST_CLOCK then
+      disturbance = "the GPU's clock dropped"
+    end
+  end
+  return { time = time, issue = issue or time, disturbance = disturbance }
 end
 
 --- One call, with the GPU's work timed on the GPU.

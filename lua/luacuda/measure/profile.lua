@@ -55,19 +55,36 @@ local function group(timeline)
   return rows
 end
 
+--- Reads ceilings, each once, and notes in `.disturbance` what disturbed any of them.
+---@return table
+local function ceiling_reader()
+  local known = {}
+  return setmetatable({}, {
+    __call = function(self, name, device, dtype)
+      local key = table.concat({ name, device, dtype }, " ")
+      if not known[key] then
+        local ceiling, disturbance = ceilings.one(name, device, dtype)
+        known[key], self.disturbance = ceiling, self.disturbance or disturbance
+      end
+      return known[key]
+    end,
+  })
+end
+
 --- Finds the ceiling that allows the row the least speed, and how near to it the row came.
 ---@param row table
-local function add_ceiling(row)
+---@param ceiling table from ceiling_reader
+local function add_ceiling(row, ceiling)
   local floors = {}
   if row.phase == "upload" or row.phase == "download" then
-    floors.link = row.bytes / ceilings.one("link", row.device)
+    floors.link = row.bytes / ceiling("link", row.device)
   elseif row.phase == "kernels" then
-    floors.memory = row.bytes / ceilings.one("memory", row.device)
-    floors.matmul = row.dtype and row.operations / ceilings.one("matmul", row.device, row.dtype)
+    floors.memory = row.bytes / ceiling("memory", row.device)
+    floors.matmul = row.dtype and row.operations / ceiling("matmul", row.device, row.dtype)
   else
     return
   end
-  floors.launch = row.calls * ceilings.one("launch", row.device)
+  floors.launch = row.calls * ceiling("launch", row.device)
   for name, floor in pairs(floors) do
     if not row.ceiling or floor / row.time > row.of_ceiling then
       row.ceiling, row.of_ceiling = name, floor / row.time
@@ -133,12 +150,13 @@ return function(fn, options)
   end)
   core.functions.sync()
   collectgarbage() -- or older garbage would be freed on this call's time
-  local timeline = lay_out(core.trace(fn))
+  local disturbance, events, seconds = core.watch(core.trace, fn)
+  local timeline, ceiling = lay_out(events, seconds), ceiling_reader()
   local rows, total = group(timeline), 0
   local phases = { upload = 0, kernels = 0, download = 0, allocation = 0, compilation = 0, lua = 0 }
   for _, row in ipairs(rows) do
     phases[row.phase], total = phases[row.phase] + row.time, total + row.time
-    add_ceiling(row)
+    add_ceiling(row, ceiling)
   end
   for _, row in ipairs(rows) do
     row.share, row.bytes = row.time / total, row.bytes > 0 and math.tointeger(row.bytes) or nil
@@ -147,5 +165,7 @@ return function(fn, options)
   local columns = { "operation", "phase", "device", "calls", "time", "share", "gpu", "bytes", "of_ceiling", "ceiling" }
   local result = report.new(rows, options.title, report.used_columns(rows, columns))
   result.phases, result.time, result.timeline, result.verdict = phases, total, timeline, verdict(rows, phases, total)
+  result.warning = disturbance and disturbance .. ", so these shares may mislead; profile it again"
+    or ceiling.disturbance and ceiling.disturbance .. " while the ceilings were measured"
   return result
 end

@@ -1,6 +1,6 @@
 --- cu.sweep: times a case at every point of a grid.
+local Checker = require("luacuda.measure.checker")
 local Measurement = require("luacuda.measure.measurement")
-local agreement = require("luacuda.measure.agreement")
 local cells = require("luacuda.report.cells")
 local check = require("luacuda.check")
 local report = require("luacuda.report")
@@ -62,9 +62,9 @@ end
 
 ---@param values table
 ---@param options table
+---@param checker luacuda.Checker?
 ---@return luacuda.Timing
----@return table? results
-local function time_point(values, options)
+local function time_point(values, options, checker)
   local own = setmetatable({}, { __index = options })
   for _, name in ipairs({ "flops", "bytes" }) do
     own[name] = type(options[name]) == "function" and options[name](values) or options[name]
@@ -72,15 +72,13 @@ local function time_point(values, options)
       error(("%s must return a number"):format(name), 0)
     end
   end
-  local fn, results = options.case(values), nil
+  local fn = options.case(values)
   if fn == nil then
     error("case must return the function to time, got nil", 0)
   end
-  local measurement <close> = Measurement.new(fn, own, function(...)
-    results = options.check and agreement.copy(...)
-  end)
+  local measurement <close> = Measurement.new(fn, own, checker)
   Measurement.sample_in_turn({ measurement })
-  return measurement:finish(), results
+  return measurement:finish()
 end
 
 --- Adds a row for each point. Returns how two points disagree, if they do.
@@ -88,11 +86,15 @@ end
 ---@param rows table[]
 ---@return string?
 local function run_points(options, rows)
-  local points, expected = list_points(options), {}
+  local points = list_points(options)
+  local checker <close> = options.check and Checker.new(options.rtol) or nil
   for i, point in ipairs(points) do
     collectgarbage() -- frees the last point's arrays
     terminal.progress(("[%d/%d] %s"):format(i, #points, point.label))
-    local ok, row, results = pcall(time_point, point.values, options)
+    if checker then
+      checker:start(point.group)
+    end
+    local ok, row = pcall(time_point, point.values, options, checker)
     if check.is_interrupt(row) then
       error(row, 0)
     end
@@ -101,17 +103,29 @@ local function run_points(options, rows)
       finished[axis[1]] = point.values[axis[1]]
     end
     rows[#rows + 1] = finished
-    local earlier = expected[point.group]
-    local difference = results and earlier and agreement.difference(earlier.results, results, options.rtol)
-    if difference then
-      return ("(%s) and (%s) disagree: %s"):format(earlier.label, point.label, difference)
+    if checker then
+      local _, disagreement = checker:judge(point.group, "(" .. point.label .. ")")
+      if disagreement then
+        return disagreement
+      elseif point.ends_group then
+        checker:end_group(point.group)
+      end
     end
-    expected[point.group] = not point.ends_group and (earlier or results and { results = results, label = point.label })
-      or nil
     if options.stop and options.stop(rows) then
       break
     end
   end
+end
+
+---@param rows table[]
+---@return boolean
+local function have_all_failed(rows)
+  for _, row in ipairs(rows) do
+    if not row.error then
+      return false
+    end
+  end
+  return #rows > 0
 end
 
 ---@param options table
@@ -134,6 +148,10 @@ return function(options)
     { table.unpack(names) })
   local result = report.new(rows, options.title, report.used_columns(rows, columns))
   result.parameters, result.interrupted = names, not ok or nil
-  result.verdict = not ok and ("Interrupted after %d points."):format(#rows) or nil
+  if not ok then
+    result.verdict = ("Interrupted after %d points."):format(#rows)
+  elseif have_all_failed(rows) then
+    result.failed, result.verdict = true, "Every point failed."
+  end
   return result
 end

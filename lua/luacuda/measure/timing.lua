@@ -16,6 +16,8 @@ local NOISY_WIDTH = 0.1 -- of the median's interval, over the median
 ---@field compilations number
 ---@field peak integer
 ---@field samples integer
+---@field discarded integer of those, as disturbed
+---@field disturbed string? how, if too few were not
 ---@field loops integer
 ---@field devices string[]
 ---@field rate number? operations a second
@@ -27,8 +29,9 @@ local Timing = { __name = "luacuda.timing" }
 function Timing:__tostring()
   check.arguments("tostring", check.self, self, Timing, "a timing")
   local time, parts = units.time, {}
-  local text = ("%s a call (95%%: %s to %s; %d sample%s of %d)"):format(
-    time(self.median), time(self.low), time(self.high), self.samples, self.samples == 1 and "" or "s", self.loops)
+  local text = ("%s a call (95%%: %s to %s; %d sample%s of %d%s)"):format(
+    time(self.median), time(self.low), time(self.high), self.samples, self.samples == 1 and "" or "s", self.loops,
+    self.discarded > 0 and (", %d discarded"):format(self.discarded) or "")
   text = text .. (#self.devices > 0 and " on " .. table.concat(self.devices, ", ") or "")
   if self.gpu then
     parts = { "GPU busy " .. time(self.gpu), "queued " .. time(self.queued), "issue " .. time(self.issue),
@@ -59,16 +62,20 @@ end
 
 ---@param timing luacuda.Timing
 ---@param options luacuda.TimingOptions
+---@param used_blas boolean
 ---@return string?
-local function find_warning(timing, options)
-  local warnings, width = {}, (timing.high - timing.low) / timing.median
+local function find_warning(timing, options, used_blas)
+  local warnings, width = { timing.disturbed }, (timing.high - timing.low) / timing.median
+  if used_blas and core.is_blas_held_back() then
+    warnings[#warnings + 1] = "OpenBLAS is below the CPU's level (see cu.info)"
+  end
   empty_call = empty_call or time_empty_call()
   if timing.compilations > 0 then
     warnings[#warnings + 1] = "compiled while timed"
   end
   if timing.median < 3 * empty_call or timing.median * timing.loops < 1e-6 then
     warnings[#warnings + 1] = "too short to resolve"
-  elseif width > NOISY_WIDTH then
+  elseif width > NOISY_WIDTH and not timing.disturbed then
     warnings[#warnings + 1] = ("noisy (%s)"):format(units.percent(width))
   end
   local stays_on_device = timing.uploaded + timing.downloaded < (options.bytes or 0) / 2
@@ -82,10 +89,11 @@ end
 --- Adds the rates and the warning to what was measured.
 ---@param timing luacuda.Timing
 ---@param options luacuda.TimingOptions
+---@param used_blas boolean
 ---@return luacuda.Timing
-return function(timing, options)
+return function(timing, options, used_blas)
   timing.rate = options.flops and options.flops / timing.median
   timing.bandwidth = options.bytes and options.bytes / timing.median
-  timing.warning = find_warning(timing, options)
+  timing.warning = find_warning(timing, options, used_blas)
   return setmetatable(timing, Timing)
 end

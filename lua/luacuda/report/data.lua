@@ -50,7 +50,7 @@ end
 ---@return string
 function data.json(report, info)
   return json({ format = "luacuda report", version = data.JSON_VERSION, title = report.title, verdict = report.verdict,
-    info = info, rows = report.rows }, 0) .. "\n"
+    warning = report.warning, info = info, rows = report.rows }, 0) .. "\n"
 end
 
 ---@param report luacuda.Report
@@ -123,6 +123,7 @@ function data.md(report, info)
     lines[#lines + 1] = i == 1 and "| " .. table.concat(rule, " | ") .. " |" or nil
   end
   lines[#lines + 1] = report.verdict and "\n" .. markdown_text(report.verdict)
+  lines[#lines + 1] = report.warning and "\nwarning: " .. markdown_text(report.warning)
   return table.concat(lines, "\n") .. "\n\n" .. tostring(info):gsub("[^\n]+", "    %0") .. "\n"
 end
 

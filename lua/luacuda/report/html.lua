@@ -74,6 +74,7 @@ function html.report(report)
   parts[#parts + 1] = "</table></div>"
   parts[#parts + 1] = shown and svg(shown)
   parts[#parts + 1] = report.verdict and html.paragraph(report.verdict)
+  parts[#parts + 1] = report.warning and html.paragraph("warning: " .. cells.text(report.warning))
   return table.concat(parts, "\n")
 end
 

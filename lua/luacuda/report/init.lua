@@ -4,6 +4,7 @@ local cells = require("luacuda.report.cells")
 local chart = require("luacuda.report.chart")
 local check = require("luacuda.check")
 local core = require("luacuda.core")
+local crossover = require("luacuda.report.crossover")
 local data = require("luacuda.report.data")
 local html = require("luacuda.report.html")
 local info = require("luacuda.info")
@@ -19,6 +20,8 @@ local UNITS = cells.UNITS
 ---@field columns luacuda.Column[]
 ---@field title string?
 ---@field verdict string? the conclusion, in words
+---@field warning string? why the whole of it may mislead
+---@field failed boolean? a sweep's, if every point did
 ---@field parameters string[]? a sweep's
 ---@field interrupted boolean? a sweep's
 ---@field timeline table[]? a profile's
@@ -84,8 +87,9 @@ local WRITERS = {
   md = data.md,
   svg = function(self, machine)
     local gpu = machine.gpus[1] and "; " .. machine.gpus[1].name or ""
+    local held_back = machine.warning and ", below the CPU's level" or ""
     return svg(chart_of(self), self.title,
-      ("%s, %d threads, OpenBLAS %s%s"):format(machine.cpu, machine.threads, machine.openblas, gpu))
+      ("%s, %d threads, OpenBLAS %s%s%s"):format(machine.cpu, machine.threads, machine.openblas, held_back, gpu))
   end,
   html = function(self, machine)
     return html.page("luacuda report", machine, { html.report(self) })
@@ -123,6 +127,22 @@ local function all_keys(rows)
   return keys
 end
 
+--- A disturbed timing is not shown without its warning, whichever columns were chosen.
+---@param rows table[]
+---@param columns luacuda.Column[]
+local function show_disturbances(rows, columns)
+  for _, column in ipairs(columns) do
+    if column[1] == "warning" then
+      return
+    end
+  end
+  for _, row in ipairs(rows) do
+    if row.disturbed and row.warning then
+      return table.insert(columns, { "warning" })
+    end
+  end
+end
+
 ---@param rows any
 ---@param options any
 ---@return luacuda.Report
@@ -146,44 +166,8 @@ local function build(rows, options)
     check.that(known, "a column's unit", "time, bytes, bandwidth, rate or percent", unit)
     columns[i] = { key, unit or UNITS[key] }
   end
+  show_disturbances(rows, columns)
   return report.new(rows, options.title, columns)
-end
-
----@class luacuda.CrossoverOptions
----@field by string? the key that tells the two sides apart
----@field from any
----@field to any
----@field where table? values that a row must have
-
----@param self luacuda.Report
----@param key string
----@param options luacuda.CrossoverOptions
----@return { at: number, from: number?, to: number? }[] points in rising order
-local function points_along(self, key, options)
-  local points, by_position = {}, {}
-  for _, row in ipairs(self.rows) do
-    local side = row[options.by] == options.from and "from" or row[options.by] == options.to and "to"
-    for name, value in pairs(options.where) do
-      side = row[name] == value and side
-    end
-    local at = row[key]
-    if side and row.median then
-      check.that(type(at) == "number" and at == at, ("each row's '%s'"):format(key), "a number", at)
-      if not by_position[at] then
-        by_position[at] = { at = at }
-        points[#points + 1] = by_position[at]
-      end
-      if by_position[at][side] then
-        check.fail("several rows have %s = %s and %s = %s; choose among them with where", key, at, options.by,
-          row[options.by])
-      end
-      by_position[at][side] = row.median
-    end
-  end
-  table.sort(points, function(a, b)
-    return a.at < b.at
-  end)
-  return points
 end
 
 --- The smallest measured `key` from which `to` keeps winning.
@@ -203,20 +187,9 @@ function Report:crossover(key, options)
       sides[side] = sides[side] == "cuda" and "cuda:0" or sides[side]
     end
     check.type(sides.where, "where", "table")
-    return points_along(self, key, sides)
+    return crossover.points(self.rows, key, sides)
   end)
-  local start, largest
-  for _, point in ipairs(points) do
-    if point.from and point.to then
-      start, largest = point.to < point.from and (start or point.at) or nil, point.at
-    end
-  end
-  if start then
-    return start
-  elseif not largest then
-    return nil, ("no %s was measured for both %s and %s"):format(key, sides.from, sides.to)
-  end
-  return nil, ("%s still loses to %s at %s = %s"):format(sides.to, sides.from, key, cells.text(largest))
+  return crossover.find(points, key, sides)
 end
 
 ---@param rows table[]

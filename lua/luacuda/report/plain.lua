@@ -34,6 +34,7 @@ function plain.table(report)
     table.insert(lines, 1, cells.text(report.title))
   end
   lines[#lines + 1] = report.verdict and cells.text(report.verdict)
+  lines[#lines + 1] = report.warning and "warning: " .. cells.text(report.warning)
   return table.concat(lines, "\n")
 end
 

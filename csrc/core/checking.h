@@ -1,0 +1,40 @@
+// Keeps one case's right answer from passing for another's, while cu.compare or cu.sweep checks
+// them.
+//
+// An array of cu.empty is poisoned before its first use, since the pool may have left that answer
+// in it. And an array that an earlier case has written starts a later case's checked call as it
+// started the earlier one's, and is put back afterwards.
+#pragma once
+
+#include "core/buffer.h"
+
+typedef struct lc_context lc_context;
+
+typedef enum {
+    LC_CHECK_PAUSED,
+    LC_CHECK_SET_UP, // a case is being prepared: what it writes now is meant to stay
+    LC_CHECK_CALL,
+} lc_check_phase;
+
+typedef struct {
+    lc_check_phase phase;
+    uint32_t case_number; // it rises from one check to the next, too
+    uint8_t poison;
+    bool incomplete; // an array could not be reset, for want of memory
+    double seconds;  // spent on all this
+    lc_holding records;
+} lc_checking;
+
+// The bytes of the poison: as floats of any width they are vast or NaN. The first case of a group
+// has its own, so that two cases which leave the same elements unwritten still disagree.
+enum { LC_FIRST_POISON = 0x7b, LC_LATER_POISON = 0xfe };
+
+// Starts the next case, in LC_CHECK_SET_UP.
+void lc_check_next_case(lc_context *context, bool is_first);
+// Comes before each use of a buffer, unless the phase is LC_CHECK_PAUSED.
+lc_status lc_check_use(lc_context *context, lc_buffer *buffer, bool writes);
+// Puts back the arrays that were reset for the case, and pauses.
+lc_status lc_check_end_case(lc_context *context);
+// Drops what is remembered of all buffers, or of one.
+void lc_check_forget_all(lc_context *context);
+void lc_check_forget(lc_buffer *buffer);
