@@ -32,6 +32,10 @@ export FILTER PYTHON
 bench: build
 	@$(IN_TREE) $(PYTHON) -B examples/peers/bench.py --lua $(LUA) "$$FILTER"
 
+# BUSY=1 runs them beside a busy loop.
+steadiness: build
+	@$(IN_TREE) $(PYTHON) -B examples/peers/steadiness.py $(if $(BUSY),--busy) $(LUA) lua/bin/luacuda
+
 # For `eval "$(make -s env)"`, after which lua5.4 and luacuda run from this checkout.
 env:
 	@echo "export $(IN_TREE) PATH='$(CURDIR)/lua/bin':\"\$$PATH\""
@@ -99,12 +103,12 @@ test-compute-sanitizer: spec-build
 	@LUACUDA_SPEC_NEEDS_GPU=1 LUACUDA_POOL=0 $(BUSTED) --tags=gpu --exclude-tags=large,process,overlap,allocation \
 		$(if $(filter racecheck,$(TOOL)),--exclude-tags=vast)
 
-C_FILES = $(shell find csrc kernels spec examples -name '*.[ch]' -o -name '*.inc' -o -name '*.cuh')
+C_FILES = $(shell find csrc kernels spec examples -name '*.[ch]' -o -name '*.inc' -o -name '*.cuh' -o -name '*.cu')
 format:
-	clang-format -i $(C_FILES)
+	@clang-format -i $(C_FILES)
 
 lint:
-	clang-format --dry-run --Werror $(C_FILES)
+	@clang-format --dry-run --Werror $(C_FILES)
 	sh .tools/check-layers
 	luacheck --quiet . lua/bin/luacuda
 	sh .tools/check-lua-types
@@ -129,5 +133,5 @@ rock:
 clean:
 	rm -rf build
 
-.PHONY: build deps run experiments repl bench env spec-build test test-gpu test-large oracle test-sanitize \
+.PHONY: build deps run experiments repl bench steadiness env spec-build test test-gpu test-large oracle test-sanitize \
 	fuzz test-threads test-cuda12 test-soak test-compute-sanitizer format lint library install install-module rock clean

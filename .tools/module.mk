@@ -94,7 +94,7 @@ install: library
 
 # What the specs need of C: fork and the like, and a host program with a copy of the library of its own.
 HOST_SOURCES := $(wildcard spec/host/*.c)
-INTERCEPTED := malloc calloc realloc posix_memalign free mmap munmap dlopen dlsym
+INTERCEPTED := malloc calloc realloc posix_memalign free mmap munmap dlopen dlsym fopen pthread_create clock_gettime
 SPEC_COMPILE = $(CC) $(CFLAGS) $(LANGUAGE) $(WARNINGS) $(LUA_CFLAGS) -fPIC -shared -o $@
 helper: $(BUILD)/spec_helper.so $(if $(HAS_DLPACK),$(BUILD)/spec_host.so)
 	@:
@@ -106,7 +106,7 @@ $(BUILD)/spec_host.so: $(HOST_SOURCES) spec/host/host.h $(LIBRARY)
 $(BUILD)/interpreter: spec/support/interpreter.c $(CONFIG)
 	@$(CC) $(CFLAGS) $(SANITIZE) $(WARNINGS) $(LUA_CFLAGS) $< -o $@ $$(pkg-config --libs lua5.4)
 
-TIDIED := $(SOURCES) $(VECTOR_SOURCES) $(EMBED_SOURCES) $(HOST_SOURCES) $(wildcard spec/support/*.c) \
+TIDIED := $(SOURCES) $(VECTOR_SOURCES) $(EMBED_SOURCES) $(HOST_SOURCES) $(wildcard spec/support/*.c examples/peers/*.c) \
 	$(if $(CUDA_INCLUDE_DIR),$(wildcard examples/embed/*.c))
 tidy: $(TIDIED:%=tidy/%)
 tidy/%:

@@ -36,8 +36,10 @@ for _, row in ipairs(result) do row.time = row.median * ROUNDS end
 local title = ("%d float32 products of %dx%d on %s, in interleaved rounds"):format(ROUNDS * IN_A_ROUND, n, n, device)
 print(cu.report(result.rows, { title = title, columns = { "label", "time", "peak", "verdict" } }))
 if not gpu then print("Smaller than 10000x10000, and on the CPU: " .. cu.info().no_gpu) end
-local numbers = ROUNDS * IN_A_ROUND * cu.timeit(function() return random(1), random(2) end, { budget = 0.1 }).median
 print(("Against reuse, waiting is %s, a new output %s, and new inputs %s."):format(
   result[2].verdict, result[3].verdict, result[5].verdict))
-print(("The new inputs' random numbers alone take %s. A transposed copy is %s against a view."):format(
-  cu.format.time(numbers), cu.format.versus(result[13].median, result[11].median)))
+local numbers = cu.timeit(function() return random(1), random(2) end, { budget = 0.1 })
+if not numbers.disturbed then
+  print(("The new inputs' random numbers alone take %s."):format(cu.format.time(ROUNDS * IN_A_ROUND * numbers.median)))
+end
+print(("A transposed copy against a view: %s."):format(cu.format.versus(result[13], result[11])))

@@ -1,6 +1,6 @@
 -- A dot product four ways, with the data in place and with transfers counted; then by length.
 local cu = require("luacuda")
-local time, versus, quick, gpu = cu.format.time, cu.format.versus, arg[1] == "--quick", cu.gpu()
+local versus, quick, gpu = cu.format.versus, arg[1] == "--quick", cu.gpu()
 
 local KERNELS = {}
 KERNELS.atomic = cu.jit(function(x, y, sum)
@@ -41,14 +41,19 @@ for _, dtype in ipairs({ "float32", "float64" }) do
   print(report)
   report:plot()
   for i = 2, gpu and #WAYS or 0 do
-    local size = report:crossover("n", { by = "way", to = WAYS[i] })
-    print(WAYS[i] .. (size and (" beats the CPU from n = %d."):format(size) or " never keeps beating the CPU."))
+    local size, reason = report:crossover("n", { by = "way", to = WAYS[i] })
+    print(size and ("%s beats the CPU from n = %d."):format(WAYS[i], size) or ("%s: %s."):format(WAYS[i], reason))
   end
   if gpu then
-    local function at(row) return report.rows[row < 0 and #report.rows + 1 + row or row].median end
-    print(("At n = 1000 the GPU is %s with no transfer at all; copies add %s, and atomics %s."):format(
-      versus(at(2), at(1)), time(at(5) - at(4)), time(at(4) - at(6))))
-    print(("At the longest, atomics are %s than the tree."):format(versus(at(-4), at(-2))))
+    local shortest, longest = {}, {}
+    for _, row in ipairs(report.rows) do
+      shortest[row.way], longest[row.way] = shortest[row.way] or row, row
+    end
+    print(("At n = 1000, with no transfer at all, the GPU against the CPU: %s."):format(
+      versus(shortest.library, shortest.cpu)))
+    print(("There, copies make the atomic kernel %s; against the tree it is %s."):format(
+      versus(shortest["atomic+copies"], shortest.atomic), versus(shortest.atomic, shortest.tree)))
+    print(("At the longest, atomics against the tree: %s."):format(versus(longest.atomic, longest.tree)))
   end
 end
 if not gpu then print("GPU cases left out: " .. cu.info().no_gpu) end

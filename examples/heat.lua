@@ -25,6 +25,6 @@ for _, n in ipairs(quick and { 64 } or { 64, 2048 }) do
   local result = cu.compare(cases, { title = ("Ten steps on %dx%d"):format(n, n), budget = quick and 0.02 or 0.2 })
   local plain, graph = result[#result - 1], result[#result]
   print(result)
-  print(("On %s the graph is %s."):format(plain.label, cu.format.versus(graph.median, plain.median)))
+  print(("On %s the graph is %s."):format(plain.label, cu.format.versus(graph, plain)))
 end
 if not cu.gpu() then print("GPU cases left out: " .. cu.info().no_gpu) end

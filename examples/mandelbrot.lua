@@ -40,11 +40,11 @@ end
 local ladder, host = {}, cases[1][2]()
 for i, case in ipairs(cases) do -- not interleaved: behind a slow rung, threads and clocks fall asleep
   assert(cu.equal(case[2](), host), case[1] .. " draws another picture")
-  ladder[i] = cu.timeit(case[2], { budget = budget, samples = i == 1 and 1 or nil })
-  ladder[i].rung, ladder[i].against = case[1], versus(ladder[i].median, ladder[1].median)
+  ladder[i] = cu.timeit(case[2], { budget = budget })
+  ladder[i].rung, ladder[i].against = case[1], versus(ladder[i], ladder[1])
 end
 print(cu.report(ladder, { title = "400x400 at 100 steps", columns = { "rung", "median", "against" } }))
-print(("With no -O, C is %s."):format(versus(ladder[2].median, ladder[3].median)))
+print(("With no -O, C is %s."):format(versus(ladder[2], ladder[3])))
 local folder = arg[quick and 2 or 1]
 if folder then cu.imsave(folder .. "/mandelbrot.png", host, { colormap = "hot", scale = "log" }) end
 if not gpu then return print("GPU cases left out: " .. cu.info().no_gpu) end
@@ -54,6 +54,6 @@ local function with_copies()
 end
 local whole, on_cpu, on_gpu = cu.timeit(with_copies, { budget = budget }), ladder[5], ladder[8]
 print(cu.profile(with_copies, { title = "The GPU's time apart, for a kernel that is handed a host array" }))
-print(("The GPU is %s than the CPU, and %s with both copies."):format(
-  versus(on_gpu.median, on_cpu.median), versus(whole.median, on_cpu.median)))
+print(("Against the CPU the GPU is %s, and with both copies %s."):format(
+  versus(on_gpu, on_cpu), versus(whole, on_cpu)))
 print(("With no wait its kernel seems to take %s; it runs for %s."):format(time(on_gpu.issue), time(on_gpu.gpu)))

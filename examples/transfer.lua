@@ -3,20 +3,37 @@ local cu = require("luacuda")
 local format, quick, gpu = cu.format, arg[1] == "--quick", cu.gpu()
 local options, device = { budget = quick and 0.02 or 0.2 }, gpu or "cpu"
 
-local rows, columns = {}, { { "size", "bytes" } }
+local rows, columns, largest = {}, { { "size", "bytes" } }, {}
+local function add_timing(row, name, fn)
+  largest[name] = cu.timeit(fn, options)
+  row[name], row.disturbed = largest[name].median, row.disturbed or largest[name].disturbed
+  row.warning = row.disturbed
+end
+
+-- The least of three, since one call alone may be disturbed unseen.
+local function first_transfer(source, there)
+  local least = math.huge
+  for _ = 1, 3 do
+    cu.trim() -- or the pool would hand out a buffer that is locked already
+    local fresh <close>, timer = source:copy(), cu.timer()
+    fresh:to_device({ out = there })
+    least = math.min(least, timer:elapsed())
+  end
+  return least
+end
+
 for power = 3, quick and 7 or 9 do
   local source <close> = cu.randint(0, 255, 10 ^ power, { dtype = "uint8", pinned = false })
   local there <close>, row = source:to_device(device), { size = #source }
   for name, pinned in pairs({ pageable = false, locked = true }) do
     local host <close> = source:copy({ pinned = pinned })
-    row[name .. " up"] = cu.timeit(function() host:to_device({ out = there }) end, options).median
-    row[name .. " down"] = cu.timeit(function() there:copy_to_host({ out = host }) end, options).median
+    add_timing(row, name .. " up", function() host:to_device({ out = there }) end)
+    add_timing(row, name .. " down", function() there:copy_to_host({ out = host }) end)
     assert(cu.equal(there:copy_to_host({ out = host:fill(0) }), source), "the bytes changed on the way")
   end
-  cu.trim() -- or the pool would hand out a buffer that is locked already
   local ordinary <close> = source:copy()
-  local timing = cu.timeit(function() ordinary:to_device({ out = there }) end, options)
-  row["ordinary, first"], row.later, row.bandwidth = timing.first, timing.median, #source / row["locked up"]
+  add_timing(row, "later", function() ordinary:to_device({ out = there }) end)
+  row["ordinary, first"], row.bandwidth = first_transfer(source, there), #source / row["locked up"]
   rows[#rows + 1] = row
 end
 for _, name in ipairs({ "pageable up", "pageable down", "locked up", "locked down", "ordinary, first", "later" }) do
@@ -27,13 +44,21 @@ print(cu.report(rows, { title = "Copies between cpu and " .. device, columns = c
 if not gpu then return print("These are copies within memory. GPU cases left out: " .. cu.info().no_gpu) end
 
 local latency, large = rows[1]["locked up"], rows[#rows]
-local saved = 1 / cu.ceilings("cpu").matmul - 1 / cu.ceilings(gpu).matmul
-print(("A transfer costs %s, then runs at %s: below %s the wait is most of it."):format(
-  format.time(latency), format.bandwidth(large.bandwidth), format.bytes(latency * large.bandwidth)))
-print(("Page-locked memory is %s. An ordinary array's first transfer locks it, and is %s than later ones."):format(
-  format.versus(large["locked up"], large["pageable up"]), format.versus(large["ordinary, first"], large.later)))
-print(saved > 0 and ("At a float32 product's rates, a byte must carry %.0f operations to repay its move."):format(
-  1 / large.bandwidth / saved) or "This GPU multiplies no faster than the CPU, so no move pays.")
+if not (rows[1].disturbed or large.disturbed) then
+  print(("A transfer costs %s, then runs at %s: below %s the wait is most of it."):format(
+    format.time(latency), format.bandwidth(large.bandwidth), format.bytes(latency * large.bandwidth)))
+  print(("An ordinary array's first transfer locks it, and is %s than later ones."):format(
+    format.versus(large["ordinary, first"], large.later)))
+end
+print(("Page-locked memory against pageable: %s."):format(format.versus(largest["locked up"], largest["pageable up"])))
+local on_cpu, on_gpu = cu.ceilings("cpu"), cu.ceilings(gpu)
+local saved, disturbance = 1 / on_cpu.matmul - 1 / on_gpu.matmul, on_cpu.warning or on_gpu.warning or large.disturbed
+if disturbance then
+  print(("The work that repays a byte's move is unclear: %s."):format(disturbance))
+else
+  print(saved > 0 and ("At a float32 product's rates, a byte must carry %.0f operations to repay its move."):format(
+    1 / large.bandwidth / saved) or "This GPU multiplies no faster than the CPU, so no move pays.")
+end
 
 local host = cu.rand({ 8, quick and 4e6 or 2e7 }, { dtype = "float32", pinned = true })
 local there, streams = host:to_device(), {}

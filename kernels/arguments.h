@@ -58,6 +58,7 @@ typedef struct {
     lc_finish finish;
     int lane_bits; // 2^lane_bits threads of a block share each result
     bool across;   // neighbouring threads work on neighbouring results, not terms
+    bool rescue;   // see reduce_ops.h
     bool packed;   // terms can be loaded 16 bytes at a time
     lc_gpu_layout reduced, kept;
 } lc_reduce_arguments;

@@ -1,7 +1,7 @@
 // Random arrays and sequences. A thread makes one Philox block's values and stores them at once.
 #pragma once
 
-#include "core/portable/philox.h"
+#include "core/portable/sequence.h"
 #include "kernels/common.cuh"
 
 enum distribution { UNIFORM, NORMAL, INTEGERS };
@@ -47,8 +47,12 @@ template <distribution Kind, lc_dtype D> LC_KERNEL draw(LC_ARGUMENTS lc_random_a
     }
 }
 
-template <lc_dtype D>
-LC_KERNEL sequence(stored<D> *out, int64_t size, stored<D> first, stored<D> step, stored<D> last) {
+LC_KERNEL integer_sequence(uint64_t *out, int64_t size, LC_ARGUMENTS lc_integer_steps steps) {
     const int64_t i = thread_number();
-    if (i < size) out[i] = i == size - 1 ? last : first + (stored<D>)i * step;
+    if (i < size) out[i] = lc_integer_at(&steps, i);
+}
+
+LC_KERNEL real_sequence(double *out, int64_t size, double first, double step, double last) {
+    const int64_t i = thread_number();
+    if (i < size) out[i] = i == size - 1 ? last : first + (double)i * step;
 }

@@ -19,7 +19,8 @@ enum second_input { SECOND_NONE, SECOND_SAME, SECOND_REAL };
         static constexpr lc_dtype X = D, Y = SECOND_##second_kind == SECOND_REAL ? LC_FLOAT64 : D; \
         static constexpr bool has_y = SECOND_##second_kind != SECOND_NONE; \
         using A = typename types_for<D>::total; \
-        static LC_INLINE A term(number<X> x, number<Y> y, int64_t i, double p, double q) { \
+        static LC_INLINE A term(number<X> x, number<Y> y, number<X> first, int64_t i, double p, \
+                                double q) { \
             return expression; \
         } \
         static LC_INLINE A fold(A a, A b) { return LC_FOLD_##fold_kind(a, b); } \
@@ -35,9 +36,12 @@ template <class Op> struct folder {
     const X *x;
     const Y *y;
     A total;
+    double q;
+    X origin; // the first x
 
     LC_INLINE A term(X left, Y right, int64_t position) const {
-        return Op::term(value_of<Op::X>(left), value_of<Op::Y>(right), position, job.p, job.q);
+        return Op::term(value_of<Op::X>(left), value_of<Op::Y>(right), value_of<Op::X>(origin),
+                        position, job.p, q);
     }
 
     // Folds `Loads` packs, `step` apart. They are folded together before they join the total,
@@ -116,13 +120,20 @@ template <class Op> LC_KERNEL reduce(LC_ARGUMENTS lc_reduce_arguments job) {
     const int slot = job.across ? threadIdx.x & (width - 1) : threadIdx.x >> job.lane_bits;
     const int spacing = job.across ? width : 1;
     const int64_t result = (int64_t)blockIdx.x * width + slot;
-    const bool present = result < job.kept.size;
+    bool present = result < job.kept.size;
     const A identity = *(const A *)&job.identity;
 
     int64_t offsets[3];
     locate(job.kept, present ? result : 0, offsets);
-    folder<Op> share = {job, (const stored<Op::X> *)job.x + offsets[1],
-                        (const stored<Op::Y> *)job.y + offsets[2], identity};
+    double q = job.q;
+    if (Op::X == LC_FLOAT64 && job.rescue) {
+        q = present ? lc_rescue_scale(((const double *)job.out)[offsets[0]], job.finish) : 0;
+        present = q != 0;
+        if (!__syncthreads_or(present)) return;
+    }
+    const stored<Op::X> *x = (const stored<Op::X> *)job.x + offsets[1];
+    const stored<Op::Y> *y = (const stored<Op::Y> *)job.y + offsets[2];
+    folder<Op> share = {job, x, y, identity, q, job.reduced.size > 0 ? *x : stored<Op::X>(0)};
     if (present) share.fold_share((int64_t)blockIdx.y * lanes + lane, (int64_t)gridDim.y * lanes);
     A total = fold_lanes<Op>(share.total, lane, lanes, spacing);
 
@@ -151,6 +162,6 @@ template <class Op> LC_KERNEL reduce(LC_ARGUMENTS lc_reduce_arguments job) {
     if (!present || lane != 0) return;
     lc_total finished;
     *(A *)&finished = total;
-    finished = lc_finish_total(finished, job.finish, job.p);
+    finished = lc_finish_total(finished, job.finish, job.p, q);
     store_as(job.out, offsets[0], job.out_dtype, *(const A *)&finished);
 }

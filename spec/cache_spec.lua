@@ -88,6 +88,27 @@ for language, script in pairs(SCRIPTS) do
   end)
 end
 
+describe("a header that the C compiler finds by itself #process", function()
+  it("is read afresh, wherever it is found", function()
+    local folder <close> = support.folder()
+    local places = {
+      { "answer.h", "CPATH=" .. folder.path },
+      { "answer.h", "C_INCLUDE_PATH=" .. folder.path },
+      { "answer.h", "", ("'-isystem%s'"):format(folder.path) },
+      { "fenv.h", "CPATH=" .. folder.path }, -- in place of the standard one
+    }
+    for _, place in ipairs(places) do
+      local script = ([[
+        for answer = 1, 2 do
+          io.open(%q, "w"):write("#define ANSWER ", answer + os.getenv("MORE")):close()
+          io.write(cu.cfunction("#include <%s>\nint f(void) { return ANSWER; }", "f", { options = { %s } })())
+        end]]):format(folder.path .. "/" .. place[1], place[1], place[3] or "")
+      local environment = ("LUACUDA_CACHE_DIR=%s/cache %s MORE="):format(folder.path, place[2])
+      assert.equal("1234", support.run_lua(script, environment .. 0) .. support.run_lua(script, environment .. 2))
+    end
+  end)
+end)
+
 describe("a full disk #process", function()
   local it = cu.info().toolkit and it or pending
 

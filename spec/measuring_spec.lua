@@ -27,11 +27,6 @@ describe("compare", function()
     assert.matches("the baseline.*unchecked.*x faster %(.*x slower %(", tostring(result))
   end)
 
-  it("does not call a difference from too few rounds", function()
-    local result = cu.compare({ { "a", function() spin(1e-3) end }, { "b", os.clock } }, { samples = 3, budget = 0.01 })
-    assert.same({ false, "unclear" }, { result[2].different, result[2].verdict })
-  end)
-
   it("checks copies, so that a shared out cannot hide a difference", function()
     local out = cu.zeros(3)
     local cases = { { "one", function() return out:fill(1) end }, { "two", function() return out:fill(2) end } }

@@ -66,10 +66,21 @@ describe("a #process", function()
     assert.matches("Prescott kernels", (support.run_lua("cu.info()", "OPENBLAS_CORETYPE=Prescott")))
   end)
 
+  local with_avx512 = cu.info().vector_levels:find("avx512") and it or pending
+  with_avx512("warns in cu.info and in timings when OpenBLAS is held one level down", function()
+    local source = [[
+      local a = cu.ones({ 30, 30 })
+      local function warning(fn) return (cu.timeit(fn, { budget = 0.01 }).warning or ""):match("OpenBLAS") end
+      print(tostring(cu.info()):match("warning.*"), warning(function() a:matmul(a) end), warning(function() a:sum() end))]]
+    assert.matches("^warning +OpenBLAS runs its Haswell.*unset OPENBLAS_CORETYPE\tOpenBLAS\tnil\n$",
+      (support.run_lua(source, "OPENBLAS_CORETYPE=Haswell")))
+    assert.equal("nil\tnil\tnil\n", (support.run_lua(source, "env -u OPENBLAS_CORETYPE")))
+  end)
+
   for _, level in ipairs({ "avx2", "portable" }) do
     local at_level = cu.info().vector_levels:find(level) and it or pending
     at_level("passes the CPU's specs at the " .. level .. " level #build", function()
-      local environment = "env -u LUACUDA_SPEC_NEEDS_GPU CUDA_VISIBLE_DEVICES= LUACUDA_VECTOR=" .. level
+      local environment = "env -u LUACUDA_SPEC_NEEDS_GPU -u VERBOSE CUDA_VISIBLE_DEVICES= LUACUDA_VECTOR=" .. level
       assert.equal(level .. "\n", (support.run_lua("print(cu.info().vector)", environment)))
       local specs = support.lua .. " spec/support/run.lua --tags=conformance,loops"
       local output, ok = support.shell(environment .. " " .. specs)

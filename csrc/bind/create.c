@@ -62,7 +62,7 @@ static int range(lua_State *L) {
 }
 
 static int linspace(lua_State *L) {
-    const double first = lcb_number(L, 1, "first"), last = lcb_number(L, 2, "last");
+    const lc_scalar first = number_at(L, 1, "first"), last = number_at(L, 2, "last");
     const int64_t count = lcb_integer_in(L, 3, "count", 0, INT64_MAX);
     const construction made = begin(L, 4, LC_FLOAT64, 0);
     LCB_RUN(L,

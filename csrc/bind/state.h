@@ -67,8 +67,8 @@ typedef struct {
     X(arithmetic) \
     X(rearrange) \
     X(stream) \
-    X(jit) X(graph) X(file) X(measure) X(checking) X(console) X(interrupt) X(kernel) X(device) \
-        X(option)
+    X(jit) \
+    X(graph) X(file) X(measure) X(checking) X(console) X(interrupt) X(kernel) X(device) X(option)
 #define LCB_DECLARE_LIST(name) extern const lcb_function lcb_##name##_functions[];
 LCB_FUNCTION_LISTS(LCB_DECLARE_LIST)
 

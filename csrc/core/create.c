@@ -59,14 +59,15 @@ static lc_status integer_range(lc_context *context, int64_t first, lc_scalar lim
         const double whole = step > 0 ? floor(limit.real) : ceil(limit.real);
         last = whole >= 0x1p63 ? INT64_MAX : whole < -0x1p63 ? INT64_MIN : (int64_t)whole;
     }
-    lc_sequence_job job = {.dtype = LC_INT64, .first.integer = first, .step.integer = step};
+    lc_sequence_job job = {.dtype = LC_INT64,
+                           .integers = {.first = (uint64_t)first, .whole = (uint64_t)step}};
     if (step > 0 ? first <= last : first >= last) {
-        const uint64_t gap = (uint64_t)last - job.first.bits;
-        const uint64_t steps = step > 0 ? gap / job.step.bits : -gap / -job.step.bits;
+        const uint64_t gap = (uint64_t)last - (uint64_t)first;
+        const uint64_t steps = step > 0 ? gap / (uint64_t)step : -gap / -(uint64_t)step;
         if (steps >= INT64_MAX) return range_too_long();
         job.size = (int64_t)steps + 1;
-        job.last.bits = job.first.bits + steps * job.step.bits;
-        LC_TRY(check_ends_fit(lc_integer(first), lc_integer(job.last.integer), placement.dtype));
+        const int64_t reached = (int64_t)lc_integer_at(&job.integers, steps);
+        LC_TRY(check_ends_fit(lc_integer(first), lc_integer(reached), placement.dtype));
     }
     return sequence(context, job, placement, out);
 }
@@ -108,18 +109,45 @@ lc_status lc_range(lc_context *context, lc_scalar first, lc_scalar last, lc_scal
     return integer_range(context, first.integer, last, step.integer, placement, out);
 }
 
-lc_status lc_linspace(lc_context *context, double first, double last, int64_t count,
+static bool is_whole(lc_scalar value) {
+    return value.kind != LC_FLOAT || value.real == floor(value.real);
+}
+
+// The value that an integer dtype holds for one that fits it.
+static __int128 as_held(lc_scalar value, lc_dtype dtype) {
+    if (value.kind == LC_FLOAT) return (__int128)value.real;
+    return dtype == LC_UINT64 ? (__int128)(uint64_t)value.integer : value.integer;
+}
+
+static lc_integer_steps divide_evenly(__int128 first, __int128 last, int64_t count) {
+    const int64_t divisor = lc_max(count - 1, 1);
+    const __int128 remainder = ((last - first) % divisor + divisor) % divisor;
+    const __int128 whole = (last - first - remainder) / divisor;
+    const __uint128_t fraction =
+        (((__uint128_t)remainder << 64) + (uint64_t)divisor - 1) / (uint64_t)divisor;
+    return (lc_integer_steps){(uint64_t)first, (uint64_t)whole, (uint64_t)remainder,
+                              (uint64_t)divisor, (uint64_t)fraction};
+}
+
+lc_status lc_linspace(lc_context *context, lc_scalar first, lc_scalar last, int64_t count,
                       lc_placement placement, lc_array *out) {
-    if (!isfinite(last - first)) {
-        return LC_FAIL(LC_INVALID, "the ends must be a finite distance apart, got %g and %g", first,
-                       last);
+    const double from = lc_scalar_real(first), to = lc_scalar_real(last);
+    if (!isfinite(to - from)) {
+        return LC_FAIL(LC_INVALID, "the ends must be a finite distance apart, got %g and %g", from,
+                       to);
     }
-    LC_TRY(check_ends_fit(lc_real(first), lc_real(last), placement.dtype));
-    const lc_sequence_job job = {.size = count,
-                                 .dtype = LC_FLOAT64,
-                                 .first.real = first,
-                                 .step.real = count > 1 ? (last - first) / (double)(count - 1) : 0,
-                                 .last.real = count > 1 ? last : first};
+    const lc_dtype dtype = placement.dtype;
+    const bool is_exact =
+        !lc_is_float(dtype) && dtype != LC_BOOL && is_whole(first) && is_whole(last);
+    LC_TRY(check_ends_fit(is_exact ? first : lc_real(from), is_exact ? last : lc_real(to), dtype));
+    lc_sequence_job job = {.size = count, .dtype = LC_FLOAT64, .first = from, .last = from};
+    if (is_exact) {
+        job.dtype = LC_INT64;
+        job.integers = divide_evenly(as_held(first, dtype), as_held(last, dtype), count);
+    } else if (count > 1) {
+        job.step = (to - from) / (double)(count - 1);
+        job.last = to;
+    }
     return sequence(context, job, placement, out);
 }
 

@@ -147,6 +147,37 @@ static void apply_rule(call *self, lc_rule rule) {
     }
 }
 
+// Whether rounding a Lua number to a float dtype would change the operation's result by more than
+// that dtype's own rounding of it does.
+static bool is_spoilt_by(lc_dtype dtype, lc_scalar scalar, lc_map_op op) {
+    const double value = lc_scalar_real(scalar);
+    const bool counts_whole_times = op == LC_MAP_POW || op == LC_MAP_MOD || op == LC_MAP_IDIV;
+    const bool suits_any_float = fabs(value) >= 0x1p-14 && fabs(value) <= 0x1p15;
+    if (suits_any_float && !counts_whole_times) return false;
+    uint64_t stored = 0;
+    if (!isfinite(value) || lc_scalar_store(dtype, &stored, scalar) != LC_OK) return false;
+    const double rounded = lc_scalar_load(dtype, &stored).real;
+    if (rounded == value) return false;
+    if (rounded == 0 || isinf(rounded)) return true;
+    if (counts_whole_times && value == floor(value)) return true; // an odd power may become even
+    const bool scales = counts_whole_times || op == LC_MAP_MUL || op == LC_MAP_DIV;
+    const double least_normal = dtype == LC_FLOAT16 ? 0x1p-14 : 0x1p-126;
+    return scales && fabs(value) < least_normal;
+}
+
+// The dtype to compute in: the result's own, or a wider one that holds the call's Lua numbers.
+static lc_dtype working_dtype(const call *self) {
+    lc_dtype dtype = self->dtype;
+    for (int i = 0; lc_is_float(dtype) && i < self->count; i++) {
+        const lc_input *input = &self->inputs[i];
+        while (!input->array && dtype != LC_FLOAT64 &&
+               is_spoilt_by(dtype, input->scalar, self->op)) {
+            dtype = dtype == LC_FLOAT32 ? LC_FLOAT64 : LC_FLOAT32;
+        }
+    }
+    return dtype;
+}
+
 // The shape and device of the result; with only numbers as inputs, those of `out`.
 static lc_status find_extent(const call *self, const lc_array *out, lc_shape *shape,
                              lc_device *device) {
@@ -218,5 +249,5 @@ lc_status lc_apply(lc_context *context, const lc_function *function, const lc_in
     LC_TEMPORARY(condition);
     if (first_value && self.inputs[0].array)
         LC_TRY(lc_as_dtype(context, &self.inputs[0].array, LC_BOOL, &condition));
-    return lc_map_into(context, self.op, self.dtype, self.inputs, self.count, out);
+    return lc_map_into(context, self.op, working_dtype(&self), self.inputs, self.count, out);
 }

@@ -163,8 +163,9 @@ static lc_status replay_fused(lc_context *context, const lc_graph *graph, const 
                               lc_stream *stream) {
     lc_buffer *words = graph->bases[first->device].random_base;
     if (graph->draws) {
-        const lc_sequence_job job = {words->data, 2, LC_INT64, .first.bits = context->seed,
-                                     .last.bits = context->draws};
+        const lc_sequence_job job = {
+            words->data, 2, LC_INT64,
+            .integers = {.first = context->seed, .whole = context->draws - context->seed}};
         LC_TRY(lc_uses_order(&words->uses, stream, (lc_access){0, 16, true}));
         LC_TRY(lc_context_run(context, stream, LC_JOB_SEQUENCE, &job));
     }

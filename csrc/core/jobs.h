@@ -6,6 +6,7 @@
 #include "core/layout.h"
 #include "core/portable/map_ops.h"
 #include "core/portable/reduce_ops.h"
+#include "core/portable/sequence.h"
 
 typedef enum {
     LC_JOB_MAP,
@@ -46,6 +47,7 @@ typedef struct {
     lc_dtype total_dtype;
     lc_total identity;
     double p, q;
+    bool rescue; // see reduce_ops.h; the result holds the first attempt, and q is not read
     lc_operand operands[3];
     lc_layout kept, reduced;
 } lc_reduce_job;
@@ -82,12 +84,13 @@ typedef struct {
     uint64_t low, span, reject_below; // see lc_random_integers
 } lc_random_job;
 
-// first + i * step, in int64 or float64, but for the last element.
+// In int64, `integers`. In float64, first + i * step, but for the last element.
 typedef struct {
     void *out;
     int64_t size;
     lc_dtype dtype;
-    lc_total first, step, last;
+    lc_integer_steps integers;
+    double first, step, last;
 } lc_sequence_job;
 
 typedef struct {

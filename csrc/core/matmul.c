@@ -125,6 +125,17 @@ static lc_status multiply_matrices(lc_context *context, const lc_array *a, const
     return LC_SUBMIT(context, LC_JOB_MATMUL, c->device, job, c, a, b);
 }
 
+// As lc_dot does it, so that both give one value.
+static lc_status multiply_vectors(lc_context *context, const lc_array *a, const lc_array *b,
+                                  const lc_array *out) {
+    LC_TEMPORARY(stand_in);
+    const lc_array *target = NULL;
+    const bool overlaps = lc_arrays_overlap(out, a) || lc_arrays_overlap(out, b);
+    LC_TRY(lc_result_target(context, out, !overlaps, &stand_in, &target));
+    LC_TRY(lc_reduce_into(context, &(lc_reduction){LC_REDUCE_DOT, a, b, .axes = 1}, target));
+    return lc_result_deliver(context, out, &stand_in);
+}
+
 // The commonest call, two small matrices into a new one, needs none of the general steps.
 static bool is_plain(const lc_array *a, const lc_array *b, const lc_array *out) {
     return !out->buffer && a->shape.ndim == 2 && b->shape.ndim == 2 && a->dtype == b->dtype &&
@@ -164,6 +175,7 @@ lc_status lc_matmul(lc_context *context, const lc_array *a, const lc_array *b,
     if (a->shape.ndim > 1 && b->shape.ndim > 1) {
         return multiply_matrices(context, a, b, precision, out);
     }
+    if (a->shape.ndim == 1 && b->shape.ndim == 1) return multiply_vectors(context, a, b, out);
     lc_array left = *a, right = *b, product = *out;
     if (b->shape.ndim == 1) {
         lc_insert_axis(&right, 1, 1);

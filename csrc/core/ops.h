@@ -39,7 +39,7 @@ lc_status lc_full(lc_context *context, const lc_shape *shape, lc_scalar value,
 lc_status lc_eye(lc_context *context, int64_t n, lc_placement placement, lc_array *out);
 lc_status lc_range(lc_context *context, lc_scalar first, lc_scalar last, lc_scalar step,
                    lc_placement placement, lc_array *out);
-lc_status lc_linspace(lc_context *context, double first, double last, int64_t count,
+lc_status lc_linspace(lc_context *context, lc_scalar first, lc_scalar last, int64_t count,
                       lc_placement placement, lc_array *out);
 lc_status lc_from_bytes(lc_context *context, const void *bytes, size_t length,
                         const lc_shape *shape, lc_placement placement, lc_array *out);
@@ -69,6 +69,7 @@ typedef struct {
     unsigned axes;         // a bit a reduced axis
     lc_finish finish;
     double p, q;
+    bool may_need_rescue; // see portable/reduce_ops.h
 } lc_reduction;
 
 // `out` exists, has the axes that are kept, and overlaps no input.

@@ -36,8 +36,8 @@ static void plan_layouts(lc_reduce_job *job, const lc_reduction *reduction, cons
     lc_layout_collapse(&job->reduced);
 }
 
-lc_status lc_reduce_into(lc_context *context, const lc_reduction *reduction, const lc_array *out) {
-    if (lc_array_size(out) == 0) return LC_OK;
+static lc_status submit(lc_context *context, const lc_reduction *reduction, bool rescue,
+                        const lc_array *out) {
     const lc_array *x = reduction->x, *y = reduction->y;
     lc_reduce_job job;
     job.op = reduction->op;
@@ -46,11 +46,18 @@ lc_status lc_reduce_into(lc_context *context, const lc_reduction *reduction, con
     job.identity = identity(lc_reduce_ops[job.op].fold, job.total_dtype);
     job.p = reduction->p;
     job.q = reduction->q;
+    job.rescue = rescue;
     job.operands[0] = (lc_operand){.data = out->data, .dtype = out->dtype};
     job.operands[1] = (lc_operand){.data = x->data, .dtype = x->dtype};
     job.operands[2] = (lc_operand){.data = y ? y->data : NULL, .dtype = y ? y->dtype : x->dtype};
     plan_layouts(&job, reduction, out);
     return LC_SUBMIT(context, LC_JOB_REDUCE, x->device, job, out, x, y);
+}
+
+lc_status lc_reduce_into(lc_context *context, const lc_reduction *reduction, const lc_array *out) {
+    if (lc_array_size(out) == 0) return LC_OK;
+    LC_TRY(submit(context, reduction, false, out));
+    return reduction->may_need_rescue ? submit(context, reduction, true, out) : LC_OK;
 }
 
 // The value reaches host memory some microseconds before the driver would say so. If it does not
@@ -82,8 +89,13 @@ lc_status lc_reduce_to_scalar(lc_context *context, const lc_reduction *reduction
         *(_Atomic uint64_t *)stream->slot = NOT_YET;
         context->counters.downloaded += lc_dtype_size(dtype);
     }
-    LC_TRY(lc_reduce_into(context, reduction, &slot));
+    LC_TRY(submit(context, reduction, false, &slot));
     if (stream) LC_TRY(await_slot(stream));
+    if (reduction->may_need_rescue &&
+        lc_rescue_scale(*(double *)slot.data, reduction->finish) != 0) {
+        LC_TRY(submit(context, reduction, true, &slot));
+        if (stream) LC_TRY(lc_stream_drain(stream));
+    }
     context->dtypes_read |= 1U << dtype;
     *value = lc_scalar_load(dtype, slot.data);
     return LC_OK;

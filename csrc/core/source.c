@@ -53,16 +53,42 @@ int lc_scan_kernel_names(const char *source, lc_text *names) {
     return names->failed ? 0 : count;
 }
 
-bool lc_reads_own_files(const lc_kernel_source *source) {
-    for (int i = 0; i < source->option_count; i++) {
-        if (strncmp(source->options[i], "-I", 2) == 0 || strstr(source->options[i], "-include") ||
-            source->options[i][0] != '-' || strncmp(source->options[i], "-L", 2) == 0)
-            return true;
+static bool starts_with(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+// Whether a compiler's option names a file, or a place to look for some.
+static bool leads_to_files(const char *option) {
+    static const char *const starts[] = {"-I",   "-i",     "-L",        "-B",
+                                         "-Wp,", "-specs", "--sysroot", "-fplugin"};
+    if (option[0] != '-' || strstr(option, "-include") || strchr(option, '/')) return true;
+    if (starts_with(option, "-l")) return strcmp(option, "-lm") != 0;
+    for (int i = 0; i < LC_COUNT(starts); i++) {
+        if (starts_with(option, starts[i])) return true;
     }
+    return false;
+}
+
+static bool includes_own_file(token directive, lc_header_test is_stable) {
+    if (is(directive, "embed") || is(directive, "incbin") || is(directive, "__has_include"))
+        return true;
+    if (!is(directive, "include") && !is(directive, "include_next")) return false;
+    const token opening = after(directive);
+    if (!is(opening, "<") || strchr("/.", after(opening).start[0])) return true;
+    const char *name = opening.start + 1;
+    return is_stable && !is_stable(name, (int)strcspn(name, ">\n"));
+}
+
+bool lc_reads_own_files(const lc_kernel_source *source, lc_header_test is_stable) {
+    for (int i = 0; i < source->option_count; i++) {
+        if (leads_to_files(source->options[i])) return true;
+    }
+    token previous = {"", 0};
     for (token word = next_token(source->text); word.length; word = after(word)) {
-        if (!is(word, "include")) continue;
-        const token opening = after(word);
-        if (!is(opening, "<") || strchr("/.", after(opening).start[0])) return true;
+        const bool is_directive =
+            is(previous, "#") || is(previous, ".") || starts_with(word.start, "__");
+        if (is_directive && includes_own_file(word, is_stable)) return true;
+        previous = word;
     }
     return false;
 }

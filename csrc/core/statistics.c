@@ -6,25 +6,27 @@
 
 typedef enum { AS_INPUT, AS_WIDE, AS_FLOAT, AS_INDEX, AS_BOOL } result_rule;
 
-// Some need another reduction's result for the same elements first: the mean, or the extreme.
-typedef struct {
+typedef struct recipe {
     lc_reduce_op op;
     lc_finish finish;
     result_rule result;
-    bool has_first;
-    lc_statistic first;
+    const struct recipe *first; // another reduction of the same elements, whose result it takes
 } recipe;
+
+static const recipe least = {LC_REDUCE_MIN, .result = AS_INPUT};
+static const recipe greatest = {LC_REDUCE_MAX, .result = AS_INPUT};
+static const recipe mean_gap = {LC_REDUCE_GAPS, LC_FINISH_MEAN, .result = AS_FLOAT};
 
 static const recipe recipes[] = {
     [LC_STATISTIC_SUM] = {LC_REDUCE_SUM, .result = AS_WIDE},
     [LC_STATISTIC_PROD] = {LC_REDUCE_PROD, .result = AS_WIDE},
-    [LC_STATISTIC_MEAN] = {LC_REDUCE_REAL_SUM, LC_FINISH_DIVIDE, .result = AS_FLOAT},
-    [LC_STATISTIC_VAR] = {LC_REDUCE_DEVIATION, LC_FINISH_DIVIDE, AS_FLOAT, true, LC_STATISTIC_MEAN},
-    [LC_STATISTIC_STD] = {LC_REDUCE_DEVIATION, LC_FINISH_ROOT, AS_FLOAT, true, LC_STATISTIC_MEAN},
+    [LC_STATISTIC_MEAN] = {LC_REDUCE_REAL_SUM, LC_FINISH_MEAN, .result = AS_FLOAT},
+    [LC_STATISTIC_VAR] = {LC_REDUCE_DEVIATION, LC_FINISH_MEAN_SQUARE, AS_FLOAT, &mean_gap},
+    [LC_STATISTIC_STD] = {LC_REDUCE_DEVIATION, LC_FINISH_ROOT, AS_FLOAT, &mean_gap},
     [LC_STATISTIC_MIN] = {LC_REDUCE_MIN, .result = AS_INPUT},
     [LC_STATISTIC_MAX] = {LC_REDUCE_MAX, .result = AS_INPUT},
-    [LC_STATISTIC_ARGMIN] = {LC_REDUCE_FIND, LC_FINISH_KEEP, AS_INDEX, true, LC_STATISTIC_MIN},
-    [LC_STATISTIC_ARGMAX] = {LC_REDUCE_FIND, LC_FINISH_KEEP, AS_INDEX, true, LC_STATISTIC_MAX},
+    [LC_STATISTIC_ARGMIN] = {LC_REDUCE_FIND, LC_FINISH_KEEP, AS_INDEX, &least},
+    [LC_STATISTIC_ARGMAX] = {LC_REDUCE_FIND, LC_FINISH_KEEP, AS_INDEX, &greatest},
     [LC_STATISTIC_ANY] = {LC_REDUCE_NONZERO, .result = AS_BOOL},
     [LC_STATISTIC_ALL] = {LC_REDUCE_ZERO, LC_FINISH_IS_ZERO, .result = AS_BOOL},
     [LC_STATISTIC_NORM] = {LC_REDUCE_SQUARES, LC_FINISH_ROOT, .result = AS_FLOAT},
@@ -81,14 +83,23 @@ static lc_status reduce_to_array(lc_context *context, const lc_reduction *reduct
     return lc_result_deliver(context, out, &stand_in);
 }
 
+static lc_reduction follow(const recipe *how, const lc_array *array) {
+    return (lc_reduction){.op = how->op,
+                          .x = array,
+                          .finish = how->finish,
+                          .q = 1,
+                          .may_need_rescue = how->result == AS_FLOAT && array->dtype == LC_FLOAT64};
+}
+
 // Gives `first` the array's shape, with each element's group's value in its place.
-static lc_status compute_first(lc_context *context, lc_statistic statistic,
-                               const lc_reduction *second, double count, lc_array *first) {
+static lc_status compute_first(lc_context *context, const recipe *how, const lc_reduction *second,
+                               double count, lc_array *first) {
     const lc_array *array = second->x;
-    const lc_reduction reduction = {recipes[statistic].op,     array,     NULL, second->axes,
-                                    recipes[statistic].finish, .p = count};
+    lc_reduction reduction = follow(how, array);
+    reduction.axes = second->axes;
+    reduction.p = 2 * count; // a whole mean gap could overflow
     const lc_shape shape = result_shape(array, second->axes, true);
-    const lc_dtype dtype = statistic == LC_STATISTIC_MEAN ? LC_FLOAT64 : array->dtype;
+    const lc_dtype dtype = how->result == AS_FLOAT ? LC_FLOAT64 : array->dtype;
     LC_TRY(lc_result_prepare(context, first, &shape, lc_placed(dtype, array->device)));
     LC_TRY(reduce_to_array(context, &reduction, true, first));
     return lc_view_broadcast(first, &array->shape);
@@ -97,7 +108,7 @@ static lc_status compute_first(lc_context *context, lc_statistic statistic,
 lc_status lc_compute_statistic(lc_context *context, const lc_statistic_request *request,
                                const lc_array *array, lc_array *out, lc_scalar *value) {
     const recipe *how = &recipes[request->statistic];
-    lc_reduction reduction = {.op = how->op, .x = array, .finish = how->finish};
+    lc_reduction reduction = follow(how, array);
     LC_TRY(resolve_axes(request, array, &reduction.axes));
     double count = 1;
     for (int axis = 0; axis < array->shape.ndim; axis++) {
@@ -114,7 +125,7 @@ lc_status lc_compute_statistic(lc_context *context, const lc_statistic_request *
         LC_TRY(lc_result_prepare(context, out, &shape, lc_placed(dtype, array->device)));
     }
     LC_TEMPORARY(first);
-    if (how->has_first) {
+    if (how->first) {
         LC_TRY(compute_first(context, how->first, &reduction, count, &first));
         reduction.y = &first;
     }

@@ -60,7 +60,12 @@ static void describe_reduce(const lc_reduce_job *job, lc_event *event) {
         [LC_REDUCE_DEVIATION] = "var",        [LC_REDUCE_FIND] = "argmin, argmax",
         [LC_REDUCE_NONZERO] = "any",          [LC_REDUCE_ZERO] = "all",
         [LC_REDUCE_OUTSIDE] = "take's check", [LC_REDUCE_UNEQUAL] = "equal",
-        [LC_REDUCE_FAR] = "allclose"};
+        [LC_REDUCE_FAR] = "allclose",         [LC_REDUCE_GAPS] = "mean"};
+    if (job->rescue) { // nearly always, it reads the results and finds nothing to do
+        set_name(event, "check for overflow");
+        event->bytes = size_of(&job->operands[0]) * (double)job->kept.size;
+        return;
+    }
     set_symbol(event, names[job->op] ? names[job->op] : lc_reduce_ops[job->op].symbol);
     for (int i = 0; i < 3; i++) {
         event->bytes +=

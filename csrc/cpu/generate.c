@@ -40,15 +40,15 @@ void lc_cpu_random(const lc_random_job *job) {
 static void count_through(const void *work, int64_t begin, int64_t end, int worker) {
     (void)worker;
     const lc_sequence_job job = *(const lc_sequence_job *)work;
-    lc_total *out = job.out;
     if (job.dtype == LC_INT64) {
+        uint64_t *integers = job.out;
         for (int64_t i = begin; i < end; i++)
-            out[i].bits = job.first.bits + (uint64_t)i * job.step.bits;
-    } else {
-        for (int64_t i = begin; i < end; i++)
-            out[i].real = job.first.real + (double)i * job.step.real;
+            integers[i] = lc_integer_at(&job.integers, (uint64_t)i);
+        return;
     }
-    if (end == job.size) out[end - 1] = job.last;
+    double *reals = job.out;
+    for (int64_t i = begin; i < end; i++) reals[i] = job.first + (double)i * job.step;
+    if (end == job.size) reals[end - 1] = job.last;
 }
 
 void lc_cpu_sequence(const lc_sequence_job *job) {

@@ -60,16 +60,38 @@ static const char *compiler_name(void) {
     return chosen && chosen[0] ? chosen : "cc";
 }
 
-// The compiler's file stands for its version, so that a warm cache starts no process.
-static void name_compiler(lc_text *key) {
-    const char *name = compiler_name(), *folders = strchr(name, '/') ? "" : getenv("PATH");
-    struct stat file = {0};
+// Looks for a file in a list of folders such as PATH, which may be NULL.
+static bool find_in(const char *folders, const char *name, int name_length, struct stat *file) {
     while (folders) {
         char path[PATH_MAX];
         const int length = (int)strcspn(folders, ":");
-        snprintf(path, sizeof path, "%.*s%s%s", length, folders, length ? "/" : "", name);
-        folders = stat(path, &file) != 0 && folders[length] ? folders + length + 1 : NULL;
+        snprintf(path, sizeof path, "%.*s%s%.*s", length, folders, length ? "/" : "", name_length,
+                 name);
+        if (stat(path, file) == 0) return true;
+        folders = folders[length] ? folders + length + 1 : NULL;
     }
+    return false;
+}
+
+// Any other header may be the user's, wherever the compiler finds it.
+static bool is_standard_header(const char *name, int length) {
+    static const char standard[] =
+        " assert.h complex.h ctype.h errno.h fenv.h float.h inttypes.h limits.h math.h stdalign.h"
+        " stdarg.h stdatomic.h stdbool.h stddef.h stdint.h stdio.h stdlib.h string.h tgmath.h "
+        "time.h"
+        " pthread.h unistd.h omp.h immintrin.h x86intrin.h arm_neon.h ";
+    char word[32];
+    struct stat file;
+    if (snprintf(word, sizeof word, " %.*s ", length, name) >= (int)sizeof word) return false;
+    if (!strstr(standard, word) || find_in(getenv("CPATH"), name, length, &file)) return false;
+    return !find_in(getenv("C_INCLUDE_PATH"), name, length, &file);
+}
+
+// The compiler's file stands for its version, so that a warm cache starts no process.
+static void name_compiler(lc_text *key) {
+    const char *name = compiler_name();
+    struct stat file = {0};
+    find_in(strchr(name, '/') ? "" : getenv("PATH"), name, (int)strlen(name), &file);
     lc_text_format(key, "%s %lld %lld %s\n", name, (long long)file.st_size,
                    (long long)file.st_mtime, lc_cpu_levels());
 }
@@ -115,7 +137,7 @@ static lc_status build(const lc_kernel_source *source, const lc_text *key, void 
     __attribute__((cleanup(clear_workshop))) workshop shop = {0};
     LC_TRY(open_workshop(&shop));
     LC_SCOPED_TEXT image = {0};
-    const bool cacheable = !lc_reads_own_files(source);
+    const bool cacheable = !lc_reads_own_files(source, is_standard_header);
     if (cacheable && lc_cache_load(key, &image)) {
         LC_TRY(lc_create_file(AT_FDCWD, shop.library, &(lc_piece){image.data, image.length}, 1));
     } else {
@@ -154,8 +176,8 @@ static lc_status find(const lc_kernel_source *source, const lc_kernel **found, b
         lc_text_format(&key, "%s%c", source->options[i], 0);
     lc_text_format(&key, "%c%s", 0, source->text);
     LC_TRY(lc_text_check(&key));
-    for (const native *known = lc_reads_own_files(source) ? NULL : loaded; known;
-         known = known->next) {
+    for (const native *known = lc_reads_own_files(source, is_standard_header) ? NULL : loaded;
+         known; known = known->next) {
         *found = &known->base;
         if (lc_text_equal(&known->key, &key)) return LC_OK;
     }

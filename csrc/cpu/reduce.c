@@ -13,7 +13,7 @@ typedef struct {
     const lc_reduce_job *job;
     const lc_reduce_loops *terms, *joins;
     lc_dtype x_dtype, y_dtype; // as the loops take them
-    bool across;
+    bool across, needs_firsts;
     int64_t width, tiles_in_row; // results in a full tile; tiles along the first kept axis
     int64_t splits, split_length;
     lc_total *partials; // [tile][split][width], if there is more than one split
@@ -37,7 +37,7 @@ static tile find_tile(const plan *self, int64_t index) {
 }
 
 static void join(const plan *self, lc_total *totals, const lc_total *more, int64_t count) {
-    self->joins->across(self->job, totals, more, NULL, count, 0);
+    self->joins->across(self->job, totals, &(lc_terms){more, NULL, more}, count, 0);
 }
 
 static const void *read_input(const plan *self, int operand, int64_t offset, const lc_axis *axis,
@@ -52,7 +52,10 @@ static void fold_leaf(const plan *self, const tile *at, int64_t begin, int64_t e
                       lc_total *totals) {
     const lc_reduce_job *job = self->job;
     const lc_axis *axis = self->across ? &job->kept.axes[0] : &job->reduced.axes[0];
-    lc_chunk x_chunk, y_chunk;
+    lc_chunk x_chunk, y_chunk, firsts_chunk;
+    const void *firsts = self->needs_firsts
+                             ? read_input(self, 1, at->offsets[1], axis, at->count, &firsts_chunk)
+                             : NULL;
     for (int64_t i = 0; i < at->count; i++) totals[i] = job->identity;
     for (int64_t term = begin; term < end;) {
         int64_t offsets[LC_MAX_OPERANDS];
@@ -62,11 +65,12 @@ static void fold_leaf(const plan *self, const tile *at, int64_t begin, int64_t e
                                   : lc_min(LC_CHUNK, lc_min(axis->extent - position, end - term));
         const void *x = read_input(self, 1, at->offsets[1] + offsets[1], axis, count, &x_chunk);
         const void *y = read_input(self, 2, at->offsets[2] + offsets[2], axis, count, &y_chunk);
+        const lc_terms terms = {x, y, firsts ? firsts : x};
         if (self->across) {
-            self->terms->across(job, totals, x, y, count, term++);
+            self->terms->across(job, totals, &terms, count, term++);
             continue;
         }
-        const lc_total part = self->terms->along(job, x, y, count, term);
+        const lc_total part = self->terms->along(job, &terms, count, term);
         if (term == begin) {
             totals[0] = part;
         } else {
@@ -93,9 +97,13 @@ static void store(const plan *self, const tile *at, lc_total *totals) {
     const lc_reduce_job *job = self->job;
     if (job->finish != LC_FINISH_KEEP) {
         for (int64_t i = 0; i < at->count; i++)
-            totals[i] = lc_finish_total(totals[i], job->finish, job->p);
+            totals[i] = lc_finish_total(totals[i], job->finish, job->p, job->q);
     }
     const lc_run out = lc_run_of(&job->operands[0], at->offsets[0], job->kept.axes[0].strides[0]);
+    for (int64_t i = 0; job->rescue && i < at->count; i++) {
+        const double earlier = ((const double *)out.data)[i * out.stride];
+        if (lc_rescue_scale(earlier, job->finish) != job->q) totals[i].real = earlier;
+    }
     lc_cpu_scatter(out, at->count, job->total_dtype, totals);
 }
 
@@ -154,20 +162,21 @@ static bool reduce_at_once(const lc_loops *loops, const lc_reduce_job *job) {
         axis->strides[1] != 1 || (operands[2].data && axis->strides[2] != 1)) {
         return false;
     }
-    lc_total total =
-        of_dtype[job->op].along(job, operands[1].data, operands[2].data, axis->extent, 0);
-    total = lc_finish_total(total, job->finish, job->p);
+    const lc_terms terms = {operands[1].data, operands[2].data, operands[1].data};
+    lc_total total = of_dtype[job->op].along(job, &terms, axis->extent, 0);
+    total = lc_finish_total(total, job->finish, job->p, job->q);
     loops->cast[job->total_dtype][operands[0].dtype](operands[0].data, &total, 1);
     return true;
 }
 
-lc_status lc_cpu_reduce(lc_context *context, const lc_reduce_job *job) {
+static lc_status reduce(lc_context *context, const lc_reduce_job *job) {
     const lc_loops *loops = lc_cpu_loops();
     if (reduce_at_once(loops, job)) return LC_OK;
     plan self = {.job = job,
                  .x_dtype = loop_dtype(job->operands[1].dtype),
                  .y_dtype = loop_dtype(job->operands[2].dtype),
                  .across = runs_across(job),
+                 .needs_firsts = job->op == LC_REDUCE_GAPS || job->op == LC_REDUCE_DEVIATION,
                  .width = 1};
     self.terms = &loops->reduce[self.x_dtype][job->op];
     self.joins = &loops->reduce[job->total_dtype][lc_reduce_ops[job->op].fold];
@@ -193,5 +202,31 @@ lc_status lc_cpu_reduce(lc_context *context, const lc_reduce_job *job) {
     self.partials = (lc_total *)partials->data;
     lc_parallel_for(tiles * self.splits, 1, lc_threads(), fold_splits, &self);
     for (int64_t index = 0; index < tiles; index++) join_splits(&self, index);
+    return LC_OK;
+}
+
+// Whether any result is to be computed again with this scale.
+static bool wants_scale(const lc_reduce_job *job, double scale) {
+    const lc_axis *row = &job->kept.axes[0];
+    for (int64_t start = 0; start < job->kept.size; start += row->extent) {
+        int64_t offsets[LC_MAX_OPERANDS];
+        lc_layout_offsets(&job->kept, start, offsets);
+        const double *results = (const double *)job->operands[0].data + offsets[0];
+        for (int64_t i = 0; i < row->extent; i++) {
+            if (lc_rescue_scale(results[i * row->strides[0]], job->finish) == scale) return true;
+        }
+    }
+    return false;
+}
+
+lc_status lc_cpu_reduce(lc_context *context, const lc_reduce_job *job) {
+    static const double scales[] = {LC_SCALE_UP, LC_SCALE_DOWN};
+    if (!job->rescue) return reduce(context, job);
+    for (int i = 0; i < LC_COUNT(scales); i++) {
+        if (!wants_scale(job, scales[i])) continue;
+        lc_reduce_job scaled = *job;
+        scaled.q = scales[i];
+        LC_TRY(reduce(context, &scaled));
+    }
     return LC_OK;
 }

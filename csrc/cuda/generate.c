@@ -10,7 +10,7 @@ static void name_draw(int variant, lc_text *name) {
 }
 
 static void name_sequence(int is_float, lc_text *name) {
-    lc_text_format(name, "sequence<%s>", lc_dtype_symbol(is_float ? LC_FLOAT64 : LC_UINT64));
+    lc_text_format(name, is_float ? "real_sequence" : "integer_sequence");
 }
 
 static void name_mandelbrot(int variant, lc_text *name) {
@@ -37,10 +37,12 @@ lc_status lc_cuda_random(const lc_queue *queue, const lc_random_job *job) {
 
 lc_status lc_cuda_sequence(const lc_queue *queue, const lc_sequence_job *job) {
     lc_sequence_job copy = *job;
-    return lc_launch_builtin(
-        queue, &lc_sequence_kernels, job->dtype == LC_FLOAT64,
-        (lc_grid){.x = lc_ceil_div(job->size, LC_BLOCK)},
-        (void *[]){&copy.out, &copy.size, &copy.first, &copy.step, &copy.last});
+    void *for_integers[] = {&copy.out, &copy.size, &copy.integers};
+    void *for_reals[] = {&copy.out, &copy.size, &copy.first, &copy.step, &copy.last};
+    const bool is_float = job->dtype == LC_FLOAT64;
+    const lc_grid grid = {.x = lc_ceil_div(job->size, LC_BLOCK)};
+    return lc_launch_builtin(queue, &lc_sequence_kernels, is_float, grid,
+                             is_float ? for_reals : for_integers);
 }
 
 lc_status lc_cuda_mandelbrot(const lc_queue *queue, const lc_mandelbrot_job *job) {

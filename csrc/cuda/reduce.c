@@ -42,6 +42,7 @@ lc_status lc_cuda_reduce(const lc_queue *queue, const lc_reduce_job *job) {
         .q = job->q,
         .out_dtype = job->operands[0].dtype,
         .finish = job->finish,
+        .rescue = job->rescue,
         .across = kept->extent > 1 && llabs(kept->strides[1]) < llabs(reduced->strides[1]),
         .packed = is_packed(job, 1) && (reduced->strides[2] == 0 || is_packed(job, 2)),
     };

@@ -69,7 +69,7 @@ static lc_status compile_names(const user_kernel *kernel, int arch, const char *
                                         kernel->option_count + 2,
                                         2 * count,
                                         arch,
-                                        .cacheable = !lc_reads_own_files(&source)};
+                                        .cacheable = !lc_reads_own_files(&source, NULL)};
     return find_program(&request, found, compiled);
 }
 
@@ -157,7 +157,7 @@ static lc_status find_kernel(const lc_kernel_source *source, const lc_kernel **f
     for (int i = 0; i < source->option_count; i++)
         lc_text_format(&strings, "%s%c", source->options[i], 0);
     LC_TRY(lc_text_check(&strings));
-    for (const user_kernel *known = lc_reads_own_files(source) ? NULL : kernels; known;
+    for (const user_kernel *known = lc_reads_own_files(source, NULL) ? NULL : kernels; known;
          known = known->next) {
         *found = &known->base;
         if (lc_text_equal(&known->strings, &strings)) return LC_OK;

@@ -6,20 +6,23 @@ import math
 import os
 import re
 import statistics
+import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import ceilings
 import clock
 import numpy as np
 import startup
+import timing
 from contestants import SAMPLED, Contestant, Inputs, Luacuda, Python
 from rows import Input, Row, all_rows
 
 PEERS = ("numpy", "cupy", "torch", "numba")
-BUDGET, SAMPLE_SECONDS = 0.3, 0.005
+# They hold OpenBLAS back, in NumPy and luacuda but not in PyTorch.
+HANDICAPS = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+CONDITIONS = {"threads on a busy machine": "busy", "steps under a large Lua heap": "heap"}
 
 
 def random_input(folder: Path, name: str, kind: Input) -> np.memmap:
@@ -34,23 +37,6 @@ def random_input(folder: Path, name: str, kind: Input) -> np.memmap:
             limits = np.iinfo(dtype)
             np.save(path, generator.integers(limits.min, limits.max, size, dtype, endpoint=True))
     return np.load(path, mmap_mode="r").reshape(shape)
-
-
-def measure(who: Contestant, row: Row) -> float:
-    """The one timing rule: warm up, then the median of batches of at least 5 ms each."""
-    wait_each = row.device == "cuda" and row.rule in ("drained", "first")
-    loops, seconds = 1, who.batch(1, wait_each)
-    if seconds > 2:  # warming up and repeating would change little but the wait
-        return seconds
-    for _ in range(3 if row.rule != "first" and seconds < 0.1 else 0):
-        loops = math.ceil(SAMPLE_SECONDS / who.batch(loops, wait_each))
-    samples: list[float] = []
-    deadline = time.perf_counter() + BUDGET
-    while len(samples) < 3 or time.perf_counter() < deadline:
-        if row.rule == "first":
-            who.set_up(row)
-        samples.append(who.batch(loops, wait_each))
-    return statistics.median(samples)
 
 
 def relative_error(values: np.ndarray, wanted: np.ndarray) -> float:
@@ -87,17 +73,18 @@ def as_time(seconds: float) -> str:
     return f"{float(f'{seconds / scale:.3g}'):g} {unit}"
 
 
-def print_row(label: str, times: dict[str, float], limit: float | None, note: str = "") -> None:
-    ours = times.pop("luacuda")
-    peer = min(times, key=times.__getitem__, default=None)
+def print_row(label: str, times: timing.Times, limit: float | None, note: str = "") -> None:
+    medians = {name: statistics.median(seconds) for name, seconds in times.items()}
+    ours = medians.pop("luacuda")
+    peer = min(medians, key=medians.__getitem__, default=None)
     cells = [
         label,
         as_time(ours),
-        f"{'C' if label.endswith(' C') else peer} {as_time(times[peer])}" if peer else "-",
-        f"{times[peer] / ours:.2f}x" if peer else "-",
+        f"{'C' if label.endswith(' C') else peer} {as_time(medians[peer])}" if peer else "-",
+        timing.as_ratio(times[peer], times["luacuda"]) if peer else "-",
         f"{limit / ours:.0%}" if limit else "-",
     ]
-    notes = [f"{name} {as_time(seconds)}" for name, seconds in times.items() if name != peer]
+    notes = [f"{name} {as_time(seconds)}" for name, seconds in medians.items() if name != peer]
     cells.append(", ".join(filter(None, [*notes, note])))
     print("| {:44} | {:>8} | {:>15} | {:>7} | {:>8} | {} |".format(*cells), flush=True)
 
@@ -106,25 +93,40 @@ def label_of(row: Row) -> str:
     return f"{'GPU' if row.device == 'cuda' else 'CPU'} {row.name}".strip()
 
 
-def run_row(row: Row, luacuda: Luacuda, peers: list[Python]) -> bool:
+def least_time(row: Row) -> float | None:
+    if not row.limit:
+        return None
+    ceiling, amount = row.limit
+    return ceilings.measured(row.device).get(ceiling, 0) * amount
+
+
+def run_row(row: Row, luacuda: Luacuda, libraries: list[str]) -> bool:
     inputs = {name: random_input(luacuda.folder, name, kind) for name, kind in row.inputs.items()}
-    able = [p for p in peers if p.name in row.code and (row.device == "cpu" or p.has_gpu())]
-    contestants: list[Contestant] = [luacuda, *able]
-    times, results = {}, {}
+    peers = [Python(name) for name in row.code if name.split()[0] in libraries]
+    contestants: list[Contestant] = [luacuda]
+    contestants += [peer for peer in peers if row.device == "cpu" or peer.has_gpu()]
+    results = {}
     for who in contestants:
         who.begin(row, inputs)
         who.set_up(row)
-        time.sleep(0.15 if row.device == "cpu" else 0)  # the last one's threads stop spinning
         results[who.name] = who.sample()
-        times[who.name] = measure(who, row)
+    times = timing.in_turns(contestants, row)
+    for who in contestants:
         who.end()
     agree, note = check(row, inputs, results)
-    limit = row.limit and ceilings.seconds_a_unit(luacuda, row.limit[0]) * row.limit[1]
-    print_row(label_of(row), times, limit, note if agree else f"RESULTS DISAGREE {note}")
+    print_row(label_of(row), times, least_time(row), note if agree else f"RESULTS DISAGREE {note}")
     return agree
 
 
+def restart_without_handicaps() -> None:
+    """NumPy has read them by now."""
+    if any(name in os.environ for name in HANDICAPS):
+        fair = {name: value for name, value in os.environ.items() if name not in HANDICAPS}
+        os.execve(sys.executable, sys.orig_argv, fair)
+
+
 def main() -> int:
+    restart_without_handicaps()
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "filter", nargs="?", default="", help="a regular expression for rows' names"
@@ -140,7 +142,8 @@ def main() -> int:
         wanted(f"GPU {startup.NAME}"),
     )
     with_clock = wanted(clock.NAME)
-    if not (rows or with_startup or with_clock or wanted(clock.COMPILING)):
+    conditions = [section for name, section in CONDITIONS.items() if wanted(name)]
+    if not (rows or with_startup or with_clock or conditions or wanted(clock.COMPILING)):
         parser.error(f"no row matches {arguments.filter!r}")
 
     peers = [Python(name) for name in PEERS if importlib.util.find_spec(name)]
@@ -148,21 +151,24 @@ def main() -> int:
         luacuda = Luacuda(arguments.lua, Path(folder))
         print(luacuda.ask("return cu.info()").replace("\t", "\n"))
         print("peers    ", ", ".join(f"{p.name} {p.module.__version__}" for p in peers))
-        if "OPENBLAS_CORETYPE" in os.environ:
-            print("OPENBLAS_CORETYPE is set, which may slow NumPy down")
         has_gpu = luacuda.ask("return cu.gpu()") != "nil"
         print("" if has_gpu else "GPU rows are left out.\n")
         print(f"| {'work':44} |  luacuda |    fastest peer | speedup | of limit | also |")
         print(f"| {'-' * 44} | -------: | --------------: | ------: | -------: | --- |")
-        agreed = [run_row(row, luacuda, peers) for row in rows if has_gpu or row.device == "cpu"]
+        rows = [row for row in rows if has_gpu or row.device == "cpu"]
+        agreed = [run_row(row, luacuda, [peer.name for peer in peers]) for row in rows]
         if has_gpu and with_startup:
             names = ["luacuda", *(p.name for p in peers if p.name in startup.DOTS and p.has_gpu())]
-            times = {name: startup.first_dot(name, arguments.lua) for name in names}
+            times = startup.in_turns(names, arguments.lua)
             print_row(f"GPU {startup.NAME}", times, startup.context_alone())
         if with_clock:
             clock.report(luacuda, has_gpu)
         if wanted(clock.COMPILING):
             clock.report_compiling(luacuda, has_gpu)
+    for section in conditions:
+        print(flush=True)
+        script = Path(__file__).with_name("conditions.lua")
+        subprocess.run([arguments.lua, script, section], check=True)
     return 0 if all(agreed) else 1
 
 

@@ -53,7 +53,7 @@ class Luacuda:
             shape = "{" + ", ".join(map(str, row.inputs[name][0])) + "}"
             path = values.filename
             self.ask(f"{name} = cu.load([==[{path}]==], {{device = '{device}'}}):reshape({shape})")
-        self.names = [*inputs, "work"]
+        self.names = [*inputs, "work", "out"]
         self.ask(f"cu.threads({row.threads or self.threads}) collectgarbage()")
         self.ask(f"function work() return {row.code[self.name]} end")
 
@@ -72,21 +72,24 @@ class Luacuda:
 
 
 class Python:
+    """One way to do a row in one library. Its name starts with the library's."""
+
     def __init__(self, name: str) -> None:
-        self.name = name
-        self.module: Any = importlib.import_module(name)
+        self.name, self.library = name, name.split()[0]
+        self.module: Any = importlib.import_module(self.library)
+        self.usual_threads = self.module.get_num_threads() if self.library == "torch" else None
         self.scope: dict[str, Any] = {}
         self.sync: Any = None
 
     def has_gpu(self) -> bool:
-        if self.name == "numba":
+        if self.library == "numba":
             return bool(fractals.numba_cuda().is_available())
-        return self.name != "numpy" and bool(self.module.cuda.is_available())
+        return self.library != "numpy" and bool(self.module.cuda.is_available())
 
     def place(self, values: np.ndarray, device: str) -> Any:
-        if self.name == "torch":
+        if self.library == "torch":
             return self.module.tensor(values, device=device)
-        if self.name == "numba" and device != "cpu":
+        if self.library == "numba" and device != "cpu":
             return fractals.numba_cuda().to_device(np.array(values))
         return np.array(values) if device == "cpu" else self.module.asarray(values)
 
@@ -94,13 +97,15 @@ class Python:
         device = "cpu" if row.inputs_on_host else row.device
         self.scope = {name: self.place(values, device) for name, values in inputs.items()}
         self.scope.update(xp=self.module, np=np)
+        if self.usual_threads and row.threads:
+            self.module.set_num_threads(row.threads)
         exec(f"def work(): return {row.code[self.name]}", self.scope)
         self.sync = lambda: None
-        if row.device == "cuda" and self.name == "numba":
+        if row.device == "cuda" and self.library == "numba":
             self.sync = fractals.numba_cuda().synchronize
         elif row.device == "cuda":
             cuda = self.module.cuda
-            stream = cuda.current_stream() if self.name == "torch" else cuda.get_current_stream()
+            stream = cuda.current_stream() if self.library == "torch" else cuda.get_current_stream()
             self.sync = stream.synchronize
 
     def set_up(self, row: Row) -> None:
@@ -123,6 +128,7 @@ class Python:
 
     def sample(self) -> np.ndarray:
         result = self.scope["work"]()
+        self.sync()
         result = result.copy_to_host() if hasattr(result, "copy_to_host") else result
         flat = result.reshape(-1) if hasattr(result, "reshape") else np.array([result])
         ends: list[Any] = [flat[:SAMPLED], flat[-SAMPLED:]]
@@ -133,5 +139,7 @@ class Python:
         return np.concatenate(ends)
 
     def end(self) -> None:
+        if self.usual_threads:
+            self.module.set_num_threads(self.usual_threads)
         self.scope.clear()
         gc.collect(0)

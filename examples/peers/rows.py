@@ -12,7 +12,7 @@ class Row:
     name: str
     device: str  # where the work runs: "cpu" or "cuda"
     inputs: dict[str, Input]
-    code: dict[str, str]  # an expression for "luacuda" and for each peer
+    code: dict[str, str]  # an expression for "luacuda" and for each peer, as "cupy fused" or "cupy"
     setup: dict[str, str] = field(default_factory=dict)
     # "drained" waits after every call and "queued" after the last; "returned" calls wait by
     # themselves; "first" runs the set-up anew before each single call.
@@ -22,6 +22,10 @@ class Row:
     limit: tuple[str, float] | None = None  # a ceiling's name, and how much of it the work needs
     inputs_on_host: bool = False
     threads: int | None = None
+
+    @property
+    def waits_after_each(self) -> bool:
+        return self.device == "cuda" and self.rule in ("drained", "first")
 
 
 def everywhere(lua: str, python: str, device: str) -> dict[str, str]:
@@ -34,6 +38,9 @@ def product(device: str, dtype: str, n: int, variant: str = "") -> Row:
     row = Row(f"{dtype} product {n} {variant}", device, dict.fromkeys("ab", ((n, n), dtype)), code)
     if dtype.startswith("int"):
         row.check = "exact"
+        row.code["numba"] = "multiply(a, b)"
+        maker = "on_cpu()" if device == "cpu" else "on_cuda(a)"
+        row.setup["numba"] = f"import products; multiply = products.{maker}"
     if device == "cuda":
         digit_products = {"int32": 10, "int64": 36}.get(dtype)
         row.limit = ("float32", 2 * n**3)
@@ -62,7 +69,7 @@ def dot(device: str, n: int, label: str) -> Row:
     row.rule = "returned"
     if n > 10**6:
         row.exact = "np.einsum('i,i', a, b, dtype=np.float64)"
-        row.limit = (f"{device} memory", 8 * n)
+        row.limit = ("memory", 8 * n)
     elif device == "cuda":
         row.limit = ("round trip", 1.0)
     return row
@@ -101,7 +108,22 @@ def random_numbers() -> Row:
         "cupy": "xp.random.rand(10**8, dtype='float32')",
         "torch": "xp.rand(10**8, device='cuda')",
     }
-    return Row("rand, 10^8 float32", "cuda", {}, code, check="uniform", limit=("cuda memory", 4e8))
+    return Row("rand, 10^8 float32", "cuda", {}, code, check="uniform", limit=("memory", 4e8))
+
+
+def add_page_locked_peers(row: Row, upload: bool) -> None:
+    """luacuda locks an array by itself, which a peer's user does by hand."""
+    locked = "import cupyx; host = cupyx.empty_pinned(a.shape, a.dtype)"
+    if upload:
+        row.code["cupy locked"] = "there.set(host) or there"
+        row.setup["cupy locked"] = f"{locked}; host[:] = a; there = xp.empty(a.shape, a.dtype)"
+        row.code["torch locked"] = "host.cuda(non_blocking=True)"
+        row.setup["torch locked"] = "host = a.pin_memory()"
+    else:
+        row.code["cupy locked"] = "a.get(out=host)"
+        row.setup["cupy locked"] = locked
+        row.code["torch locked"] = "host.copy_(a, non_blocking=True)"
+        row.setup["torch locked"] = "host = a.cpu().pin_memory()"
 
 
 def transfer(name: str, size: int, label: str, first: bool = False) -> Row:
@@ -120,18 +142,20 @@ def transfer(name: str, size: int, label: str, first: bool = False) -> Row:
             "cupy": "a = a.copy()",
             "torch": "a = a.clone()",
         }
+    else:
+        add_page_locked_peers(row, upload)
     return row
 
 
-def mandelbrot(device: str, n: int, iterations: int, method: str) -> Row:
-    options = f'device = "{device}"' + (', method = "plain"' if method == "plain" else "")
+def mandelbrot(device: str, n: int, iterations: int) -> Row:
+    """By the plain method, which like the peers' loops iterates every pixel."""
     peer = "numba" if device == "cpu" else "cupy"
     return Row(
-        f"Mandelbrot {n} x {iterations} {method}",
+        f"Mandelbrot {n} x {iterations}, plain",
         device,
         {},
         {
-            "luacuda": f"cu.mandelbrot({n}, {iterations}, {{{options}}})",
+            "luacuda": f'cu.mandelbrot({n}, {iterations}, {{device = "{device}", method = "plain"}})',
             peer: f"draw({n}, {iterations})",
         },
         {peer: f"import fractals; draw = fractals.with_{peer}()"},
@@ -161,16 +185,24 @@ def array_work(device: str, name: str, shape: tuple[int, ...], label: str) -> Ro
         f"{name}, {label}", device, inputs, code, rule="returned" if name == "sum" else "drained"
     )
     if math.prod(shape) >= 10**8:
-        row.limit = (f"{device} memory", moved * math.prod(shape))
+        row.limit = ("memory", moved * math.prod(shape))
     return row
 
 
 def on_one_thread(name: str, power: int) -> Row:
     row = array_work("cpu", name, (10**power,), f"10^{power}, one thread")
     row.threads = 1
-    del row.code["torch"]
     if name == "sum":
         row.code["numpy"] = "a.sum()"
+    return row
+
+
+def into_out(row: Row) -> Row:
+    """An addition that allocates nothing: luacuda's pool would otherwise be part of its lead."""
+    row.name = row.name.replace("add", "add with out")
+    row.code = dict.fromkeys(row.code, "xp.add(a, b, out=out)")
+    row.setup = dict.fromkeys(row.code, "out = a + b")
+    row.code["luacuda"] = "cu.add(a, b, {out = out})"
     return row
 
 
@@ -233,8 +265,12 @@ def lua_fused() -> Row:
         dict.fromkeys("abc", ((2**28,), "float32")),
         code,
     )
-    row.setup = {"luacuda": "f = cu.fuse(function(x, y, z) return x * y + z end)"}
-    row.limit = ("cuda memory", 16 * 2**28)
+    row.code["cupy fused"] = "f(a, b, c)"
+    row.setup = {
+        "luacuda": "f = cu.fuse(function(x, y, z) return x * y + z end)",
+        "cupy fused": "f = xp.fuse(lambda x, y, z: x * y + z)",
+    }
+    row.limit = ("memory", 16 * 2**28)
     return row
 
 
@@ -270,18 +306,19 @@ def all_rows() -> list[Row]:
         transfer("to_device", large, "256 MiB", first=True),
         transfer("copy_to_host", 1280000, "1.28 MB"),
         transfer("copy_to_host", large, "256 MiB"),
-        mandelbrot("cuda", 400, 100, ""),
-        mandelbrot("cuda", 4096, 1000, ""),
+        mandelbrot("cuda", 400, 100),
+        mandelbrot("cuda", 4096, 1000),
+        into_out(array_work("cuda", "add", (2**28,), "2^28")),
         *(array_work("cuda", name, (2**28,), "2^28") for name in ("add", "cast", "sum")),
         *(array_work("cuda", name, (16384, 16384), "16384 square") for name in square_work),
         small_operation(),
+        into_out(small_operation()),
         graph(),
         *(lua_mandelbrot("cuda", peer) for peer in ("CUDA C", "Numba")),
         lua_fused(),
         lua_launch(),
         *(lua_mandelbrot("cpu", peer) for peer in ("C", "Numba")),
-        mandelbrot("cpu", 4096, 1000, ""),
-        mandelbrot("cpu", 4096, 1000, "plain"),
+        mandelbrot("cpu", 2048, 1000),
         *(product("cpu", dtype, n) for dtype in (*integers, "float32") for n in (1000, 1024)),
         dot("cpu", 1000, "1000"),
         tiny_product("cpu"),
@@ -291,5 +328,7 @@ def all_rows() -> list[Row]:
             for name in ("add", "cast", "sum", "exp", "log")
             for power in (2, 4, 5, 7)
         ),
+        *(into_out(on_one_thread("add", power)) for power in (2, 5, 7)),
         array_work("cpu", "add", (10**8,), "10^8"),
+        into_out(array_work("cpu", "add", (10**8,), "10^8")),
     ]

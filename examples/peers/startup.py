@@ -1,6 +1,5 @@
 """The time from starting a process to its first dot product on the GPU, with caches warm."""
 
-import statistics
 import subprocess
 import sys
 import time
@@ -23,17 +22,20 @@ print(time.perf_counter() - start)
 
 def first_dot(name: str, lua: str) -> float:
     command = [lua, "-e"] if name == "luacuda" else [sys.executable, "-c"]
-    times = []
-    for _ in range(4):
-        start = time.perf_counter()
-        with subprocess.Popen([*command, DOTS[name]], stdout=subprocess.PIPE, text=True) as process:
-            assert process.stdout
-            if float(process.stdout.readline()) != 1000:
-                raise RuntimeError(f"{name} gave the wrong dot")
-            times.append(time.perf_counter() - start)
-    return statistics.median(times[1:])
+    start = time.perf_counter()
+    with subprocess.Popen([*command, DOTS[name]], stdout=subprocess.PIPE, text=True) as process:
+        assert process.stdout
+        if float(process.stdout.readline()) != 1000:
+            raise RuntimeError(f"{name} gave the wrong dot")
+        return time.perf_counter() - start
+
+
+def in_turns(names: list[str], lua: str) -> dict[str, list[float]]:
+    """The first round only warms the caches."""
+    rounds = [{name: first_dot(name, lua) for name in names} for _ in range(4)]
+    return {name: [times[name] for times in rounds[1:]] for name in names}
 
 
 def context_alone() -> float:
     runs = (subprocess.check_output([sys.executable, "-c", CONTEXT]) for _ in range(3))
-    return statistics.median(map(float, runs))
+    return min(map(float, runs))

@@ -9,7 +9,6 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#define WRAPPED(name) __typeof__(name) __real_##name, __wrap_##name
 WRAPPED(malloc);
 WRAPPED(calloc);
 WRAPPED(realloc);

@@ -117,6 +117,7 @@ static void push_host(lua_State *L) {
     luaL_setfuncs(L, host_fault_functions, 0);
     luaL_setfuncs(L, host_tensor_functions, 0);
     luaL_setfuncs(L, host_process_functions, 0);
+    luaL_setfuncs(L, host_machine_functions, 0);
 }
 
 int luaopen_spec_host(lua_State *L);

@@ -6,6 +6,7 @@ import re
 import select
 import sys
 import tempfile
+import time
 
 
 class Terminal:
@@ -38,6 +39,10 @@ with tempfile.TemporaryDirectory() as state:
     terminal.type("for i = 1, 2 do\r", "", then=r"\.\.> ")
     terminal.type("print(i * 111) end\r", "222")
     terminal.type("print('st' .. 'arted') while true do end\r", "started", then="")
+    terminal.type("\x03", "interrupted")
+    endless = "cu.ones(1):broadcast_to(1 << 50):sum()"
+    terminal.type(f"print('st' .. 'arted') {endless}\r", "started", then="")
+    time.sleep(0.2)
     terminal.type("\x03", "interrupted")
     terminal.type("os.exit(3)", r"exit\(3\)", then="")
     terminal.type("\x03", "")

@@ -8,20 +8,31 @@
 //              REAL   double
 //              COUNT  int64_t
 //   fold     the row whose operation joins two totals
-// A term is made of x and y, their position i among the reduced elements, and parameters p and q.
+// A term is made of x and y, their position i among the reduced elements, the first x of those, and
+// parameters p and q.
 #pragma once
 
-#include "core/portable/base.h"
+#include "core/portable/convert.h"
 
 #include <math.h>
+
+// Only float64 can leave float64's range. Its terms are scaled by q, which is 1 but in a rescue.
+#define LC_IS_FLOAT64(v) (LC_IS_FLOAT(v) && sizeof(v) == 8)
+#define LC_SCALED(v) (LC_IS_FLOAT64(v) ? (double)(v)*q : (double)(v))
+// x - first. It is exact where the two are close, so equal values deviate by nothing.
+#define LC_GAP \
+    (LC_IS_FLOAT64(x) ? lc_scaled_gap((double)x, (double)first, q) \
+     : sizeof(x) == 8 ? lc_integer_gap((uint64_t)x, (uint64_t)first, x < first) \
+                      : (double)x - (double)first)
 
 // clang-format off
 #define LC_REDUCE_OPS(X) \
     X(SUM,       NONE, RING,  SUM,  (A)x) \
-    X(REAL_SUM,  NONE, REAL,  SUM,  (A)x) \
+    X(REAL_SUM,  NONE, REAL,  SUM,  LC_SCALED(x)) \
     X(DOT,       SAME, RING,  SUM,  (A)x * (A)y) \
-    X(SQUARES,   NONE, REAL,  SUM,  (A)x * (A)x) \
-    X(DEVIATION, REAL, REAL,  SUM,  ((A)x - y) * ((A)x - y)) \
+    X(SQUARES,   NONE, REAL,  SUM,  lc_square(LC_SCALED(x))) \
+    X(GAPS,      NONE, REAL,  SUM,  LC_GAP) \
+    X(DEVIATION, REAL, REAL,  SUM,  lc_square(LC_GAP - y * (2 * q))) /* y is half the mean gap */ \
     X(PROD,      NONE, RING,  PROD, (A)x) \
     X(MIN,       NONE, WIDE,  MIN,  (A)x) \
     X(MAX,       NONE, WIDE,  MAX,  (A)x) \
@@ -51,15 +62,47 @@ typedef union {
 typedef enum {
     LC_FINISH_KEEP,
     LC_FINISH_IS_ZERO,
-    LC_FINISH_DIVIDE, // by p
-    LC_FINISH_ROOT,   // of that
+    LC_FINISH_MEAN,        // divided by p
+    LC_FINISH_MEAN_SQUARE, // the same, for a sum of squares
+    LC_FINISH_ROOT,        // of that
 } lc_finish;
 
-LC_INLINE lc_total lc_finish_total(lc_total total, lc_finish finish, double p) {
-    if (finish == LC_FINISH_DIVIDE) total.real = total.real / p;
-    if (finish == LC_FINISH_ROOT) total.real = sqrt(total.real / p);
-    if (finish == LC_FINISH_IS_ZERO) total.integer = total.integer == 0;
+LC_INLINE lc_total lc_finish_total(lc_total total, lc_finish finish, double p, double q) {
+    if (finish == LC_FINISH_KEEP) return total;
+    if (finish == LC_FINISH_IS_ZERO) {
+        total.integer = total.integer == 0;
+        return total;
+    }
+    total.real /= p;
+    if (finish == LC_FINISH_ROOT) total.real = sqrt(total.real);
+    if (q == 1) return total;
+    total.real /= q;
+    if (finish == LC_FINISH_MEAN_SQUARE) total.real /= q;
     return total;
+}
+
+// A rescue does a float64 reduction again, with scaled terms, for the results whose total may have
+// overflowed or underflowed. Powers of two scale without rounding.
+#define LC_SCALE_UP 0x1p600
+#define LC_SCALE_DOWN 0x1p-600
+
+// The q to compute a result again with; 0 if it stands.
+LC_INLINE double lc_rescue_scale(double result, lc_finish finish) {
+    if (!(fabs(result) < INFINITY)) return LC_SCALE_DOWN;
+    return finish == LC_FINISH_ROOT && result < 0x1p-450 ? LC_SCALE_UP : 0;
+}
+
+LC_INLINE double lc_square(double value) { return value * value; }
+
+// (a - b) * q, with no overflow on the way.
+LC_INLINE double lc_scaled_gap(double a, double b, double q) {
+    if (q == 1) return a - b;
+    return q < 1 ? a * q - b * q : (a - b) * q;
+}
+
+LC_INLINE double lc_integer_gap(uint64_t a, uint64_t b, bool is_negative) {
+    const double size = (double)(is_negative ? b - a : a - b);
+    return is_negative ? -size : size;
 }
 
 LC_INLINE bool lc_is_close(double x, double y, double rtol, double atol) {

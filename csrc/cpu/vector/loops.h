@@ -11,13 +11,18 @@ typedef void (*lc_cast_loop)(void *out, const void *in, int64_t count);
 typedef void (*lc_move_loop)(void *to, int64_t to_stride, const void *from, int64_t from_stride,
                              int64_t count);
 
+// What terms are made of. `firsts` has the first x of each result.
+typedef struct {
+    const void *x, *y, *firsts;
+} lc_terms;
+
 typedef struct {
     // Folds `count` terms, the first at `position`, into one total.
-    lc_total (*along)(const lc_reduce_job *job, const void *x, const void *y, int64_t count,
+    lc_total (*along)(const lc_reduce_job *job, const lc_terms *terms, int64_t count,
                       int64_t position);
     // Folds one term, at `position`, into each of `count` totals.
-    void (*across)(const lc_reduce_job *job, lc_total *totals, const void *x, const void *y,
-                   int64_t count, int64_t position);
+    void (*across)(const lc_reduce_job *job, lc_total *totals, const lc_terms *terms, int64_t count,
+                   int64_t position);
 } lc_reduce_loops;
 
 // The typed part of a blocked product.

@@ -11,10 +11,11 @@ enum { LANES = 32 };
 #define TOTAL_REAL double
 #define TOTAL_COUNT int64_t
 
-#define FOLD_TERM(target, second, fold, term, index, place) \
+#define FOLD_TERM(target, second, fold, term, index, result, place) \
     do { \
         const T x = ((const T *)xs)[index]; \
         const __auto_type y __attribute__((unused)) = SECOND_##second(index); \
+        const T first __attribute__((unused)) = ((const T *)firsts)[result]; \
         const int64_t i __attribute__((unused)) = (place); \
         const A value = (term), so_far = (target); \
         (target) = LC_FOLD_##fold(so_far, value); \
@@ -23,7 +24,7 @@ enum { LANES = 32 };
 #define LOOP_PREAMBLE(total) \
     typedef TOTAL_##total A; \
     const double p __attribute__((unused)) = job->p, q __attribute__((unused)) = job->q; \
-    (void)ys
+    const void *xs = terms->x, *ys __attribute__((unused)) = terms->y, *firsts = terms->firsts
 
 #define HALVE(fold, width) \
     LC_SIMD for (int lane = 0; lane < (width); lane++) { \
@@ -31,8 +32,8 @@ enum { LANES = 32 };
     }
 
 #define REDUCE_LOOPS(NAME, second, total, fold, term) \
-    static lc_total LOOP_NAME(along, NAME)(const lc_reduce_job *job, const void *xs, \
-                                           const void *ys, int64_t count, int64_t position) { \
+    static lc_total LOOP_NAME(along, NAME)(const lc_reduce_job *job, const lc_terms *terms, \
+                                           int64_t count, int64_t position) { \
         LOOP_PREAMBLE(total); \
         lc_total result = job->identity; \
         A lanes[LANES]; \
@@ -40,51 +41,55 @@ enum { LANES = 32 };
         int64_t at = 0; \
         for (; at + LANES <= count; at += LANES) { \
             LC_SIMD for (int lane = 0; lane < LANES; lane++) { \
-                FOLD_TERM(lanes[lane], second, fold, term, at + lane, position + at + lane); \
+                FOLD_TERM(lanes[lane], second, fold, term, at + lane, 0, position + at + lane); \
             } \
         } \
         for (int lane = 0; lane < count - at; lane++) { \
-            FOLD_TERM(lanes[lane], second, fold, term, at + lane, position + at + lane); \
+            FOLD_TERM(lanes[lane], second, fold, term, at + lane, 0, position + at + lane); \
         } \
         HALVE(fold, 16) \
         HALVE(fold, 8) HALVE(fold, 4) HALVE(fold, 2) HALVE(fold, 1) * (A *)&result = lanes[0]; \
         return result; \
     } \
     static void LOOP_NAME(across, NAME)(const lc_reduce_job *job, lc_total *totals, \
-                                        const void *xs, const void *ys, int64_t count, \
-                                        int64_t position) { \
+                                        const lc_terms *terms, int64_t count, int64_t position) { \
         LOOP_PREAMBLE(total); \
         LC_SIMD for (int64_t at = 0; at < count; at++) { \
-            FOLD_TERM(((A *)totals)[at], second, fold, term, at, position); \
+            FOLD_TERM(((A *)totals)[at], second, fold, term, at, at, position); \
         } \
     }
 
-// Widening each float32 costs more than its arithmetic, so a dot first adds four products in
-// float32, pairwise. That is three roundings, however long the vectors.
-static lc_total along_float32_dot(const lc_reduce_job *job, const void *xs, const void *ys,
-                                  int64_t count, int64_t position) {
+// A product of two float32 is exact in float64, so fusing it with its addition changes no bit.
+static inline double add_product(double total, float x, float y) {
+#ifdef __FMA__
+    return fma(x, y, total);
+#else
+    return total + (double)x * y;
+#endif
+}
+
+// The commonest reduction, with what the table cannot say: fusing, and fetching ahead.
+static lc_total along_float32_dot(const lc_reduce_job *job, const lc_terms *terms, int64_t count,
+                                  int64_t position) {
     (void)job, (void)position;
-    enum { WIDTH = 16, AHEAD = 512 };
-    const float *x = xs, *y = ys;
-    double lanes[WIDTH] = {0};
-    for (; count >= 4 * (int64_t)WIDTH;
-         count -= 4 * (int64_t)WIDTH, x += 4 * (int64_t)WIDTH, y += 4 * (int64_t)WIDTH) {
-        LC_UNROLL for (int line = 0; line < 4 * WIDTH; line += WIDTH) {
+    enum { IN_CACHE_LINE = 16, AHEAD = 512 };
+    const float *x = terms->x, *y = terms->y;
+    double lanes[LANES] = {0};
+    for (; count >= LANES; count -= LANES, x += LANES, y += LANES) {
+        LC_UNROLL for (int line = 0; line < LANES; line += IN_CACHE_LINE) {
             __builtin_prefetch(x + AHEAD + line); // the hardware's own stops at each 4 KiB
             __builtin_prefetch(y + AHEAD + line);
         }
-        LC_SIMD for (int i = 0; i < WIDTH; i++) {
-            lanes[i] += (x[i] * y[i] + x[i + WIDTH] * y[i + WIDTH]) +
-                        (x[i + 2 * WIDTH] * y[i + 2 * WIDTH] + x[i + 3 * WIDTH] * y[i + 3 * WIDTH]);
-        }
-    }
-    for (; count >= WIDTH; count -= WIDTH, x += WIDTH, y += WIDTH) {
-        LC_SIMD for (int i = 0; i < WIDTH; i++) lanes[i] += x[i] * y[i];
+        LC_SIMD for (int i = 0; i < LANES; i++) lanes[i] = add_product(lanes[i], x[i], y[i]);
     }
     double rest = 0;
-    for (int i = 0; i < count; i++) rest += x[i] * y[i];
-    HALVE(SUM, 8)
-    HALVE(SUM, 4) HALVE(SUM, 2) HALVE(SUM, 1) return (lc_total){.real = lanes[0] + rest};
+    for (int i = 0; i < count; i++) rest = add_product(rest, x[i], y[i]);
+    HALVE(SUM, 16);
+    HALVE(SUM, 8);
+    HALVE(SUM, 4);
+    HALVE(SUM, 2);
+    HALVE(SUM, 1);
+    return (lc_total){.real = lanes[0] + rest};
 }
 
 #define REDUCE_ENTRY(NAME, ...) \
