@@ -5,9 +5,9 @@ local options, device = { budget = quick and 0.02 or 0.2 }, gpu or "cpu"
 
 local rows, columns, largest = {}, { { "size", "bytes" } }, {}
 local function add_timing(row, name, fn)
-  largest[name] = cu.timeit(fn, options)
+  largest[name] = cu.timeit(fn, { budget = options.budget, bytes = 2 * row.size }) -- read and written
   row[name], row.disturbed = largest[name].median, row.disturbed or largest[name].disturbed
-  row.warning = row.disturbed
+  row.warning = row.disturbed or row.warning or largest[name].warning
 end
 
 -- The least of three, since one call alone may be disturbed unseen.
@@ -39,7 +39,8 @@ end
 for _, name in ipairs({ "pageable up", "pageable down", "locked up", "locked down", "ordinary, first", "later" }) do
   columns[#columns + 1] = { name, "time" }
 end
-columns[#columns + 1] = "bandwidth"
+table.insert(columns, "bandwidth")
+table.insert(columns, "warning")
 print(cu.report(rows, { title = "Copies between cpu and " .. device, columns = columns }))
 if not gpu then return print("These are copies within memory. GPU cases left out: " .. cu.info().no_gpu) end
 

@@ -132,12 +132,13 @@ describe("a pool #process", function()
       require("spec.host.memory")("cuda:0", { 0 }) -- makes the context current
       local a = cu.ones({ 200, 200 }, { device = "cuda" })
       local function work() return a:matmul(a):sum({ keepdims = true }) end
+      local function add() return (a + a):sum({ keepdims = true }) end
       local function free_after_dropping(count)
         local kept = {}
         for i = 1, count do
-          kept[i] = { cu.capture(work), cu.stream() }
-          kept[i][2]:run(work)
-          kept[i][1]()
+          local fn, wanted = i <= 40 and work or add, i <= 40 and 8e6 or 8e4
+          kept[i] = { cu.capture(fn), cu.stream() }
+          assert.same({ wanted, wanted }, { kept[i][2]:run(fn):item(), kept[i][2]:run(kept[i][1]):item() })
         end
         kept = nil -- luacheck: ignore 311
         collectgarbage()
@@ -145,8 +146,8 @@ describe("a pool #process", function()
         return (host.driver("cuMemGetInfo_v2", true, true))
       end
       local before = free_after_dropping(2)
-      local lost = before - free_after_dropping(60)
-      assert.is_true(lost < 16 << 20, lost)
+      local lost = before - free_after_dropping(2000)
+      assert.is_true(lost < 100 << 20, lost) -- the driver's own, which it keeps for reuse
       assert.equal(8e6, cu.stream():run(work):item())
     end)
   end)

@@ -11,6 +11,8 @@
 #include "core/trace.h"
 #include "core/util.h"
 
+#include <math.h>
+
 #define BYTES_BETWEEN_LOOKS (128 * LC_KIB)
 #define BYTES_BETWEEN_RATINGS (64 * LC_MIB)
 #define MISSED_BEFORE_FULL (4 * LC_MIB)
@@ -18,13 +20,11 @@
 #define LARGE_HEAP (2 * LC_MIB)
 #define HEAP_BYTES_A_SECOND 2e9   // about what a full collection gets through
 #define FINALIZING_SECONDS 0.5e-6 // for one object, whenever it is done
-#define DEAR_STEP_SECONDS 5e-3
 enum {
     OBJECT_BYTES = 256,
     PAUSE_PER_COST = 8,
     SLACK_PER_HEAP = 8,
-    LEAST_PATIENCE = 2,
-    MOST_PATIENCE = 1 << 14,
+    MOST_FAILED_TRIES = 7,
 };
 
 // One look at one state's memory.
@@ -35,7 +35,7 @@ typedef struct {
 } look;
 
 static int64_t allocated_bytes(const look *at) {
-    return at->context->counters.allocated + at->self->object_bytes;
+    return at->context->counters.allocated + OBJECT_BYTES * at->self->objects;
 }
 
 static int64_t heap_bytes(lua_State *L) { return LC_KIB * lua_gc(L, LUA_GCCOUNT); }
@@ -48,12 +48,12 @@ static int64_t live_bytes(lc_device device) {
     return lc_pool_memory(device).live + lc_borrowed_bytes(device);
 }
 
-static int64_t all_live_bytes(const look *at) {
-    int64_t bytes = 0;
+static int64_t count_live_arrays(const look *at) {
+    int64_t count = 0;
     for (lc_device device = 0; device < LC_MAX_DEVICES; device++) {
-        if (is_in_use(at, device)) bytes += live_bytes(device);
+        if (is_in_use(at, device)) count += lc_pool_memory(device).blocks;
     }
-    return bytes;
+    return count;
 }
 
 // Runs the collector, and returns what lua_gc does.
@@ -73,30 +73,28 @@ static bool is_affordable(const lcb_collection *last) {
 // Lengthens the stride by what a step has newly failed to free. It shortens again while steps free
 // everything, and more slowly each time that turns out to have been a mistake.
 static void adapt_stride(lcb_stride *stride, int64_t surviving) {
-    const int64_t risen = surviving - stride->surviving;
-    if (risen > 0) {
-        const bool was_too_short = risen <= 2 * stride->bytes;
-        stride->patience = was_too_short ? (int)lc_min(4L * stride->patience, MOST_PATIENCE) : 0;
-        stride->patience = (int)lc_max(stride->patience, LEAST_PATIENCE);
-        stride->bytes += risen;
+    const int patience = 2 << 2 * stride->failed_tries;
+    if (surviving > stride->surviving) {
+        stride->failed_tries += stride->is_trying && stride->failed_tries < MOST_FAILED_TRIES;
+        stride->is_trying = false;
+        stride->length += surviving - stride->surviving;
         stride->surviving = surviving;
         stride->quiet_steps = 0;
-    } else if (++stride->quiet_steps >= stride->patience) {
-        stride->bytes /= 2;
+    } else if (++stride->quiet_steps >= patience) {
+        stride->is_trying = true;
+        stride->length /= 2;
         stride->quiet_steps = 0;
     }
 }
 
-// Leaves in the last step's cost only what fewer steps would save.
+// Leaves in the last step's cost only what fewer steps would save. One that lost its core says
+// nothing of the next, nor do the two that Lua makes full collections after its heap has grown.
 static void discount_step(lcb_collector *self) {
-    const int64_t objects = (self->object_bytes - self->object_bytes_at_step) / OBJECT_BYTES;
-    self->object_bytes_at_step = self->object_bytes;
-    self->step.cost -= FINALIZING_SECONDS * (double)objects;
-    // After its heap has grown, Lua makes two steps into full collections. The next are cheap
-    // again.
-    const bool was_dear = self->step.cost > DEAR_STEP_SECONDS;
-    self->dear_steps = was_dear ? self->dear_steps + 1 : 0;
-    if (was_dear && self->dear_steps <= 2) self->step.cost = 0;
+    const int64_t objects = self->objects - self->objects_at_step;
+    const double cost = self->step.cost - FINALIZING_SECONDS * (double)objects;
+    self->step.cost = fmin(cost, fmin(self->earlier_step_costs[0], self->earlier_step_costs[1]));
+    self->earlier_step_costs[1] = self->earlier_step_costs[0];
+    self->earlier_step_costs[0] = cost;
 }
 
 static void step(const look *at) {
@@ -104,18 +102,18 @@ static void step(const look *at) {
     run_timed(at, LUA_GCSTEP, &self->step);
     discount_step(self);
     self->allocated_at_step = allocated_bytes(at);
-    adapt_stride(&self->stride, all_live_bytes(at));
-    // Here full collections are cheap enough to free large temporaries.
-    if (self->heap < LARGE_HEAP) self->stride.bytes = lc_min(self->stride.bytes, LEAST_LIMIT / 8);
+    self->objects_at_step = self->objects;
+    adapt_stride(&self->stride, count_live_arrays(at));
 }
 
 static void note_full_collection(const look *at) {
     lcb_collector *self = at->self;
     self->missed_at_full = at->context->counters.missed;
     self->allocated_at_step = allocated_bytes(at);
+    self->objects_at_step = self->objects;
     self->heap = heap_bytes(at->L);
     self->heap_floor = self->heap;
-    self->stride.surviving = all_live_bytes(at);
+    self->stride.surviving = count_live_arrays(at);
     for (lc_device device = 0; device < LC_MAX_DEVICES; device++) {
         if (is_in_use(at, device)) self->floors[device] = live_bytes(device);
     }
@@ -217,13 +215,17 @@ static void keep_under_limit(const look *at, lc_device device) {
 }
 
 static bool is_step_due(const look *at) {
-    const int64_t since = allocated_bytes(at) - at->self->allocated_at_step;
-    return since >= at->self->stride.bytes && is_affordable(&at->self->step);
+    const lcb_collector *self = at->self;
+    if (!is_affordable(&self->step)) return false;
+    if (self->objects - self->objects_at_step >= self->stride.length) return true;
+    // Under a small heap, a full collection costs less than holding large temporaries would.
+    const int64_t allocated = allocated_bytes(at) - self->allocated_at_step;
+    return self->heap < LARGE_HEAP && allocated >= LEAST_LIMIT / 8;
 }
 
 void lcb_relieve_memory(lua_State *L, lcb_collector *self, lc_context *context) {
     const look at = {L, self, context};
-    self->object_bytes += OBJECT_BYTES;
+    self->objects++;
     if (allocated_bytes(&at) - self->allocated_at_look < BYTES_BETWEEN_LOOKS) return;
     self->allocated_at_look = allocated_bytes(&at);
     if (lua_gc(L, LUA_GCISRUNNING) != 1) return; // stopped by the script, or inside a finalizer

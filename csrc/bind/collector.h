@@ -10,16 +10,17 @@ typedef struct {
     double ended, cost;
 } lcb_collection;
 
-// How much is allocated between two steps.
+// How many objects are made between two steps.
 typedef struct {
-    int64_t bytes;
-    int64_t surviving; // the most array memory that a step has left since the last full collection
+    int64_t length;
+    int64_t surviving; // the most arrays that a step has left since the last full collection
     int quiet_steps;   // in a row, that left no more than that
-    int patience;      // how many of those come before a shorter stride is tried
+    int failed_tries;  // at a shorter stride
+    bool is_trying;
 } lcb_stride;
 
 typedef struct {
-    int64_t object_bytes, object_bytes_at_step; // of all the userdata made so far
+    int64_t objects, objects_at_step; // how many userdata have been made
     int64_t allocated_at_look, allocated_at_step, missed_at_full;
     int64_t heap, heap_floor; // Lua's own bytes: at the last look, and the least since a full one
     int64_t floors[LC_MAX_DEVICES]; // the same for arrays
@@ -27,7 +28,7 @@ typedef struct {
     int64_t allocated_at_rating;
     double rated, rate; // when allocation was last measured, and its bytes a second
     bool changed_mode;  // from incremental to generational
-    int64_t dear_steps; // in a row
+    double earlier_step_costs[2];
     lcb_stride stride;
     lcb_collection step, full;
 } lcb_collector;

@@ -35,8 +35,9 @@ static int memory(lua_State *L) {
     for (lc_device device = 0; device < LC_MAX_DEVICES; device++) {
         if (chosen != LC_ALL_DEVICES && chosen != device) continue;
         const lc_memory one = lc_pool_memory(device);
-        total =
-            (lc_memory){total.live + one.live, total.cached + one.cached, total.peak + one.peak, 0};
+        total.live += one.live;
+        total.cached += one.cached;
+        total.peak += one.peak;
     }
     lua_createtable(L, 0, 3);
     lcb_set_integer(L, "live", total.live);

@@ -72,7 +72,7 @@ static void return_to_pool(lc_buffer *buffer) {
     pool *self = lock_pool(buffer->device);
     lc_buffer *evicted = NULL;
     const int64_t room = self->limit / 4 - buffer->capacity; // others need the device too
-    lc_pool_count_live(&self->blocks, -buffer->bytes);
+    lc_pool_count_live(&self->blocks, -1, buffer->bytes);
     if (self->bypassed || room < 0) {
         buffer->next = NULL;
         evicted = buffer;
@@ -154,7 +154,7 @@ lc_status lc_buffer_acquire(const lc_buffer_request *request, lc_buffer **buffer
         lock_pool(request->device);
     }
     lc_buffer *evicted = NULL;
-    lc_pool_count_live(&self->blocks, request->bytes);
+    lc_pool_count_live(&self->blocks, 1, request->bytes);
     lc_pool_evict_stale(&self->blocks, &evicted);
     unlock_and_destroy(self, evicted);
 

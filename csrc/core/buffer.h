@@ -56,6 +56,7 @@ void lc_buffer_try_pin(lc_buffer *buffer, lc_device gpu);
 
 typedef struct {
     int64_t live, cached, peak;
+    int64_t blocks;      // how many are live
     int64_t recent_peak; // since lc_pool_mark
 } lc_memory;
 

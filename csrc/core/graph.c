@@ -34,6 +34,11 @@ struct lc_graph {
     lc_holding holding;
 };
 
+// A driver keeps for good the memory that they took together, about 0.1 MB each. Past this many,
+// a graph's jobs are replayed one by one.
+enum { MOST_FUSED_JOBS = 512 };
+static atomic_int fused_jobs;
+
 #define ITEMS(type, list) ((type *)(list).data)
 #define LENGTH(type, list) ((int64_t)((list).length / sizeof(type)))
 
@@ -135,14 +140,16 @@ static lc_status fuse(lc_context *context, lc_graph *graph, step *steps, int64_t
     const lc_status status = lc_backend_of(device)->fuse(
         context, own->stream, ITEMS(lc_any_job, jobs), count, &steps->fused);
     context->fusing = NULL;
-    if (status == LC_OK) steps->fused_steps = count;
-    return status;
+    LC_TRY(status);
+    steps->fused_steps = count;
+    fused_jobs++;
+    return LC_OK;
 }
 
 lc_status lc_graph_prepare(lc_context *context, lc_graph *graph) {
     step *steps = ITEMS(step, graph->steps);
     const int64_t count = LENGTH(step, graph->steps);
-    for (int64_t i = 0; i < count;) {
+    for (int64_t i = 0; i < count && fused_jobs < MOST_FUSED_JOBS;) {
         const int64_t run = fusable_run(steps + i, count - i);
         if (run > 1 && !steps[i].fused_steps) LC_TRY(fuse(context, graph, steps + i, run));
         i += lc_max(run, 1);
@@ -231,6 +238,7 @@ void lc_graph_free(lc_graph *graph) {
     for (int64_t i = 0; i < LENGTH(step, graph->steps); i++) {
         const step *self = &ITEMS(step, graph->steps)[i];
         if (self->fused_steps) lc_backend_of(self->device)->free_fused(self->device, &self->fused);
+        fused_jobs -= self->fused_steps > 0;
         free(self->job);
     }
     lc_text_free(&graph->steps);

@@ -11,6 +11,7 @@ typedef enum {
     LC_LOCK_C_FUNCTIONS,
     LC_LOCK_ONCE,
     LC_LOCK_HOST_SETTINGS,
+    LC_LOCK_LANES,
     LC_LOCK_IDLE_STREAMS,
     LC_LOCK_POOLS, // one a device, from here on
     LC_LOCK_COUNT = LC_LOCK_POOLS + LC_MAX_DEVICES,

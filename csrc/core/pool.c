@@ -24,9 +24,10 @@ int64_t lc_pool_capacity(int64_t bytes) {
     return (bytes + step - 1) & -step;
 }
 
-void lc_pool_count_live(lc_pool *pool, int64_t bytes) {
+void lc_pool_count_live(lc_pool *pool, int change, int64_t bytes) {
     lc_memory *memory = &pool->memory;
-    memory->live += bytes;
+    memory->blocks += change;
+    memory->live += change * bytes;
     memory->peak = lc_max(memory->peak, memory->live);
     memory->recent_peak = lc_max(memory->recent_peak, memory->live);
     pool->now.peak = lc_max(pool->now.peak, memory->live);

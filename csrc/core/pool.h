@@ -29,8 +29,8 @@ typedef struct {
 void lc_pool_start(lc_pool *pool);
 // The size of the block that serves a request.
 int64_t lc_pool_capacity(int64_t bytes);
-// Adds to the live bytes, which may be negative.
-void lc_pool_count_live(lc_pool *pool, int64_t bytes);
+// Counts one block more as live, or with a `change` of -1 one less.
+void lc_pool_count_live(lc_pool *pool, int change, int64_t bytes);
 
 // A block that suits the request; NULL if there is none.
 lc_buffer *lc_pool_take(lc_pool *pool, const lc_buffer_request *request, int64_t capacity);

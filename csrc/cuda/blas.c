@@ -63,6 +63,12 @@ lc_status lc_cuda_open_blas(const lc_queue *queue) {
     return queue->stream->blas ? LC_OK : lc_unmetered(queue, create_handle, NULL);
 }
 
+lc_status lc_cuda_aim_blas(const lc_queue *queue) {
+    const lc_cuda_stream *stream = queue->stream;
+    return stream->blas ? check(queue, cublas.cublasSetStream(stream->blas, stream->handle))
+                        : LC_OK;
+}
+
 void lc_cuda_close_blas(const lc_cuda_stream *stream) {
     if (stream->blas) cublas.cublasDestroy(stream->blas);
 }

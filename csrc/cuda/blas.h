@@ -16,5 +16,7 @@ typedef struct {
 lc_status lc_cuda_gemm(const lc_queue *queue, const lc_gemm *gemm);
 // Gives the stream its handle, as lc_cuda_gemm would.
 lc_status lc_cuda_open_blas(const lc_queue *queue);
+// Follows a change of the stream's CUstream.
+lc_status lc_cuda_aim_blas(const lc_queue *queue);
 // Destroys the handle, if the stream has one.
 void lc_cuda_close_blas(const lc_cuda_stream *stream);

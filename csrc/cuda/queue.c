@@ -2,22 +2,22 @@
 
 #include "core/interrupt.h"
 #include "cuda/blas.h"
+#include "cuda/lanes.h"
 #include "cuda/meter.h"
 
 #include <string.h>
 
 static lc_status furnish(lc_gpu *gpu, lc_cuda_stream *stream) {
     CUdeviceptr scratch = 0;
-    LC_TRY(LC_DRIVER(gpu, cuStreamCreate, &stream->handle, CU_STREAM_NON_BLOCKING));
+    LC_TRY(lc_take_lane(stream->base.device, &stream->handle));
     LC_TRY(LC_DRIVER(gpu, cuEventCreate, &stream->marker, CU_EVENT_DISABLE_TIMING));
     LC_TRY(LC_DRIVER(gpu, cuMemHostAlloc, &stream->base.slot, 256, CU_MEMHOSTALLOC_DEVICEMAP));
     memset(stream->base.slot, 0, 256);
     LC_TRY(LC_DRIVER(gpu, cuMemAlloc, &scratch, sizeof *stream->scratch));
     stream->scratch = (lc_reduce_scratch *)scratch;
-    LC_TRY(LC_DRIVER(gpu, cuMemsetD8Async, scratch + offsetof(lc_reduce_scratch, arrivals), 0,
-                     sizeof stream->scratch->arrivals, stream->handle));
-    return LC_DRIVER(gpu, cuStreamSynchronize,
-                     stream->handle); // a graph uses it from other streams
+    // A graph may use it from another stream, so fuse.c waits for this.
+    return LC_DRIVER(gpu, cuMemsetD8Async, scratch + offsetof(lc_reduce_scratch, arrivals), 0,
+                     sizeof stream->scratch->arrivals, stream->handle);
 }
 
 // Failures are left unsaid: they follow a fault or a fork, when all is the driver's to reclaim.
@@ -28,7 +28,7 @@ static lc_status give_back(lc_gpu *gpu, const lc_cuda_stream *stream) {
     if (stream->scratch) lc_driver.cuMemFree((CUdeviceptr)stream->scratch);
     if (stream->base.slot) lc_driver.cuMemFreeHost(stream->base.slot);
     if (stream->marker) lc_driver.cuEventDestroy(stream->marker);
-    if (stream->handle) lc_driver.cuStreamDestroy(stream->handle);
+    if (stream->handle) lc_leave_lane(stream->base.device, stream->handle);
     return LC_OK;
 }
 

@@ -6,8 +6,8 @@
 
 typedef struct {
     lc_stream base;
-    CUstream handle;
-    CUevent marker; // for following another stream
+    CUstream handle; // perhaps shared: see lanes.h
+    CUevent marker;  // for following another stream
     lc_reduce_scratch *scratch;
     void *blas;             // cuBLAS's handle, made on first use
     struct lc_meter *meter; // made on first use
