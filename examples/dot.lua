@@ -42,7 +42,8 @@ for _, dtype in ipairs({ "float32", "float64" }) do
   report:plot()
   for i = 2, gpu and #WAYS or 0 do
     local size, reason = report:crossover("n", { by = "way", to = WAYS[i] })
-    print(size and ("%s beats the CPU from n = %d."):format(WAYS[i], size) or reason:gsub("^unclear", WAYS[i] .. " is %0") .. ".")
+    print(size and ("%s beats the CPU from n = %d."):format(WAYS[i], size)
+      or reason:gsub("^unclear", WAYS[i] .. " is %0") .. ".")
   end
   if gpu then
     local shortest, longest = {}, {}

@@ -107,7 +107,8 @@ describe("a lack of memory #allocation", function()
         streams[#streams + 1], failures = stream, failures + (ok and 0 or 1)
         assert.is_true(ok or stream:find("memory") and host.holdings() == before)
       end
-      assert.equal(5, failures)
+      -- Its event, page and scratch; and its record and the driver's stream, unless those are reused.
+      assert.is_true(failures >= 3 and failures <= 5, failures)
     end)
   end)
 

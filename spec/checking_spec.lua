@@ -68,7 +68,8 @@ describe("a check", function()
         for _, read in ipairs({ function(y) return y end, cu.copy_to_host, cu.sum }) do
           local function sharing(count)
             local y = make(N, { like = x })
-            return compare(function() return read(doubled(y, x, N)) end, function() return read(doubled(y, x, count)) end)
+            return compare(function() return read(doubled(y, x, N)) end,
+              function() return read(doubled(y, x, count)) end)
           end
           raises(function() sharing(N // 2) end, "disagree")
           assert.is_true(sharing(N)[2].checked)

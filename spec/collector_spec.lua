@@ -127,7 +127,7 @@ describe("a pool #process", function()
     end)
   end)
 
-  outside.it_on("cuda:0", hosted.it(it, pending), pending)("and the card get back dropped graphs and streams", function()
+  outside.it_on("cuda:0", hosted.it(it, pending), pending)("and its card regain dropped graphs and streams", function()
     succeeds(function()
       require("spec.host.memory")("cuda:0", { 0 }) -- makes the context current
       local a = cu.ones({ 200, 200 }, { device = "cuda" })

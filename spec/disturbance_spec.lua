@@ -67,7 +67,8 @@ describe("timeit", function()
       rival:close()
       print(result[1].disturbed, result[2].different, result[2].verdict, result[2].warning)
     ]], "taskset -c $(sed -n 's/^Cpus_allowed_list:\\s*\\([0-9]*\\).*/\\1/p' /proc/self/status)")
-    assert.matches(("^%s\tfalse\tunclear\t%s\n$"):format(WAITED, WAITED), (output:gsub("throttled by a CPU quota", WAITED)))
+    output = output:gsub("throttled by a CPU quota", WAITED) -- in a container, that may come first
+    assert.equal(("%s\tfalse\tunclear\t%s\n"):format(WAITED, WAITED), output)
   end)
 
   for version, files in pairs({

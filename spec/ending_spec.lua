@@ -90,14 +90,16 @@ describe("one Ctrl-C #process", function()
   local ENDLESS = {
     ["a picture"] = "soon() cu.mandelbrot(2000, 2^31 - 1, { method = 'plain' })",
     ["a sum"] = "soon() cu.ones(1):broadcast_to(1 << 50):sum()",
-    ["an integer product"] = "local a = cu.ones(1, { dtype = 'int32' }):broadcast_to({ 99, 1 << 40 }) soon() a:matmul(a.T)",
+    ["an integer product"] =
+      "local a = cu.ones(1, { dtype = 'int32' }):broadcast_to({ 99, 1 << 40 }) soon() a:matmul(a.T)",
     ["a product in OpenBLAS"] = "local a = cu.ones(1):broadcast_to({ 500, 1 << 40 }) soon() a:matmul(a.T)",
     ["a kernel"] = [[
       local k, a = cu.jit(function(a, n) while a[cu.index()] < n do end end), cu.zeros(99)
       k:launch({ threads = 99 }, a, 0) soon() k:launch({ threads = 99 }, a, 1)]],
     ["a coroutine that is resumed again and again"] = [[
       soon() repeat coroutine.resume(coroutine.create(function() repeat until false end)) until false]],
-    ["nested coroutines"] = "soon() coroutine.wrap(function() coroutine.wrap(function() repeat until false end)() end)()",
+    ["nested coroutines"] =
+      "soon() coroutine.wrap(function() coroutine.wrap(function() repeat until false end)() end)()",
   }
   local SOON = "local function soon() _G.killer = io.popen('sleep 0.2; kill -INT $PPID') end "
 

@@ -84,7 +84,9 @@ describe("#loops", function()
       assert.same({ true, false }, cu.lt(ends, 1e-10):totable())
       assert.same({ false, true }, cu.gt(ends, 1e10):totable())
       assert.same({ -1 }, (array({ -1 }, "float16") ^ 2049):totable())
-      assert.same({ true, true }, { cu.eq(array(0.1, "float16"), 0.1):item(), cu.eq(array(1e-5, "float16"), 1e-5):item() })
+      for _, inexact in ipairs({ 0.1, 1e-5 }) do
+        assert.is_true(cu.eq(array(inexact, "float16"), inexact):item())
+      end
     end)
 
     it("a float32 dot multiplies exactly", function()

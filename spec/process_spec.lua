@@ -71,7 +71,8 @@ describe("a #process", function()
     local source = [[
       local a = cu.ones({ 30, 30 })
       local function warning(fn) return (cu.timeit(fn, { budget = 0.01 }).warning or ""):match("OpenBLAS") end
-      print(tostring(cu.info()):match("warning.*"), warning(function() a:matmul(a) end), warning(function() a:sum() end))]]
+      print(tostring(cu.info()):match("warning.*"),
+        warning(function() a:matmul(a) end), warning(function() a:sum() end))]]
     assert.matches("^warning +OpenBLAS runs its Haswell.*unset OPENBLAS_CORETYPE\tOpenBLAS\tnil\n$",
       (support.run_lua(source, "OPENBLAS_CORETYPE=Haswell")))
     assert.equal("nil\tnil\tnil\n", (support.run_lua(source, "env -u OPENBLAS_CORETYPE")))

@@ -42,6 +42,7 @@ void lc_set_threads(int count) { thread_count = count; }
 
 double lc_seconds_alone(void) { return seconds_alone; }
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the counter has a cache line to itself
 typedef struct {
     lc_task task;
     const void *work;

@@ -150,12 +150,13 @@ def transfer(name: str, size: int, label: str, first: bool = False) -> Row:
 def mandelbrot(device: str, n: int, iterations: int) -> Row:
     """By the plain method, which like the peers' loops iterates every pixel."""
     peer = "numba" if device == "cpu" else "cupy"
+    options = f'{{device = "{device}", method = "plain"}}'
     return Row(
         f"Mandelbrot {n} x {iterations}, plain",
         device,
         {},
         {
-            "luacuda": f'cu.mandelbrot({n}, {iterations}, {{device = "{device}", method = "plain"}})',
+            "luacuda": f"cu.mandelbrot({n}, {iterations}, {options})",
             peer: f"draw({n}, {iterations})",
         },
         {peer: f"import fractals; draw = fractals.with_{peer}()"},
@@ -268,7 +269,7 @@ def lua_fused() -> Row:
     row.code["cupy fused"] = "f(a, b, c)"
     row.setup = {
         "luacuda": "f = cu.fuse(function(x, y, z) return x * y + z end)",
-        "cupy fused": "f = xp.fuse(lambda x, y, z: x * y + z)",
+        "cupy fused": "f = xp.fuse(kernel_name='f')(lambda x, y, z: x * y + z)",
     }
     row.limit = ("memory", 16 * 2**28)
     return row

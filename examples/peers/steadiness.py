@@ -1,4 +1,4 @@
-"""Runs the quick experiments again and again, and lists the times that are far off with no warning."""
+"""Repeats the quick experiments, and lists the times that are far off with no warning."""
 
 import argparse
 import html
