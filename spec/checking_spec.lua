@@ -77,6 +77,46 @@ describe("a check", function()
       end
     end)
 
+    it("is not fooled by a second try, a launch of no threads, or an output made on first use", function()
+      local x, y = ones(), cu.empty(N, { device = device })
+      for _, count in ipairs({ 10, 10, 0 }) do
+        raises(function()
+          compare(function() return doubled(y, x, N):sum() end, function() return doubled(y, x, count):sum() end)
+        end, "disagree", "they write one array")
+      end
+      local lazy
+      raises(function()
+        cu.sweep({ over = { { "count", { N, 10 } } }, check = "count", samples = 1, loops = 1, case = function(p)
+          lazy = lazy or cu.empty(N, { like = x })
+          return function() return doubled(lazy, x, p.count) end
+        end })
+      end, "disagree")
+    end)
+
+    it("does not vouch for a case whose output held the answer, unless it writes it all again", function()
+      local x = ones()
+      local y = x * 2
+      local function library() return x * 2 end
+      assert.is_true(compare(library, function() return doubled(y, x, N) end)[2].checked)
+      for _, case in ipairs({ function() return doubled(y, x, 10) end, function() return y end }) do
+        local row = compare(function() return doubled(y, x, N) end, case)[2]
+        assert.is_false(row.checked)
+        assert.matches("unchecked: its output held the answer already", row.warning)
+        assert.equal(2 * N, y:sum())
+      end
+    end)
+
+    it("leaves alone an input that an earlier case put in place", function()
+      local source, staged = "void first(double *out, double *x) { *out = *x; }", cu.empty(N, { device = device })
+      local first = device == "cpu" and cu.cfunction(source, "first")
+        or cu.kernel("__global__ " .. source, "first"):bind({ grid = 1, block = 1 })
+      local function in_place()
+        local out = cu.empty(1, { like = staged })
+        return first(out, staged) or out
+      end
+      assert.is_true(compare(function() return in_place(staged:fill(3)) end, in_place)[2].checked)
+    end)
+
     it("passes cases that leave a set border alone, or work in place", function()
       local x, bordered = ones(), cu.full(N, 7, { device = device })
       local function interior() return doubled(bordered, x, N - 1) end

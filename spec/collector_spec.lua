@@ -50,6 +50,31 @@ describe("under a large Lua heap #process", function()
     end
   end)
 
+  it("views do not keep an incremental collector going through it", function()
+    local output = run("incremental", "cpu", [[
+      local m, cycles = cu.ones({ 300, 1000 }), 0
+      local function count_cycles()
+        setmetatable({}, { __gc = function() cycles = cycles + 1 count_cycles() end })
+      end
+      count_cycles()
+      for i = 1, 300 do
+        for j = 1, 1000 do local _ = m[i][j] end
+      end
+      io.write(cycles)]])
+    assert.is_true(tonumber(output) < 20, output)
+  end)
+
+  it("LUACUDA_KEEP_GC_MODE keeps the collector's mode", function()
+    local source = [[
+      collectgarbage("incremental")
+      local heap = {}
+      for i = 1, 5e5 do heap[i] = {} end
+      for _ = 1, 300 do cu.empty(1 << 20) end
+      io.write(collectgarbage("incremental"))]]
+    assert.equal("generational", (outside.run_lua(source)))
+    assert.equal("incremental", (outside.run_lua(source, "LUACUDA_KEEP_GC_MODE=1")))
+  end)
+
   it("an incremental collector is so again when arrays only accumulate, or stop coming", function()
     assert.equal("incremental", run("incremental", "cpu", [[
       for i = 1, 100 do heap[i] = cu.empty(8 << 20, on) end

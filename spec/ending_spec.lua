@@ -98,6 +98,12 @@ describe("one Ctrl-C #process", function()
       k:launch({ threads = 99 }, a, 0) soon() k:launch({ threads = 99 }, a, 1)]],
     ["a coroutine that is resumed again and again"] = [[
       soon() repeat coroutine.resume(coroutine.create(function() repeat until false end)) until false]],
+    ["a coroutine that is being closed"] = [[
+      local thread = coroutine.create(function()
+        local _ <close> = setmetatable({}, { __close = function() repeat until false end })
+        coroutine.yield()
+      end)
+      coroutine.resume(thread) soon() coroutine.close(thread)]],
     ["nested coroutines"] =
       "soon() coroutine.wrap(function() coroutine.wrap(function() repeat until false end)() end)()",
   }

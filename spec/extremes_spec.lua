@@ -46,6 +46,9 @@ describe("#loops", function()
           assert.same({ 0, 0, 0 }, { a:std(), a:std({ axis = 1 }):max(), a:var({ axis = 2 }):max() })
         end
       end
+      local none = cu.zeros({ 0, 2e7 }, { dtype = "float16", device = device })
+      assert.is_true(none:std({ axis = 1 }):isnan():all())
+      assert.equal(math.huge, array({ 1.0, 2.0 }):var({ ddof = 2 }))
       assert.equal(2 ^ -53, array({ 1, 1 + 2 ^ -52 }):std())
       local base = 1700000000000000000
       assert.equal(4, array({ base + 3, base + 1, base + 5 }):var({ ddof = 1 }))

@@ -77,6 +77,14 @@ describe("a user's kernel", function()
     assert.same({ 16, 32 }, { shared_bytes(4), shared_bytes(8) })
   end)
 
+  it_compiles("is cached under options that name no file", function()
+    local function compile() cu.kernel(SOURCE, "saxpy", { options = { "-lineinfo", "-DHALF=1/2" } }) end
+    compile()
+    local before = core.counters().compilations
+    compile()
+    assert.equal(before, core.counters().compilations)
+  end)
+
   it_compiles("is refused when its source ends early for the compiler", function()
     raises(function() cu.kernel("__global__ void k() {}\n\xff", "k") end, "0xFF")
   end)

@@ -161,6 +161,23 @@ describe("a graph", function()
     end)
   end)
 
+  support.it_on("cuda:0", it, pending)("past the limit is fused once others have gone", function()
+    local a, graphs = cu.zeros(1, { device = "cuda" }), {}
+    local function jobs_in(graph)
+      local before = core.counters()["cuda:0"] or 0
+      graph()
+      return core.counters()["cuda:0"] - before
+    end
+    for i = 1, 513 do
+      graphs[i] = cu.capture(function() a:add(1, { out = a }):add(1, { out = a }) end)
+    end
+    assert.equal(2, jobs_in(graphs[513]))
+    for i = 1, 512 do
+      graphs[i]:free()
+    end
+    assert.same({ 1, 4 }, { jobs_in(graphs[513]), a[1] })
+  end)
+
   support.it_on("cuda:0", it, pending)("is one operation, user's kernels included", function()
     local a = cu.zeros(1, { device = "cuda" })
     local step = cu.kernel("__global__ void k(double *a, double by) { *a += by; }", "k"):bind({ grid = 1, block = 1 })

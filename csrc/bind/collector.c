@@ -11,6 +11,7 @@
 #include "core/trace.h"
 #include "core/util.h"
 
+#include <lauxlib.h>
 #include <math.h>
 
 #define BYTES_BETWEEN_LOOKS (128 * LC_KIB)
@@ -20,12 +21,8 @@
 #define LARGE_HEAP (2 * LC_MIB)
 #define HEAP_BYTES_A_SECOND 2e9   // about what a full collection gets through
 #define FINALIZING_SECONDS 0.5e-6 // for one object, whenever it is done
-enum {
-    OBJECT_BYTES = 256,
-    PAUSE_PER_COST = 8,
-    SLACK_PER_HEAP = 8,
-    MOST_FAILED_TRIES = 7,
-};
+#define BAIT_TABLE "luacuda.collector.bait"
+enum { OBJECT_BYTES = 256, PAUSE_PER_COST = 8, SLACK_PER_HEAP = 8, MOST_FAILED_TRIES = 7 };
 
 // One look at one state's memory.
 typedef struct {
@@ -38,7 +35,9 @@ static int64_t allocated_bytes(const look *at) {
     return at->context->counters.allocated + OBJECT_BYTES * at->self->objects;
 }
 
-static int64_t heap_bytes(lua_State *L) { return LC_KIB * lua_gc(L, LUA_GCCOUNT); }
+static int64_t heap_bytes(lua_State *L) {
+    return LC_KIB * lua_gc(L, LUA_GCCOUNT) + lua_gc(L, LUA_GCCOUNTB);
+}
 
 static bool is_in_use(const look *at, lc_device device) {
     return at->context->allocated_on >> device & 1;
@@ -97,9 +96,35 @@ static void discount_step(lcb_collector *self) {
     self->earlier_step_costs[0] = cost;
 }
 
+// Pushes a weak table whose one value is new garbage.
+static void push_bait(lua_State *L) {
+    luaL_checkstack(L, 3, NULL);
+    luaL_getsubtable(L, LUA_REGISTRYINDEX, BAIT_TABLE);
+    lua_pushliteral(L, "v");
+    lua_setfield(L, -2, "__mode");
+    lua_pushvalue(L, -1);
+    lua_setmetatable(L, -2);
+    lua_newtable(L);
+    lua_rawseti(L, -2, 1);
+}
+
+// Lua cannot be asked its mode, but a generational step frees all new garbage. An incremental one
+// frees nothing of a large heap. It only starts another cycle, which Lua then pays for.
+static bool step_frees_new_garbage(const look *at) {
+    push_bait(at->L);
+    run_timed(at, LUA_GCSTEP, &at->self->step);
+    const bool is_freed = lua_rawgeti(at->L, -1, 1) == LUA_TNIL;
+    lua_pop(at->L, 2);
+    return is_freed;
+}
+
 static void step(const look *at) {
     lcb_collector *self = at->self;
-    run_timed(at, LUA_GCSTEP, &self->step);
+    if (self->heap < LARGE_HEAP)
+        run_timed(at, LUA_GCSTEP, &self->step);
+    else
+        self->steps_are_futile = !step_frees_new_garbage(at);
+    if (!self->steps_are_futile) self->arrays_at_probe = at->context->counters.allocated;
     discount_step(self);
     self->allocated_at_step = allocated_bytes(at);
     self->objects_at_step = self->objects;
@@ -113,6 +138,7 @@ static void note_full_collection(const look *at) {
     self->objects_at_step = self->objects;
     self->heap = heap_bytes(at->L);
     self->heap_floor = self->heap;
+    self->steps_are_futile = false;
     self->stride.surviving = count_live_arrays(at);
     for (lc_device device = 0; device < LC_MAX_DEVICES; device++) {
         if (is_in_use(at, device)) self->floors[device] = live_bytes(device);
@@ -138,17 +164,36 @@ static void restore_mode(const look *at) {
     at->self->changed_mode = false;
 }
 
+static int64_t all_live_bytes(const look *at) {
+    int64_t bytes = 0;
+    for (lc_device device = 0; device < LC_MAX_DEVICES; device++) {
+        if (is_in_use(at, device)) bytes += live_bytes(device);
+    }
+    return bytes;
+}
+
+static bool may_change_mode(const lcb_collector *self) {
+    const bool fulls_are_dear = full_collections_share(self) > 1.0 / PAUSE_PER_COST;
+    return self->heap >= LARGE_HEAP && fulls_are_dear && !getenv("LUACUDA_KEEP_GC_MODE");
+}
+
 // Makes an incremental collector generational, which takes a full collection, and leaves it so if
 // that finds garbage. False if it was generational already.
-static bool change_mode(const look *at, lc_device device) {
-    const int64_t before = live_bytes(device);
-    const int64_t growth = before - at->self->floors[device];
+static bool change_mode(const look *at) {
+    lcb_collector *self = at->self;
+    const int64_t before = all_live_bytes(at);
+    int64_t growth = before;
+    for (lc_device device = 0; device < LC_MAX_DEVICES; device++) growth -= self->floors[device];
+    self->arrays_at_probe = at->context->counters.allocated;
+    self->steps_are_futile = false;
     lcb_collection change;
     if (run_timed(at, LUA_GCGEN, &change) == LUA_GCGEN) return false;
-    at->self->full = change;
-    at->self->changed_mode = true;
+    self->full = change;
+    self->changed_mode = true;
     note_full_collection(at);
-    if (before - live_bytes(device) < growth / 8) restore_mode(at);
+    if (before - all_live_bytes(at) >= growth / 8) return true;
+    restore_mode(at);
+    self->arrays_at_probe += before; // the arrays are in use, so let them double first
     return true;
 }
 
@@ -192,9 +237,7 @@ static int64_t slack_on(const lcb_collector *self, lc_device device) {
 // For live memory that is over its limit, and that a step has not brought down.
 static void free_old_garbage(const look *at, lc_device device) {
     const lcb_collector *self = at->self;
-    const bool fulls_are_dear =
-        self->heap >= LARGE_HEAP && full_collections_share(self) > 1.0 / PAUSE_PER_COST;
-    if (fulls_are_dear && change_mode(at, device)) return;
+    if (may_change_mode(self) && change_mode(at)) return;
     const int64_t growth = live_bytes(device) - self->floors[device];
     if (growth > slack_on(self, device)) collect_fully(at);
 }
@@ -212,6 +255,11 @@ static void keep_under_limit(const look *at, lc_device device) {
     self->floors[device] = lc_min(self->floors[device], live);
     const int64_t after_a_fall = 4 * live + slack_bytes(self);
     self->limits[device] = lc_min(self->limits[device], after_a_fall);
+}
+
+static void collect_without_steps(const look *at) {
+    const int64_t waiting = at->context->counters.allocated - at->self->arrays_at_probe;
+    if (waiting >= BYTES_BETWEEN_RATINGS && may_change_mode(at->self)) change_mode(at);
 }
 
 static bool is_step_due(const look *at) {
@@ -235,6 +283,8 @@ void lcb_relieve_memory(lua_State *L, lcb_collector *self, lc_context *context) 
     if (has_heap_grown(self, heap_bytes(L)) ||
         (pools_keep_missing(&at) && is_affordable(&self->full))) {
         collect_fully(&at);
+    } else if (self->steps_are_futile && self->heap >= LARGE_HEAP) {
+        collect_without_steps(&at);
     } else if (is_step_due(&at)) {
         step(&at);
     }

@@ -29,6 +29,8 @@ typedef struct {
     double rated, rate; // when allocation was last measured, and its bytes a second
     bool changed_mode;  // from incremental to generational
     double earlier_step_costs[2];
+    bool steps_are_futile;   // the last one freed no new garbage
+    int64_t arrays_at_probe; // bytes allocated when steps last worked, or the mode was last tried
     lcb_stride stride;
     lcb_collection step, full;
 } lcb_collector;

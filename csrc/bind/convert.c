@@ -2,6 +2,7 @@
 #include "bind/array.h"
 #include "core/allowance.h"
 #include "core/backend.h"
+#include "core/interrupt.h"
 
 #include <stdio.h>
 
@@ -111,6 +112,7 @@ static void push_nested(lua_State *L, const lc_array *array, int depth, const ch
     const int64_t extent = array->shape.extents[depth];
     lua_createtable(L, (int)lc_min(extent, INT32_MAX), 0);
     for (int64_t i = 1; i <= extent; i++) {
+        if (lc_is_interrupted()) lcb_fail(L, LC_INTERRUPTED);
         push_nested(L, array, depth + 1, next);
         lua_rawseti(L, -2, i);
     }

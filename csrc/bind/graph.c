@@ -6,7 +6,7 @@
 static const lcb_type graph_type;
 
 static int replay(lua_State *L) {
-    const lc_graph *graph = *(lc_graph **)lcb_object_at(L, 1, &graph_type);
+    lc_graph *graph = *(lc_graph **)lcb_object_at(L, 1, &graph_type);
     if (!graph) lcb_error(L, "the graph has been freed");
     lcb_check(L, lc_graph_replay(lcb_context(L), graph)); // no retry: part of it may have run
     lua_settop(L, 1);

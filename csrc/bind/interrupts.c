@@ -7,11 +7,12 @@
 
 #include <signal.h>
 #include <stdatomic.h>
+#include <string.h>
 
 static _Atomic(lua_State *) running;
 static volatile sig_atomic_t is_muted;
 static unsigned raised; // how many interrupts have become errors
-static lua_CFunction lua_own_resume;
+static lua_CFunction lua_own_resume, lua_own_close;
 
 void lcb_mute_interrupts(bool muted) { is_muted = muted; }
 
@@ -50,17 +51,38 @@ static void switch_to(lua_State *thread) {
     if (lc_is_interrupted()) set_hook();
 }
 
-// coroutine.resume, but a hook must be set on the thread that runs, which Lua does not tell. An
-// interrupt that ends a coroutine goes on to its resumer.
+// Calls one of Lua's own functions that run the coroutine at index 1. A hook must be set on the
+// thread that runs, and Lua does not tell which that is.
+static int run_coroutine(lua_State *L, lua_CFunction function) {
+    lua_State *caller = running;
+    switch_to(lua_tothread(L, 1));
+    const int count = function(L);
+    switch_to(caller);
+    return count;
+}
+
+static bool is_interrupt(lua_State *L, int index) {
+    const char *text = lua_type(L, index) == LUA_TSTRING ? lua_tostring(L, index) : "";
+    return strstr(text, LC_INTERRUPTED_TEXT) != NULL;
+}
+
+// The same, but an interrupt that ends the coroutine goes on to the caller.
+static int run_or_raise(lua_State *L, lua_CFunction function) {
+    const unsigned raised_before = raised;
+    const int count = run_coroutine(L, function);
+    const bool failed = !lua_toboolean(L, -count);
+    return failed && raised != raised_before && is_interrupt(L, -1) ? lua_error(L) : count;
+}
+
 static int resume(lua_State *L) {
     luaL_argexpected(L, lua_isthread(L, 1), 1, "coroutine");
-    lua_State *resumer = running;
-    const unsigned raised_before = raised;
-    switch_to(lua_tothread(L, 1));
-    const int count = lua_own_resume(L);
-    switch_to(resumer);
-    const bool failed = !lua_toboolean(L, -count);
-    return failed && raised != raised_before ? lua_error(L) : count;
+    return run_or_raise(L, lua_own_resume);
+}
+
+static int close_coroutine(lua_State *L) {
+    lua_State *thread = lua_tothread(L, 1);
+    const bool has_variables_to_close = thread && lua_status(thread) != LUA_OK;
+    return has_variables_to_close ? run_or_raise(L, lua_own_close) : lua_own_close(L);
 }
 
 // Raises a coroutine's error, which is at the top of the stack, as coroutine.wrap does.
@@ -69,7 +91,10 @@ static int pass_error_on(lua_State *L, lua_State *thread) {
     if (status != LUA_OK &&
         status != LUA_YIELD) { // its to-be-closed variables may change the error
         lua_xmove(L, thread, 1);
+        lua_State *caller = running;
+        switch_to(thread);
         status = lua_resetthread(thread);
+        switch_to(caller);
         lua_xmove(thread, L, 1);
     }
     if (status == LUA_ERRMEM || lua_type(L, -1) != LUA_TSTRING) return lua_error(L);
@@ -81,12 +106,9 @@ static int pass_error_on(lua_State *L, lua_State *thread) {
 
 static int resume_wrapped(lua_State *L) {
     lua_State *thread = lua_tothread(L, lua_upvalueindex(1));
-    lua_State *resumer = running;
     lua_pushvalue(L, lua_upvalueindex(1));
     lua_insert(L, 1);
-    switch_to(thread);
-    const int count = lua_own_resume(L);
-    switch_to(resumer);
+    const int count = run_coroutine(L, lua_own_resume);
     return lua_toboolean(L, -count) ? count - 1 : pass_error_on(L, thread);
 }
 
@@ -100,12 +122,15 @@ static int wrap(lua_State *L) {
 }
 
 static void follow_coroutines(lua_State *L) {
-    static const luaL_Reg replacements[] = {{"resume", resume}, {"wrap", wrap}, {0}};
+    static const luaL_Reg replacements[] = {
+        {"resume", resume}, {"wrap", wrap}, {"close", close_coroutine}, {0}};
     if (lua_own_resume || lua_getglobal(L, "coroutine") != LUA_TTABLE) return;
     lua_getfield(L, -1, "resume");
-    lua_own_resume = lua_tocfunction(L, -1);
-    lua_pop(L, 1);
-    if (lua_own_resume) luaL_setfuncs(L, replacements, 0);
+    lua_getfield(L, -2, "close");
+    lua_own_resume = lua_tocfunction(L, -2);
+    lua_own_close = lua_tocfunction(L, -1);
+    lua_pop(L, 2);
+    if (lua_own_resume && lua_own_close) luaL_setfuncs(L, replacements, 0);
 }
 
 static int catch_interrupts(lua_State *L) {

@@ -1,6 +1,7 @@
 // Nested Lua tables into arrays.
 #include "bind/array.h"
 #include "core/allowance.h"
+#include "core/interrupt.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -89,6 +90,7 @@ static void read_nested(lua_State *L, reader *self, int depth) {
     }
     self->tables[depth] = lua_topointer(L, -1);
     for (self->position[depth] = 1; self->position[depth] <= extent; self->position[depth]++) {
+        if (lc_is_interrupted()) lcb_fail(L, LC_INTERRUPTED);
         lua_rawgeti(L, -1, self->position[depth]);
         read_nested(L, self, depth + 1);
     }

@@ -45,8 +45,11 @@ typedef struct {
     lc_status (*compile)(const lc_kernel_source *source, const lc_kernel **kernel, bool *compiled);
 
     // The rest is for backends that queue their work.
-    // Opens a closed stream again, or if `*stream` is NULL makes one.
+    // Makes a resting or closed stream ready for work, or if `*stream` is NULL a new one. After a
+    // failure it is closed.
     lc_status (*open_stream)(lc_device device, lc_stream **stream);
+    // Gives back its place among the streams that can run at once. Its work has finished.
+    void (*rest_stream)(lc_stream *stream);
     // Gives back all that it holds of the device. Its work has finished.
     void (*close_stream)(lc_stream *stream);
     lc_status (*drain)(lc_stream *stream, bool interruptible);

@@ -1,6 +1,7 @@
 #include "core/checking.h"
 
 #include "core/backend.h"
+#include "core/ops.h"
 #include "core/util.h"
 
 // What is remembered of a buffer that a checked call has written.
@@ -9,6 +10,8 @@ typedef struct lc_check_record {
     lc_buffer *buffer;   // no reference: the record goes when its array or a graph lets it go
     uint32_t written_by; // the last case to do so
     bool was_blank;
+    bool is_staged; // by one of the library's own operations, in that case's call
+    bool is_input;  // a kernel then took it, so later ones may well read it through any pointer
     lc_buffer
         *before; // a copy from before the first case's call; NULL if it was blank, or too large
     lc_buffer *saved; // a copy of what it held when it was reset
@@ -51,6 +54,7 @@ static lc_status remember(lc_context *context, lc_buffer *buffer) {
     made->buffer = buffer;
     made->written_by = context->checking.case_number;
     made->was_blank = buffer->blank;
+    made->is_staged = !context->checking.in_launch;
     lc_hold(&context->checking.records, &made->holding, NULL);
     buffer->check_record = made;
     return buffer->blank ? LC_OK : try_copy(context, buffer, &made->before);
@@ -58,6 +62,9 @@ static lc_status remember(lc_context *context, lc_buffer *buffer) {
 
 static lc_status reset(lc_context *context, record *self) {
     self->written_by = context->checking.case_number;
+    self->is_staged = !context->checking.in_launch;
+    if (self->is_input) return LC_OK;
+    context->checking.was_reset = true;
     if (self->was_blank || self->before) LC_TRY(try_copy(context, self->buffer, &self->saved));
     if (self->saved) return overwrite(context, self->buffer, self->before);
     context->checking.incomplete = true;
@@ -72,14 +79,51 @@ static lc_status before_write(lc_context *context, lc_buffer *buffer) {
     }
     record *known = buffer->check_record;
     if (known) return known->written_by == checking->case_number ? LC_OK : reset(context, known);
-    // What a case has made is its own. Lent memory may have gaps that the host is using.
-    const bool may_be_shared = buffer->made_in_case != checking->case_number && !buffer->borrowed;
-    return may_be_shared ? remember(context, buffer) : LC_OK;
+    // What a call makes is its own, and so, to spare a copy, is what its set-up has filled. Lent
+    // memory may have gaps that the host is using.
+    const uint32_t age = checking->case_number - buffer->made_in_case;
+    const bool is_own = age == 0 || (age == 1 && !buffer->blank);
+    return is_own || buffer->borrowed ? LC_OK : remember(context, buffer);
 }
 
 lc_status lc_check_use(lc_context *context, lc_buffer *buffer, bool writes) {
+    const lc_checking *checking = &context->checking;
+    record *known = buffer->check_record;
+    if (known && known->written_by == checking->case_number && known->is_staged) {
+        known->is_input = known->is_input || checking->in_launch;
+    }
     if (buffer->blank) LC_TRY(overwrite(context, buffer, NULL));
     return writes ? before_write(context, buffer) : LC_OK;
+}
+
+static lc_array as_bytes(lc_buffer *buffer) {
+    return (lc_array){.buffer = buffer,
+                      .data = buffer->data,
+                      .dtype = LC_UINT8,
+                      .device = buffer->device,
+                      .shape = {1, {buffer->bytes}},
+                      .strides = {1}};
+}
+
+lc_status lc_check_is_stale(lc_context *context, lc_buffer *buffer, bool *is_stale) {
+    const record *self = buffer->check_record;
+    *is_stale = self && self->written_by != context->checking.case_number;
+    if (!self || *is_stale || !self->before) return LC_OK;
+    const lc_array now = as_bytes(buffer), before = as_bytes(self->before);
+    return lc_equal(context, &now, &before, is_stale);
+}
+
+void lc_check_start_call(lc_context *context) {
+    context->checking.phase = LC_CHECK_CALL;
+    context->checking.case_number++;
+}
+
+void lc_check_restore_blanks(lc_context *context) {
+    const lc_holding *records = &context->checking.records;
+    for (lc_holding *link = records->next; link != records; link = link->next) {
+        const record *self = LC_HOLDER(record, link);
+        if (self->was_blank && !self->is_input) self->buffer->blank = true;
+    }
 }
 
 void lc_check_next_case(lc_context *context, bool is_first) {
@@ -87,6 +131,7 @@ void lc_check_next_case(lc_context *context, bool is_first) {
     checking->phase = LC_CHECK_SET_UP;
     checking->case_number++;
     checking->poison = is_first ? LC_FIRST_POISON : LC_LATER_POISON;
+    checking->was_reset = false;
     checking->incomplete = false;
 }
 

@@ -18,8 +18,10 @@ typedef enum {
 
 typedef struct {
     lc_check_phase phase;
-    uint32_t case_number; // it rises from one check to the next, too
+    uint32_t case_number; // it rises with each set-up and each call
     uint8_t poison;
+    bool in_launch;  // the job being submitted is a kernel of the user's
+    bool was_reset;  // the case found an array as an earlier one had
     bool incomplete; // an array could not be reset, for want of memory
     double seconds;  // spent on all this
     lc_holding records;
@@ -29,12 +31,18 @@ typedef struct {
 // has its own, so that two cases which leave the same elements unwritten still disagree.
 enum { LC_FIRST_POISON = 0x7b, LC_LATER_POISON = 0xfe };
 
-// Starts the next case, in LC_CHECK_SET_UP.
+// Starts the next case, in LC_CHECK_SET_UP. Its call follows.
 void lc_check_next_case(lc_context *context, bool is_first);
+void lc_check_start_call(lc_context *context);
 // Comes before each use of a buffer, unless the phase is LC_CHECK_PAUSED.
 lc_status lc_check_use(lc_context *context, lc_buffer *buffer, bool writes);
+// Whether a buffer from before the case holds just what it did then, which may be another's answer.
+lc_status lc_check_is_stale(lc_context *context, lc_buffer *buffer, bool *is_stale);
 // Puts back the arrays that were reset for the case, and pauses.
 lc_status lc_check_end_case(lc_context *context);
+// For cases that disagree: what was blank before them is so again, and a second try fares as the
+// first.
+void lc_check_restore_blanks(lc_context *context);
 // Drops what is remembered of all buffers, or of one.
 void lc_check_forget_all(lc_context *context);
 void lc_check_forget(lc_buffer *buffer);

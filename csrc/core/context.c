@@ -115,13 +115,26 @@ lc_status lc_context_run(lc_context *context, lc_stream *stream, lc_job_kind kin
     return run(context, stream, kind, job);
 }
 
+static lc_status order_all(lc_context *context, const lc_command *command, lc_stream *stream) {
+    lc_status status = LC_OK;
+    context->checking.in_launch = command->kind == LC_JOB_LAUNCH;
+    for (int i = 0; i < command->array_count && status == LC_OK; i++) {
+        status = order(context, command->arrays[i], stream, command->written >> i & 1);
+    }
+    context->checking.in_launch = false;
+    return status;
+}
+
+lc_status lc_submit_empty(lc_context *context, const lc_command *command) {
+    if (context->recording || !context->checking.phase) return LC_OK;
+    return order_all(context, command, NULL);
+}
+
 lc_status lc_submit(lc_context *context, const lc_command *command) {
     if (context->recording) return lc_graph_record(context, command);
     lc_stream *stream = NULL;
     if (command->device != LC_CPU) LC_TRY(lc_context_stream(context, command->device, &stream));
-    for (int i = 0; i < command->array_count; i++) {
-        LC_TRY(order(context, command->arrays[i], stream, command->written >> i & 1));
-    }
+    LC_TRY(order_all(context, command, stream));
     return lc_context_run(context, stream, command->kind, command->job);
 }
 

@@ -65,6 +65,8 @@ typedef struct {
 } lc_command;
 
 lc_status lc_submit(lc_context *context, const lc_command *command);
+// For a launch of no threads. It runs nothing, but a check must know what it was meant to write.
+lc_status lc_submit_empty(lc_context *context, const lc_command *command);
 
 // Comes before each use of a buffer by the next job on `stream`, or for NULL by the host.
 lc_status lc_context_use(lc_context *context, lc_buffer *buffer, lc_stream *stream,

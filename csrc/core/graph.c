@@ -30,6 +30,7 @@ typedef struct {
 struct lc_graph {
     lc_text steps, touches, workspaces; // lists of step, of touch and of touch
     uint64_t draws;                     // how many random draws a replay takes
+    bool is_postponed;                  // there were too many fused jobs to make its own
     base bases[LC_MAX_DEVICES];
     lc_holding holding;
 };
@@ -149,9 +150,13 @@ static lc_status fuse(lc_context *context, lc_graph *graph, step *steps, int64_t
 lc_status lc_graph_prepare(lc_context *context, lc_graph *graph) {
     step *steps = ITEMS(step, graph->steps);
     const int64_t count = LENGTH(step, graph->steps);
-    for (int64_t i = 0; i < count && fused_jobs < MOST_FUSED_JOBS;) {
+    for (int64_t i = 0; i < count;) {
         const int64_t run = fusable_run(steps + i, count - i);
-        if (run > 1 && !steps[i].fused_steps) LC_TRY(fuse(context, graph, steps + i, run));
+        if (run > 1 && !steps[i].fused_steps) {
+            graph->is_postponed = fused_jobs >= MOST_FUSED_JOBS;
+            if (graph->is_postponed) break;
+            LC_TRY(fuse(context, graph, steps + i, run));
+        }
         i += lc_max(run, 1);
     }
     return LC_OK;
@@ -208,8 +213,10 @@ static lc_status record_again(lc_graph *into, const lc_graph *graph) {
     return LC_OK;
 }
 
-lc_status lc_graph_replay(lc_context *context, const lc_graph *graph) {
+lc_status lc_graph_replay(lc_context *context, lc_graph *graph) {
     if (context->recording) return record_again(context->recording, graph);
+    const bool has_room_now = graph->is_postponed && fused_jobs < MOST_FUSED_JOBS;
+    if (has_room_now) (void)lc_graph_prepare(context, graph); // it can be replayed either way
     const step *steps = ITEMS(step, graph->steps);
     for (int64_t i = 0; i < LENGTH(step, graph->steps); i += lc_max(steps[i].fused_steps, 1)) {
         LC_TRY(replay_step(context, graph, &steps[i]));

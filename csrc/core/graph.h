@@ -13,7 +13,7 @@ void lc_graph_end(lc_context *context);
 // May be tried again after a lack of memory.
 lc_status lc_graph_prepare(lc_context *context, lc_graph *graph);
 
-lc_status lc_graph_replay(lc_context *context, const lc_graph *graph);
+lc_status lc_graph_replay(lc_context *context, lc_graph *graph);
 int64_t lc_graph_operations(const lc_graph *graph);
 // Waits for its replays. Takes NULL.
 void lc_graph_free(lc_graph *graph);

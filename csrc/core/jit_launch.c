@@ -41,7 +41,7 @@ lc_status lc_launch_generated(lc_context *context, const lc_generated_launch *la
         arrays[command.array_count++] = array;
     }
     LC_TRY(lc_check_argument_count(launch->kernel, words));
-    if (job.arguments[1] == 0) return LC_OK;
+    if (job.arguments[1] == 0) return lc_submit_empty(context, &command);
     lc_fill_launch(&job, launch->kernel, &launch->plan);
     job.generated = true;
     return lc_submit(context, &command);

@@ -42,7 +42,8 @@ lc_status lc_add_parameter(lc_kernel *kernel, int code);
 int lc_scan_kernel_names(const char *source, lc_text *names);
 
 // Whether the compiler may read files of the user's, which can change behind a cache's back.
-// `is_stable` tells whether a <header> is the compiler's own; with NULL they all are.
+// `is_stable` tells whether a <header> is the compiler's own; NULL is for NVRTC, whose all are, and
+// which links nothing.
 typedef bool (*lc_header_test)(const char *name, int length);
 bool lc_reads_own_files(const lc_kernel_source *source, lc_header_test is_stable);
 

@@ -58,11 +58,12 @@ static bool starts_with(const char *text, const char *start) {
 }
 
 // Whether a compiler's option names a file, or a place to look for some.
-static bool leads_to_files(const char *option) {
+static bool leads_to_files(const char *option, bool links) {
     static const char *const starts[] = {"-I",   "-i",     "-L",        "-B",
                                          "-Wp,", "-specs", "--sysroot", "-fplugin"};
+    if (starts_with(option, "-D")) return false;
     if (option[0] != '-' || strstr(option, "-include") || strchr(option, '/')) return true;
-    if (starts_with(option, "-l")) return strcmp(option, "-lm") != 0;
+    if (links && starts_with(option, "-l")) return strcmp(option, "-lm") != 0;
     for (int i = 0; i < LC_COUNT(starts); i++) {
         if (starts_with(option, starts[i])) return true;
     }
@@ -81,7 +82,7 @@ static bool includes_own_file(token directive, lc_header_test is_stable) {
 
 bool lc_reads_own_files(const lc_kernel_source *source, lc_header_test is_stable) {
     for (int i = 0; i < source->option_count; i++) {
-        if (leads_to_files(source->options[i])) return true;
+        if (leads_to_files(source->options[i], is_stable != NULL)) return true;
     }
     token previous = {"", 0};
     for (token word = next_token(source->text); word.length; word = after(word)) {

@@ -119,6 +119,7 @@ lc_status lc_compute_statistic(lc_context *context, const lc_statistic_request *
                        LC_SHAPE_TEXT(&array->shape));
     }
     reduction.p = how->op == LC_REDUCE_SQUARES ? 1 : fmax(count - request->ddof, 0);
+    if (reduction.p == 0) reduction.may_need_rescue = false; // no scale mends a division by zero
     const lc_dtype dtype = result_dtype(how->result, array->dtype);
     if (out) {
         const lc_shape shape = result_shape(array, reduction.axes, request->keep_dimensions);

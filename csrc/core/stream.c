@@ -53,9 +53,8 @@ static void keep_idle(lc_stream *stream) {
 }
 
 lc_status lc_stream_acquire(lc_device device, lc_stream **stream) {
-    *stream = take_idle(device, 0);
-    if (*stream) return LC_OK;
-    lc_stream *opened = take_closed(device);
+    lc_stream *opened = take_idle(device, 0);
+    if (!opened) opened = take_closed(device);
     const lc_status status = lc_backend_of(device)->open_stream(device, &opened);
     if (status != LC_OK) {
         if (opened) keep_closed(opened);
@@ -70,9 +69,6 @@ static bool is_inherited(const lc_stream *stream) { return stream->fork_depth !=
 
 static void close_idle(lc_device device, int keep) {
     for (lc_stream *stream; (stream = take_idle(device, keep));) {
-        // Another thread may have begun to wait for it, through a pooled buffer, before it
-        // finished.
-        while (stream->waiters > 0 && !is_inherited(stream)) sched_yield();
         lc_backend_of(device)->close_stream(stream);
         keep_closed(stream);
     }
@@ -84,6 +80,9 @@ void lc_stream_release(lc_stream *stream) {
     // A buffer may name the next job, which an error kept from being queued.
     stream->finished = stream->issued + 1;
     stream->issued++;
+    // Another thread may have begun to wait for it, through a pooled buffer, before it finished.
+    while (stream->waiters > 0 && !is_inherited(stream)) sched_yield();
+    lc_backend_of(device)->rest_stream(stream);
     keep_idle(stream);
     close_idle(device, MOST_IDLE);
 }

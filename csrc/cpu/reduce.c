@@ -53,7 +53,7 @@ static void fold_leaf(const plan *self, const tile *at, int64_t begin, int64_t e
     const lc_reduce_job *job = self->job;
     const lc_axis *axis = self->across ? &job->kept.axes[0] : &job->reduced.axes[0];
     lc_chunk x_chunk, y_chunk, firsts_chunk;
-    const void *firsts = self->needs_firsts
+    const void *firsts = self->needs_firsts && begin < end
                              ? read_input(self, 1, at->offsets[1], axis, at->count, &firsts_chunk)
                              : NULL;
     for (int64_t i = 0; i < at->count; i++) totals[i] = job->identity;

@@ -126,6 +126,7 @@ const lc_backend lc_cuda_backend = {
     .deallocate = deallocate,
     .run = run,
     .open_stream = lc_cuda_open_stream,
+    .rest_stream = lc_cuda_rest_stream,
     .close_stream = lc_cuda_close_stream,
     .check_health = check_health,
     .trim = trim,

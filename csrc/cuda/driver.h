@@ -62,8 +62,8 @@ typedef struct {
     CUdevice handle;
     _Atomic(CUcontext) context; // the primary one, so that a host program's CUDA code coexists
     lc_hardware hardware;
+    _Atomic double best_clock; // in hertz
     int most_shared_bytes;
-    _Atomic double best_clock;              // in hertz
     _Atomic(CUresult) fault;                // set once a kernel has spoilt the context
     _Atomic(const char *) last_user_kernel; // the likely cause of a fault
 } lc_gpu;

@@ -11,6 +11,9 @@ static lc_status capture(lc_queue queue, const lc_any_job *jobs, int64_t count,
                          lc_fused_job *fused) {
     lc_context *context = queue.context;
     LC_TRY(lc_cuda_aim_blas(&queue));
+    for (int64_t i = 0; i < count; i++) {
+        if (jobs[i].kind == LC_JOB_MATMUL) LC_TRY(lc_cuda_prepare_matmul(&queue, jobs[i].job));
+    }
     // Relaxed, so that kernels can be loaded and workspace allocated meanwhile, by any thread.
     LC_TRY(LC_DRIVER(queue.gpu, cuStreamBeginCapture, queue.stream->handle,
                      CU_STREAM_CAPTURE_MODE_RELAXED));
@@ -34,16 +37,14 @@ lc_status lc_cuda_fuse(lc_context *context, lc_stream *stream, const lc_any_job 
                        int64_t count, lc_fused_job *fused) {
     const lc_queue queue = lc_queue_of(context, stream);
     LC_ENTER(queue.gpu);
-    for (int64_t i = 0; i < count; i++) {
-        if (jobs[i].kind == LC_JOB_MATMUL) LC_TRY(lc_cuda_prepare_matmul(&queue, jobs[i].job));
-    }
-    LC_TRY(lc_cuda_drain(stream, false)); // its scratch memory is being zeroed
-    // A lane may have other users, whose work must not be captured.
-    CUstream lane = queue.stream->handle, own = NULL;
+    if (queue.stream->handle) LC_TRY(lc_cuda_drain(stream, false)); // its scratch is being zeroed
+    // It needs no lane from now on, and a lane's other users' work must not be captured.
+    lc_cuda_rest_stream(stream);
+    CUstream own = NULL;
     LC_TRY(LC_DRIVER(queue.gpu, cuStreamCreate, &own, CU_STREAM_NON_BLOCKING));
     queue.stream->handle = own;
     const lc_status status = capture(queue, jobs, count, fused);
-    queue.stream->handle = lane;
+    queue.stream->handle = NULL;
     (void)lc_cuda_aim_blas(&queue); // it only notes the stream
     lc_driver.cuStreamDestroy(own);
     return status;

@@ -10,6 +10,8 @@
 static lc_status furnish(lc_gpu *gpu, lc_cuda_stream *stream) {
     CUdeviceptr scratch = 0;
     LC_TRY(lc_take_lane(stream->base.device, &stream->handle));
+    if (stream->scratch)
+        return lc_cuda_aim_blas(&(lc_queue){NULL, stream, gpu, stream->base.device});
     LC_TRY(LC_DRIVER(gpu, cuEventCreate, &stream->marker, CU_EVENT_DISABLE_TIMING));
     LC_TRY(LC_DRIVER(gpu, cuMemHostAlloc, &stream->base.slot, 256, CU_MEMHOSTALLOC_DEVICEMAP));
     memset(stream->base.slot, 0, 256);
@@ -28,16 +30,27 @@ static lc_status give_back(lc_gpu *gpu, const lc_cuda_stream *stream) {
     if (stream->scratch) lc_driver.cuMemFree((CUdeviceptr)stream->scratch);
     if (stream->base.slot) lc_driver.cuMemFreeHost(stream->base.slot);
     if (stream->marker) lc_driver.cuEventDestroy(stream->marker);
-    if (stream->handle) lc_leave_lane(stream->base.device, stream->handle);
     return LC_OK;
+}
+
+static lc_status leave_lane(lc_device device, CUstream handle) {
+    LC_ENTER(lc_gpu_of(device));
+    lc_leave_lane(device, handle);
+    return LC_OK;
+}
+
+void lc_cuda_rest_stream(lc_stream *stream) {
+    lc_cuda_stream *self = (lc_cuda_stream *)stream;
+    if (self->handle) (void)leave_lane(stream->device, self->handle);
+    self->handle = NULL;
 }
 
 void lc_cuda_close_stream(lc_stream *stream) {
     lc_cuda_stream *self = (lc_cuda_stream *)stream;
+    lc_cuda_rest_stream(stream);
     (void)give_back(lc_gpu_of(stream->device), self);
     free(self->meter);
     self->base.slot = NULL;
-    self->handle = NULL;
     self->marker = NULL;
     self->scratch = NULL;
     self->blas = NULL;

@@ -6,7 +6,7 @@
 
 typedef struct {
     lc_stream base;
-    CUstream handle; // perhaps shared: see lanes.h
+    CUstream handle; // perhaps shared (see lanes.h); NULL while it rests
     CUevent marker;  // for following another stream
     lc_reduce_scratch *scratch;
     void *blas;             // cuBLAS's handle, made on first use
@@ -26,6 +26,7 @@ static inline lc_queue lc_queue_of(lc_context *context, lc_stream *stream) {
 }
 
 lc_status lc_cuda_open_stream(lc_device device, lc_stream **stream);
+void lc_cuda_rest_stream(lc_stream *stream);
 void lc_cuda_close_stream(lc_stream *stream);
 lc_status lc_cuda_drain(lc_stream *stream, bool interruptible);
 lc_status lc_cuda_order_with(lc_stream *stream, void *other, bool other_first); // a CUstream

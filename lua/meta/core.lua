@@ -54,8 +54,9 @@
 ---@field is_blas_held_back fun(): boolean
 ---@field check_next_case fun(is_first: boolean)
 ---@field check_start_call fun()
----@field check_end_case fun(): boolean
----@field check_end_all fun()
+---@field check_is_stale fun(array: luacuda.Array): boolean
+---@field check_end_case fun(): boolean, boolean
+---@field check_end_all fun(disagreed: boolean?)
 ---@field check_describe fun(): number, integer the seconds spent, and the poison's byte
 ---@field check_measurable fun()
 ---@field narrowest_read fun(): string

@@ -69,6 +69,15 @@ function agreement.difference(first, second, rtol)
   end
 end
 
+--- The element, of an array's dtype and device, whose bytes are all `byte`.
+---@param byte integer
+---@param array luacuda.Array
+---@return luacuda.Array
+function agreement.poison(byte, array)
+  local element = cu.empty({}, { like = array })
+  return cu.frombytes(string.char(byte):rep(element.nbytes), {}, { out = element })
+end
+
 --- Counts the poison in the first result that has some. A narrow element may well equal it by right.
 ---@param results table from agreement.copy
 ---@return string? count such as "5 of 9 elements"
@@ -77,8 +86,7 @@ function agreement.unwritten(results)
     local array = results[i]
     local width = cu.is_array(array) and array.size > 0 and array.nbytes // array.size or 0
     if width >= 4 then
-      local poison = cu.frombytes(string.char(results.poison):rep(width), {}, { like = array })
-      local count = cu.eq(array, poison):sum()
+      local count = cu.eq(array, agreement.poison(results.poison, array)):sum()
       if count > 0 then
         return ("%d of %d elements"):format(count, array.size)
       end

@@ -58,7 +58,7 @@ local function add_verdict(row, rounds, first)
     row.verdict = "unclear"
     local lack = has_evidence and "the rounds vary too much for a verdict"
       or ("a verdict takes %d undisturbed rounds, not %d"):format(Measurement.FEWEST_ROUNDS, rounds)
-    row.warning = row.warning or lack
+    report.add_warning(row, not row.disturbed and lack or nil)
   end
 end
 
@@ -66,25 +66,23 @@ end
 ---@param cases { [1]: string, [2]: function }[]
 ---@param options table
 ---@param measurements luacuda.Measurement[] to be filled
----@return boolean[] checked by case
+---@return table[] judgements by case; see Checker:judge
 ---@return string? disagreement
 local function start_cases(cases, options, measurements)
   local checker <close> = options.check ~= false and Checker.new(options.rtol) or nil
-  local checked, count = {}, 0
+  local judgements, count = {}, 0
   for i, case in ipairs(cases) do
     if checker then
       checker:start("")
     end
     measurements[i] = Measurement.new(case[2], options, checker)
-    if checker then
-      local has_result, disagreement = checker:judge("", ("'%s'"):format(case[1]))
-      if disagreement then
-        return checked, disagreement
-      end
-      checked[i], count = has_result, count + (has_result and 1 or 0)
+    judgements[i] = checker and checker:judge("", ("'%s'"):format(case[1])) or {}
+    if judgements[i].disagreement then
+      return judgements, judgements[i].disagreement
     end
+    count = count + (judgements[i].has_result and 1 or 0)
   end
-  return count > 1 and checked or {}
+  return count > 1 and judgements or {}
 end
 
 ---@param cases { [1]: string, [2]: function }[]
@@ -100,7 +98,7 @@ return function(cases, options)
       end
     end,
   })
-  local checked, disagreement = start_cases(cases, options, measurements)
+  local judgements, disagreement = start_cases(cases, options, measurements)
   if disagreement then
     error("compare: " .. disagreement, 2)
   end
@@ -110,10 +108,12 @@ return function(cases, options)
   for i, measurement in ipairs(measurements) do
     local row, ratios = measurement:finish(), samples.ratios(measurements[1].samples, measurement.samples)
     rows[i] = row
-    row.label, row.checked = cases[i][1], checked[i] or false
+    local judgement = judgements[i] or {}
+    row.label, row.checked = cases[i][1], judgement.has_result and not judgement.warning or false
     row.results = #cases > 1 and not row.checked and "unchecked" or nil
     add_speedup(row, ratios, rows[1])
     add_verdict(row, #ratios, rows[1])
+    report.add_warning(row, judgement.warning)
   end
   local columns = { "label", "median", "gpu", "issue", "rate", "bandwidth", "verdict", "results", "warning" }
   return table.move(rows, 1, #rows, 1, report.new(rows, options.title, report.used_columns(rows, columns)))

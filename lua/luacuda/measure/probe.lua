@@ -33,7 +33,7 @@ function Probe.new(fn, checker)
   self.first = now() - start - (core.check_describe() - checking_before)
   self:note_devices(before)
   if checker then
-    checker:see(table.unpack(results, 1, results.n))
+    checker:see(fn, table.unpack(results, 1, results.n))
   end
   return self
 end

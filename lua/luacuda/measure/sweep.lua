@@ -104,9 +104,10 @@ local function run_points(options, rows)
     end
     rows[#rows + 1] = finished
     if checker then
-      local _, disagreement = checker:judge(point.group, "(" .. point.label .. ")")
-      if disagreement then
-        return disagreement
+      local judgement = checker:judge(point.group, "(" .. point.label .. ")")
+      report.add_warning(finished, judgement.warning)
+      if judgement.disagreement then
+        return judgement.disagreement
       elseif point.ends_group then
         checker:end_group(point.group)
       end

@@ -46,6 +46,12 @@ function report.is_report(value)
   return getmetatable(value) == Report
 end
 
+---@param row table
+---@param warning string?
+function report.add_warning(row, warning)
+  row.warning = warning and row.warning and row.warning .. "; " .. warning or warning or row.warning
+end
+
 --- Those of `keys` that some row has. With no GPU time, `issue` is the median over again.
 ---@param rows table[]
 ---@param keys string[]
