@@ -89,6 +89,32 @@ describe("under a large Lua heap #process", function()
   end)
 end)
 
+describe("a loop's temporaries #process", function()
+  it("are reused at once again, after a time when they had to wait", function()
+    local output = outside.run_lua([[
+      collectgarbage("generational")
+      local a = cu.ones(5e4)
+      for _ = 1, 10 do
+        local ring = {}
+        for i = 1, 300 do ring[i % 8] = a + a end
+        ring = nil
+        collectgarbage()
+        for _ = 1, 3000 do local _ = a + a end
+      end
+      local fewest = math.huge
+      for _ = 1, 200 do
+        local most = 0
+        for _ = 1, 20 do
+          local _ = a + a
+          most = math.max(most, cu.memory().live // 4e5)
+        end
+        fewest = math.min(fewest, most)
+      end
+      io.write(fewest)]])
+    assert.is_true(tonumber(output) <= 4, output)
+  end)
+end)
+
 describe("objects with finalizers #process", function()
   for _, mode in ipairs({ "generational", "incremental" }) do
     it(("do not pile up in %s mode"):format(mode), function()

@@ -69,21 +69,37 @@ static bool is_affordable(const lcb_collection *last) {
     return lc_now() - last->ended >= PAUSE_PER_COST * last->cost;
 }
 
-// Lengthens the stride by what a step has newly failed to free. It shortens again while steps free
-// everything, and more slowly each time that turns out to have been a mistake.
-static void adapt_stride(lcb_stride *stride, int64_t surviving) {
-    const int patience = 2 << 2 * stride->failed_tries;
+static double full_collection_seconds(const lcb_collector *self) {
+    return (double)self->heap / HEAP_BYTES_A_SECOND;
+}
+
+// A shorter stride that proves wrong costs a full collection at most. Each one that does makes us
+// more patient, but only until that cost is small beside the time that has passed.
+static bool is_time_to_shorten(const lcb_collector *self) {
+    const lcb_stride *stride = &self->stride;
+    const double waited = self->step.ended - stride->changed;
+    const bool is_cheap = waited >= 2 * PAUSE_PER_COST * full_collection_seconds(self);
+    return stride->quiet_steps >= 2 << (is_cheap ? 0 : 2 * stride->failed_tries);
+}
+
+// Lengthens the stride by what a step has newly failed to free, and shortens it again while steps
+// free everything.
+static void adapt_stride(lcb_collector *self, int64_t surviving) {
+    lcb_stride *stride = &self->stride;
+    stride->quiet_steps++;
     if (surviving > stride->surviving) {
         stride->failed_tries += stride->is_trying && stride->failed_tries < MOST_FAILED_TRIES;
         stride->is_trying = false;
         stride->length += surviving - stride->surviving;
         stride->surviving = surviving;
-        stride->quiet_steps = 0;
-    } else if (++stride->quiet_steps >= patience) {
+    } else if (is_time_to_shorten(self)) {
         stride->is_trying = true;
-        stride->length /= 2;
-        stride->quiet_steps = 0;
+        stride->length = lc_min(stride->length, self->objects - self->objects_at_step) / 2;
+    } else {
+        return;
     }
+    stride->quiet_steps = 0;
+    stride->changed = self->step.ended;
 }
 
 // Leaves in the last step's cost only what fewer steps would save. One that lost its core says
@@ -126,9 +142,9 @@ static void step(const look *at) {
         self->steps_are_futile = !step_frees_new_garbage(at);
     if (!self->steps_are_futile) self->arrays_at_probe = at->context->counters.allocated;
     discount_step(self);
+    adapt_stride(self, count_live_arrays(at));
     self->allocated_at_step = allocated_bytes(at);
     self->objects_at_step = self->objects;
-    adapt_stride(&self->stride, count_live_arrays(at));
 }
 
 static void note_full_collection(const look *at) {
@@ -156,7 +172,7 @@ void lcb_collect_fully(lua_State *L, lcb_collector *self, lc_context *context) {
 
 // The share of the time that a full collection for each LEAST_LIMIT of garbage would take.
 static double full_collections_share(const lcb_collector *self) {
-    return self->rate / LEAST_LIMIT * (double)self->heap / HEAP_BYTES_A_SECOND;
+    return self->rate / LEAST_LIMIT * full_collection_seconds(self);
 }
 
 static void restore_mode(const look *at) {

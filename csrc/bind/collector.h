@@ -17,6 +17,7 @@ typedef struct {
     int quiet_steps;   // in a row, that left no more than that
     int failed_tries;  // at a shorter stride
     bool is_trying;
+    double changed; // when the length last was
 } lcb_stride;
 
 typedef struct {

@@ -80,9 +80,9 @@ static void time_launches() {
 static void time_link(void *there, size_t bytes) {
     void *here;
     require(cudaMallocHost(&here, bytes));
-    const double up = best_of(10, [&] { cudaMemcpyAsync(there, here, bytes, cudaMemcpyDefault); });
+    const double up = best_of(60, [&] { cudaMemcpyAsync(there, here, bytes, cudaMemcpyDefault); });
     const double down =
-        best_of(10, [&] { cudaMemcpyAsync(here, there, bytes, cudaMemcpyDefault); });
+        best_of(60, [&] { cudaMemcpyAsync(here, there, bytes, cudaMemcpyDefault); });
     printf("link %g\n", std::min(up, down) / bytes);
 }
 
@@ -108,7 +108,7 @@ int main() {
     char *space;
     require(cudaMalloc(&space, bytes));
     time_launches();
-    time_link(space, bytes);
+    time_link(space, bytes / 4);
     time_tensor_cores(space, bytes);
     const double seconds =
         best_of(10, [&] { multiply_add<<<blocks, threads>>>((float *)space, 0.5); });
