@@ -53,7 +53,8 @@ local function with_copies()
   cu.mandelbrot(size, iterations, { method = "plain", out = host:to_device() }):copy_to_host({ out = host })
 end
 local whole, on_cpu, on_gpu = cu.timeit(with_copies, { budget = budget }), ladder[5], ladder[8]
-print(cu.profile(with_copies, { title = "The GPU's time apart, for a kernel that is handed a host array" }))
+local title = "The GPU's time apart, for a kernel that is handed a host array"
+print(cu.profile(with_copies, { samples = 9, title = title }))
 print(("Against the CPU the GPU is %s, and with both copies %s."):format(
   versus(on_gpu, on_cpu), versus(whole, on_cpu)))
 print(("With no wait its kernel seems to take %s; it runs for %s."):format(time(on_gpu.issue), time(on_gpu.gpu)))

@@ -3,6 +3,7 @@ local hosted = require("spec.support.hosted")
 local outside = require("spec.support")
 
 local MIB = 1 << 20
+local pooled = os.getenv("LUACUDA_POOL") ~= "0" and not os.getenv("ASAN_OPTIONS")
 
 describe("under a large Lua heap #process", function()
   local function run(mode, device, source)
@@ -17,7 +18,8 @@ describe("under a large Lua heap #process", function()
 
   outside.each_device(it, pending, function(device, it)
     for _, mode in ipairs({ "generational", "incremental" }) do
-      it(("a loop's temporaries are freed without full collections, from %s mode"):format(mode), function()
+      local it_pooled = pooled and it or pending -- with no pool every array is a miss, which calls for one
+      it_pooled(("a loop's temporaries are freed without full collections, from %s mode"):format(mode), function()
         local output = run(mode, device, [[
           local fulls, x = 0, nil
           local function count_full_collections() -- only those free an object that has grown old
@@ -134,7 +136,6 @@ describe("objects with finalizers #process", function()
 end)
 
 describe("a pool #process", function()
-  local pooled = os.getenv("LUACUDA_POOL") ~= "0" and not os.getenv("ASAN_OPTIONS")
   local it_pooled = pooled and hosted.it(it, pending) or pending
 
   local function succeeds(fn, device)

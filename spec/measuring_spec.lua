@@ -1,4 +1,5 @@
 local agreement = require("luacuda.measure.agreement")
+local core = require("luacuda.core")
 local cu = require("luacuda")
 local support = require("spec.support")
 
@@ -9,6 +10,11 @@ local function spin(seconds)
   local deadline = cu.now() + seconds
   repeat until cu.now() >= deadline
 end
+
+-- Whatever else this machine is doing, no sample counts as disturbed: see disturbance_spec for those.
+local watch = core.watch
+before_each(function() core.watch = function(fn, ...) return nil, fn(...) end end)
+after_each(function() core.watch = watch end)
 
 describe("compare", function()
   it("interleaves its cases, and gives each ratio its direction", function()
@@ -146,6 +152,20 @@ describe("profile", function()
       assert.equal(device ~= "cpu" and 40000 or nil, rows.to_device and rows.to_device.bytes)
       assert.equal(device ~= "cpu", profile.phases.download > 0)
     end)
+  end)
+
+  it("reports the most typical of its samples", function()
+    local calls = 0
+    local profile = cu.profile(function()
+      calls = calls + 1
+      for _ = 1, ({ 3000, 100, 1, 100, 3000 })[calls] do cu.ones(2):free() end
+    end, { samples = 5 })
+    local fills
+    for _, row in ipairs(profile.rows) do
+      fills = row.operation == "fill" and row.calls or fills
+    end
+    assert.same({ 5, 100 }, { calls, fills })
+    raises(function() cu.profile(print, { samples = 0 }) end, "samples")
   end)
 
   it("blames Lua for Lua's time, and passes on errors", function()

@@ -72,7 +72,7 @@ describe("timeit", function()
     assert.same({ 0, 0, 0, 8000, { "cpu" } },
       { timing.uploaded, timing.downloaded, timing.launches, timing.peak, timing.devices })
     assert.is_nil(timing.gpu)
-    assert.matches("^[%d.]+ [mµ]+s a call [^\n]* on cpu$", tostring(timing))
+    assert.matches("^[%d.]+ [mµ]+s a call [^\n]* on cpu\n", tostring(timing) .. "\n") -- a warning may follow
   end)
 
   it("takes the loops and samples it is given", function()

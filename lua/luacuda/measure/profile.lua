@@ -3,7 +3,10 @@ local ceilings = require("luacuda.measure.ceilings")
 local check = require("luacuda.check")
 local core = require("luacuda.core")
 local report = require("luacuda.report")
+local statistics = require("luacuda.measure.statistics")
 local units = require("luacuda.units")
+
+local NEGLIGIBLE_TIME = 1e-6 -- so that a short row which only some calls have counts for little
 
 --- Lays the events end to end, without the time that measuring took, and adds the gaps as Lua's.
 --- On a GPU an operation takes as long as the slower of queueing it and running it.
@@ -36,6 +39,7 @@ end
 
 ---@param timeline table[]
 ---@return table[] rows the costliest first
+---@return table<string, table> by_key the same rows, by what they have in common across calls
 local function group(timeline)
   local rows, by_key = {}, {}
   for _, event in ipairs(timeline) do
@@ -52,7 +56,55 @@ local function group(timeline)
     end
   end
   table.sort(rows, function(a, b) return a.time > b.time end)
-  return rows
+  return rows, by_key
+end
+
+---@class luacuda.TracedCall
+---@field timeline table[]
+---@field rows table[]
+---@field by_key table<string, table>
+---@field disturbance string?
+
+---@param fn function
+---@return luacuda.TracedCall
+local function trace_call(fn)
+  core.functions.sync()
+  collectgarbage() -- or older garbage would be freed on this call's time
+  local disturbance, events, seconds = core.watch(core.trace, fn)
+  local timeline = lay_out(events, seconds)
+  local rows, by_key = group(timeline)
+  return { timeline = timeline, rows = rows, by_key = by_key, disturbance = disturbance }
+end
+
+--- The call whose rows are nearest to their medians, and an undisturbed one if there is any.
+---@param calls luacuda.TracedCall[]
+---@return luacuda.TracedCall
+local function most_typical(calls)
+  local keys, distances = {}, {}
+  for _, call in ipairs(calls) do
+    distances[call] = 0
+    for key in pairs(call.by_key) do
+      keys[key] = true
+    end
+  end
+  for key in pairs(keys) do
+    local logs = {}
+    for i, call in ipairs(calls) do
+      local row = call.by_key[key]
+      logs[i] = math.log(NEGLIGIBLE_TIME + (row and row.time or 0))
+    end
+    local median = statistics.median(logs)
+    for i, call in ipairs(calls) do
+      distances[call] = distances[call] + (logs[i] - median) ^ 2
+    end
+  end
+  table.sort(calls, function(a, b)
+    if (a.disturbance == nil) ~= (b.disturbance == nil) then
+      return a.disturbance == nil
+    end
+    return distances[a] < distances[b]
+  end)
+  return calls[1]
 end
 
 --- Reads ceilings, each once, and notes in `.disturbance` what disturbed any of them.
@@ -138,21 +190,23 @@ local function verdict(rows, phases, total)
 end
 
 ---@param fn function
----@param options { title: string? }?
+---@param options { title: string?, samples: integer? }?
 ---@return luacuda.Report
 return function(fn, options)
-  options = check.arguments("profile", function()
+  local chosen = check.arguments("profile", function()
     check.callable(fn, "argument 1")
     check.core(core.check_measurable)
     check.library("_G", "collectgarbage")
-    check.type(check.options(options, "title").title or "", "title", "string")
-    return options or {}
+    local given = check.options(options, "title", "samples")
+    check.type(given.title or "", "title", "string")
+    return { title = given.title, samples = check.optional_count(given.samples, "samples") or 1 }
   end)
-  core.functions.sync()
-  collectgarbage() -- or older garbage would be freed on this call's time
-  local disturbance, events, seconds = core.watch(core.trace, fn)
-  local timeline, ceiling = lay_out(events, seconds), ceiling_reader()
-  local rows, total = group(timeline), 0
+  local calls = {}
+  for i = 1, chosen.samples do
+    calls[i] = trace_call(fn)
+  end
+  local call, ceiling, total = most_typical(calls), ceiling_reader(), 0
+  local rows, timeline, disturbance = call.rows, call.timeline, call.disturbance
   local phases = { upload = 0, kernels = 0, download = 0, allocation = 0, compilation = 0, lua = 0 }
   for _, row in ipairs(rows) do
     phases[row.phase], total = phases[row.phase] + row.time, total + row.time
@@ -163,7 +217,7 @@ return function(fn, options)
     row.calls, row.gpu, row.busy = row.phase ~= "lua" and row.calls or nil, row.busy > 0 and row.busy or nil, nil
   end
   local columns = { "operation", "phase", "device", "calls", "time", "share", "gpu", "bytes", "of_ceiling", "ceiling" }
-  local result = report.new(rows, options.title, report.used_columns(rows, columns))
+  local result = report.new(rows, chosen.title, report.used_columns(rows, columns))
   result.phases, result.time, result.timeline, result.verdict = phases, total, timeline, verdict(rows, phases, total)
   result.warning = disturbance and disturbance .. ", so these shares may mislead; profile it again"
     or ceiling.disturbance and ceiling.disturbance .. " while the ceilings were measured"
