@@ -3,16 +3,13 @@
 #include "core/interrupt.h"
 #include "core/util.h"
 
-#include <math.h>
 #include <sched.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
 
 // A loop's next call comes sooner than this, and a helper that slept would come too late for it.
-// Long duties end further apart, so after one a helper spins for as long as it took.
-#define LEAST_SPIN_SECONDS 1e-3
-#define MOST_SPIN_SECONDS 5e-3
+#define SPIN_SECONDS 1e-3
 // What waking takes on an idle virtual machine. It is not counted as waiting for a core.
 #define WAKING_SECONDS 200e-6
 enum { PAUSES_BETWEEN_YIELDS = 128, NAP_NANOSECONDS = 50000 };
@@ -47,18 +44,17 @@ static bool change_state(lc_helper *self, helper_state from, helper_state to) {
     return atomic_compare_exchange_strong(&self->state, &from, to);
 }
 
-// Watches for an invitation for a while, and returns whether it accepted one. It yields first:
+// Watches for an invitation for SPIN_SECONDS, and returns whether it accepted one. It yields first:
 // on a core that another thread wants, its turn then ends here and not in the middle of a duty.
-static bool accept_while_spinning(lc_helper *self, double duty_began) {
-    const double start = lc_now();
-    const double spin = fmin(fmax(start - duty_began, LEAST_SPIN_SECONDS), MOST_SPIN_SECONDS);
+static bool accept_while_spinning(lc_helper *self) {
+    const double deadline = lc_now() + SPIN_SECONDS;
     do {
         sched_yield();
         for (int turn = 0; turn < PAUSES_BETWEEN_YIELDS; turn++) {
             if (self->state == INVITED && change_state(self, INVITED, WORKING)) return true;
             pause_briefly();
         }
-    } while (lc_now() < start + spin);
+    } while (lc_now() < deadline);
     return false;
 }
 
@@ -76,14 +72,11 @@ static void sleep_until_invited(lc_helper *self) {
 
 static void *serve(void *argument) {
     lc_helper *self = argument;
-    double duty_began = lc_now();
     for (;;) {
-        if (!accept_while_spinning(self, duty_began)) {
+        if (!accept_while_spinning(self)) {
             sleep_until_invited(self);
-            duty_began = lc_now();
             if (!change_state(self, INVITED, WORKING)) continue;
         }
-        duty_began = lc_now();
         self->duty.run(self->duty.argument, self->duty.number);
         atomic_store_explicit(&self->state, IDLE, memory_order_release);
     }
