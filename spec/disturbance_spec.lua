@@ -41,6 +41,10 @@ describe("threaded work #process", function()
     assert.same({ "1000001000000 300 " .. WAITED, true }, { sums("starved") })
   end)
 
+  it_hosted("is called disturbed when threads stay away, though their clocks say that they ran", function()
+    assert.same({ "1000001000000 300 " .. WAITED, true }, { sums("stolen") })
+  end)
+
   it_hosted("goes on when the system refuses threads", function()
     assert.matches("^1000001000000 300 ", (sums("refused")))
   end)

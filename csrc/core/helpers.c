@@ -20,6 +20,7 @@ struct lc_helper {
     _Alignas(128) _Atomic helper_state state;
     atomic_bool hired; // by a caller, who alone writes the fields below
     lc_duty duty;
+    double due; // by when it should accept an invitation, or 0 if it accepted the last one
     _Atomic uint64_t invitations;
     atomic_bool started;
     pthread_t thread;
@@ -108,7 +109,8 @@ static void offer(lc_helper *self, lc_duty duty) {
     self->duty = duty;
     atomic_store_explicit(&self->invitations, self->invitations + 1, memory_order_relaxed);
     if (atomic_exchange(&self->state, INVITED) != ASLEEP) return;
-    self->absent = self->absent + lc_now() + WAKING_SECONDS;
+    self->due = lc_now() + WAKING_SECONDS;
+    self->absent = self->absent + self->due;
     sem_post(&self->alarm);
 }
 
@@ -128,10 +130,13 @@ int lc_invite(lc_duty duty, int wanted, lc_helper **invited) {
     return count;
 }
 
-bool lc_withdraw(lc_helper *helper) {
-    if (helper->state != INVITED || !change_state(helper, INVITED, IDLE)) return false;
+lc_withdrawal lc_withdraw(lc_helper *helper) {
+    if (helper->state != INVITED || !change_state(helper, INVITED, IDLE)) return LC_ACCEPTED;
+    const double now = lc_now();
+    if (helper->due == 0) helper->due = now + WAKING_SECONDS;
+    const bool is_overdue = now > helper->due;
     dismiss(helper);
-    return true;
+    return is_overdue ? LC_OVERDUE : LC_WITHDRAWN;
 }
 
 // Sleeping frees the caller's core, which may be the one that the helper is waiting for.
@@ -149,6 +154,7 @@ static double nap_until_done(const lc_helper *self) {
 double lc_await(lc_helper *helper, double spin_until) {
     while (helper->state == WORKING && lc_now() < spin_until) pause_briefly();
     const double stalled = helper->state == WORKING ? nap_until_done(helper) : 0;
+    if (helper->due != 0) helper->due = 0; // a needless write would take its cache line from it
     dismiss(helper);
     return stalled;
 }

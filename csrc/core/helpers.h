@@ -16,12 +16,16 @@ typedef struct {
     int number;
 } lc_duty;
 
+// A helper is overdue when it has stayed away for longer than waking takes. That shows a lost core
+// even where its own clock does not: some hypervisors count stolen time as running.
+typedef enum { LC_ACCEPTED, LC_WITHDRAWN, LC_OVERDUE } lc_withdrawal;
+
 // Offers `duty` to up to `wanted` helpers that no other caller has, numbering them from 1. Returns
 // how many it put in `invited`, which is fewer if the system refuses a thread. Each of them must be
-// passed to lc_withdraw, and if that fails to lc_await.
+// passed to lc_withdraw, and if it has accepted to lc_await.
 int lc_invite(lc_duty duty, int wanted, lc_helper **invited);
-// Takes an invitation back. False if the helper has accepted it.
-bool lc_withdraw(lc_helper *helper);
+// Takes an invitation back, unless the helper has accepted it.
+lc_withdrawal lc_withdraw(lc_helper *helper);
 // Waits until the helper has done its duty, spinning until the clock reads `spin_until` and then
 // sleeping. Returns for how much of that sleep the helper had no core, in seconds.
 double lc_await(lc_helper *helper, double spin_until);

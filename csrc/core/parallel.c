@@ -91,12 +91,16 @@ static void run_with_help(loop *self, int wanted, double start) {
     self->unclaimed = self->first + 1 + wanted;
     const int count = lc_invite((lc_duty){take_pieces, self, 0}, wanted, invited);
     take_pieces(self, 0);
+    int overdue = 0;
     for (int i = wanted - 1; i >= 0; i--) { // the last invited is the least likely to come
-        if (i < count && !lc_withdraw(invited[i])) continue;
+        const lc_withdrawal outcome = i < count ? lc_withdraw(invited[i]) : LC_WITHDRAWN;
+        if (outcome == LC_ACCEPTED) continue;
         invited[i] = NULL;
+        overdue += outcome == LC_OVERDUE;
         run_piece(self, self->first + 1 + i, 0);
     }
     const double finished = lc_now();
+    seconds_alone += (finished - start) * overdue / (wanted + 1);
     const double spin = fmin(fmax(finished - start, LEAST_SPIN_SECONDS), MOST_SPIN_SECONDS);
     double stalled = 0;
     for (int i = 0; i < count; i++) {

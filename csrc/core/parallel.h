@@ -15,5 +15,5 @@ typedef void (*lc_task)(const void *work, int64_t begin, int64_t end, int worker
 // After an interrupt it returns with items left undone.
 void lc_parallel_for(int64_t count, int64_t grain, int workers, lc_task task, const void *work);
 
-// For how long this thread's loops have gone without help, as helpers had been losing their cores.
+// For how long this thread's loops have gone without help, as helpers were overdue or losing cores.
 double lc_seconds_alone(void);

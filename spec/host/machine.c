@@ -32,7 +32,8 @@ static void *never_run(void *unused) {
     return unused;
 }
 
-// With SPEC_THREADS=refused none can be made, and with SPEC_THREADS=starved none gets a core.
+// With SPEC_THREADS=refused none can be made. With SPEC_THREADS=starved none gets a core, nor with
+// "stolen", under which their clocks run as if they had one: a hypervisor can do that.
 int __wrap_pthread_create(pthread_t *restrict thread, const pthread_attr_t *restrict attributes,
                           void *(*start)(void *), void *restrict argument) {
     const char *fate = getenv("SPEC_THREADS");
@@ -41,6 +42,9 @@ int __wrap_pthread_create(pthread_t *restrict thread, const pthread_attr_t *rest
 }
 
 int __wrap_clock_gettime(clockid_t clock, struct timespec *time) {
+    const bool is_threads_clock = clock < 0 || clock == CLOCK_THREAD_CPUTIME_ID;
+    const char *fate = is_threads_clock ? getenv("SPEC_THREADS") : NULL;
+    if (fate && strcmp(fate, "stolen") == 0) clock = CLOCK_MONOTONIC;
     const int status = __real_clock_gettime(clock, time);
     if (clock == CLOCK_MONOTONIC || clock == CLOCK_MONOTONIC_COARSE)
         time->tv_sec += skipped_seconds;
