@@ -94,10 +94,7 @@ local function run_points(options, rows)
     if checker then
       checker:start(point.group)
     end
-    local ok, row = pcall(time_point, point.values, options, checker)
-    if check.is_interrupt(row) then
-      error(row, 0)
-    end
+    local ok, row = check.succeeds(time_point, point.values, options, checker)
     local finished = ok and row or { error = tostring(row) }
     for _, axis in ipairs(options.over) do
       finished[axis[1]] = point.values[axis[1]]
