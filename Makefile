@@ -49,6 +49,10 @@ test: spec-build
 test-gpu: spec-build
 	@LUACUDA_SPEC_NEEDS_GPU=1 $(BUSTED) --tags=gpu --exclude-tags=large
 
+# Every variant of every GPU kernel, for four architectures.
+test-kernels: spec-build
+	@KERNELS=all $(BUSTED) --tags=build spec/kernel_spec.lua
+
 test-large: spec-build
 	@$(BUSTED) --tags=large
 
@@ -114,7 +118,7 @@ lint:
 	sh .tools/check-lua-types
 	sh .tools/check-python
 	@+$(MODULE) BUILD=build/lint WERROR=-Werror all helper tidy
-	@+$(MODULE) BUILD=build/lint-cpu WERROR=-Werror CUDA=none build/lint-cpu/objects/core/device.o
+	@+$(MODULE) BUILD=build/lint-cpu WERROR=-Werror CUDA=none all helper
 
 # The library and header for host programs.
 library install:
@@ -133,5 +137,6 @@ rock:
 clean:
 	rm -rf build
 
-.PHONY: build deps run experiments repl bench steadiness env spec-build test test-gpu test-large oracle test-sanitize \
-	fuzz test-threads test-cuda12 test-soak test-compute-sanitizer format lint library install install-module rock clean
+.PHONY: build deps run experiments repl bench steadiness env spec-build test test-gpu test-kernels test-large oracle \
+	test-sanitize fuzz test-threads test-cuda12 test-soak test-compute-sanitizer format lint library install \
+	install-module rock clean

@@ -21,13 +21,16 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(WE
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -fopenmp-simd -ffp-contract=off -fno-math-errno -fno-trapping-math
 INCLUDES := -Icsrc -I. $(LUA_CFLAGS) $(OPENBLAS_CFLAGS) $(OPTIONAL_CFLAGS) $(DLPACK_CFLAGS) \
 	-DLC_OPENBLAS_DIR='"$(OPENBLAS_DIR)"'
-SOURCES := $(wildcard csrc/core/*.c csrc/cpu/*.c csrc/bind/*.c)
+# A file's name says how it is built: vector.c once for each level, and cuda*.c only with CUDA.
+VECTOR_SOURCES := $(wildcard csrc/cpu/vector.c csrc/ops/*/vector.c)
+CUDA_SOURCES := $(wildcard csrc/cuda/*.c csrc/ops/*/cuda*.c)
 EMBED_SOURCES := $(wildcard csrc/embed/*.c)
-kernel_FILES := $(sort $(wildcard kernels/* csrc/core/portable/*))
+SOURCES := $(filter-out $(VECTOR_SOURCES) $(CUDA_SOURCES) $(EMBED_SOURCES),$(wildcard csrc/*/*.c csrc/ops/*/*.c))
+kernel_FILES := $(sort $(wildcard kernels/* csrc/array/portable/* csrc/ops/*/portable*.h))
 lua_FILES := $(sort $(filter-out lua/luacuda/command/%,$(wildcard lua/luacuda/*.lua lua/luacuda/*/*.lua)))
 
 ifneq ($(CUDA_INCLUDE_DIR),)
-SOURCES += $(wildcard csrc/cuda/*.c)
+SOURCES += $(CUDA_SOURCES)
 GENERATED := $(BUILD)/objects/kernel_files.o
 INCLUDES += -DLC_WITH_CUDA -isystem $(CUDA_INCLUDE_DIR) \
 	-DLC_CUDA_INCLUDE_DIR='"$(CUDA_INCLUDE_DIR)"' -DLC_CUDA_LIB_DIR='"$(CUDA_LIB_DIR)"'
@@ -36,13 +39,12 @@ endif
 LEVELS := portable $(if $(filter x86_64,$(MACHINE)),avx2 avx512)
 FLAGS_avx2 := -mavx2 -mfma
 FLAGS_avx512 := -mavx512f -mavx512dq -mavx512bw -mavx512vl -mfma -mprefer-vector-width=512 $(AVX512_TUNE)
-VECTOR_SOURCES := $(wildcard csrc/cpu/vector/*.c)
 # LuaRocks passes -O2, at which GCC vectorises little.
 VECTOR_OPTIMIZE := $(if $(SANITIZE),-O1 -g1,-O3 -g1)
 
 LINK_TIME := $(if $(SANITIZE)$(WERROR),,$(LTO))
 
-OBJECTS := $(foreach level,$(LEVELS),$(VECTOR_SOURCES:csrc/cpu/vector/%.c=$(BUILD)/objects/$(level)/%.o)) \
+OBJECTS := $(foreach level,$(LEVELS),$(VECTOR_SOURCES:csrc/%.c=$(BUILD)/objects/$(level)/%.o)) \
 	$(SOURCES:csrc/%.c=$(BUILD)/objects/%.o) $(GENERATED)
 EMBED_OBJECTS := $(EMBED_SOURCES:csrc/%.c=$(BUILD)/objects/%.o) $(BUILD)/objects/lua_files.o
 LIBS := -pthread -ldl $(OPTIONAL_LIBS) -lm
@@ -60,7 +62,7 @@ $(BUILD)/objects/%.o: csrc/%.c $(CONFIG)
 	@$(COMPILE) $(LINK_TIME)
 
 define level_rule
-$(BUILD)/objects/$(1)/%.o: csrc/cpu/vector/%.c $(CONFIG)
+$(BUILD)/objects/$(1)/%.o: csrc/%.c $(CONFIG)
 	@mkdir -p $$(@D)
 	@$$(COMPILE) $(VECTOR_OPTIMIZE) $(FLAGS_$(1)) -DLC_LEVEL=$(1)
 endef

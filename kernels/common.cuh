@@ -1,7 +1,7 @@
 // Elements, packs and layouts, as every built-in kernel uses them.
 #pragma once
 
-#include "core/portable/convert.h"
+#include "array/portable/complex_math.h"
 #include "kernels/arguments.h"
 
 #define LC_KERNEL __global__ void __launch_bounds__(LC_BLOCK)
@@ -11,18 +11,54 @@ template <bool First, class A, class B> struct pick { using type = A; };
 template <class A, class B> struct pick<false, A, B> { using type = B; };
 template <bool First, class A, class B> using either = typename pick<First, A, B>::type;
 
+template <class T> constexpr bool is_pair = false;
+template <> constexpr bool is_pair<lc_complex64> = true;
+template <> constexpr bool is_pair<lc_complex128> = true;
+
+LC_INLINE lc_complex64 operator+(lc_complex64 a, lc_complex64 b) {
+    return {a.re + b.re, a.im + b.im};
+}
+LC_INLINE lc_complex128 operator+(lc_complex128 a, lc_complex128 b) { return lc_complex_add(a, b); }
+LC_INLINE lc_complex128 operator*(lc_complex128 a, lc_complex128 b) { return lc_complex_mul(a, b); }
+
+// A C++ cast that knows complex numbers. One becomes a real only as a bool does.
+template <class To, class From> LC_INLINE To cast(From v) {
+    if constexpr (is_pair<To> && is_pair<From>) {
+        return {(decltype(To::re))v.re, (decltype(To::re))v.im};
+    } else if constexpr (is_pair<To>) {
+        return {(decltype(To::re))v, 0};
+    } else if constexpr (is_pair<From>) {
+        return (v.re != 0) | (v.im != 0);
+    } else {
+        return (To)v;
+    }
+}
+
+// A row of the dtypes' table. `from` gives the stored form of any number.
 template <lc_dtype D> struct element;
-#define LC_ELEMENT(NAME, name, type, kind) \
+#define LC_ELEMENT(NAME, name, type, its_kind, digits, exponent, its_working, its_accumulator, \
+                   its_part, bits) \
     template <> struct element<LC_##NAME> { \
         using stored = type; \
-        template <class V> static LC_INLINE type from(V v) { return LC_TO_##NAME(v); } \
+        static constexpr lc_kind kind = LC_##its_kind; \
+        static constexpr lc_dtype working = LC_##its_working; \
+        static constexpr lc_dtype accumulator = LC_##its_accumulator; \
+        static constexpr lc_dtype part = LC_##its_part; \
+        template <class V> static LC_INLINE type from(V v) { \
+            if constexpr (is_pair<V>) { \
+                return cast<type>(v); \
+            } else { \
+                return LC_TO_##NAME(v); \
+            } \
+        } \
     };
 LC_DTYPES(LC_ELEMENT)
 
-template <lc_dtype D> constexpr bool is_float = D >= LC_FLOAT16;
-template <lc_dtype D> constexpr bool is_half = D == LC_FLOAT16 || D == LC_BFLOAT16;
+template <lc_dtype D> constexpr bool is_float = element<D>::kind == LC_FLOAT;
+template <lc_dtype D> constexpr bool is_complex = element<D>::kind == LC_COMPLEX;
+template <lc_dtype D> constexpr bool is_inexact = is_float<D> || is_complex<D>;
 template <lc_dtype D> using stored = typename element<D>::stored;
-template <lc_dtype D> using number = either<is_half<D>, float, stored<D>>;
+template <lc_dtype D> using number = stored<element<D>::working>;
 
 template <lc_dtype D> LC_INLINE number<D> value_of(stored<D> bits) {
     if constexpr (D == LC_FLOAT16) {
@@ -37,18 +73,21 @@ template <lc_dtype D> LC_INLINE number<D> value_of(stored<D> bits) {
 // These two take the dtype at run time, which spares a compilation for each mixture of dtypes.
 template <class V>
 __device__ __noinline__ V load_as(const char *data, int64_t index, lc_dtype dtype) {
-#define LC_CASE(NAME, name, type, kind) \
-    case LC_##NAME: return (V)value_of<LC_##NAME>(((const type *)data)[index]);
+#define LC_CASE(NAME, name, type, ...) \
+    case LC_##NAME: \
+        if constexpr (is_pair<type> && !is_pair<V>) break; \
+        return cast<V>(value_of<LC_##NAME>(((const type *)data)[index]));
     switch (dtype) {
         LC_DTYPES(LC_CASE)
-    default: return 0;
+    default: break;
     }
+    return V{};
 #undef LC_CASE
 }
 
 template <class V>
 __device__ __noinline__ void store_as(char *data, int64_t index, lc_dtype dtype, V v) {
-#define LC_CASE(NAME, name, type, kind) \
+#define LC_CASE(NAME, name, type, ...) \
     case LC_##NAME: ((type *)data)[index] = element<LC_##NAME>::from(v); break;
     switch (dtype) {
         LC_DTYPES(LC_CASE)
@@ -99,7 +138,7 @@ LC_INLINE void read_tile(const lc_gpu_matrix &matrix, int64_t top, int64_t rows,
 #pragma unroll
     for (int i = 0; i < count; i++) {
         values[i] =
-            row + i * down < rows_left && step + i * right < steps_left ? from[i * jump] : T(0);
+            row + i * down < rows_left && step + i * right < steps_left ? from[i * jump] : T{};
     }
 #pragma unroll
     for (int i = 0; i < count; i++) take(row + i * down, step + i * right, values[i]);

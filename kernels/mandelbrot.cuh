@@ -2,8 +2,8 @@
 // escape test runs once a burst of steps: a pixel found outside goes back and takes them singly.
 #pragma once
 
-#include "core/portable/mandelbrot.h"
 #include "kernels/common.cuh"
+#include "ops/mandelbrot/portable.h"
 
 template <class Real> struct orbit {
     Real x, y;
@@ -41,7 +41,7 @@ template <class Real, bool Fast> LC_INLINE int steps_inside(Real cx, Real cy, in
     return done;
 }
 
-template <class Real, bool Fast> LC_KERNEL mandelbrot(LC_ARGUMENTS lc_mandelbrot_arguments job) {
+template <class Real, bool Fast> LC_KERNEL mandelbrot(LC_ARGUMENTS lc_mandelbrot_job job) {
     constexpr int side = LC_PICTURE_TILE;
     __shared__ Real coordinates[2][side]; // a division costs several steps, so each is done once
     const unsigned across = (job.columns + side - 1) / side;

@@ -2,13 +2,17 @@
 #pragma once
 
 #include "kernels/common.cuh"
+#include "ops/product/portable.h"
 
 // Integers multiply as unsigned, which wraps to the same bits. 16-bit floats add up in float32.
 template <lc_dtype D>
-using sum_of = either<is_float<D>, number<D>, either<sizeof(stored<D>) == 8, uint64_t, uint32_t>>;
+using sum_of = either<is_inexact<D>, number<D>, either<sizeof(stored<D>) == 8, uint64_t, uint32_t>>;
 
 template <lc_dtype D> LC_INLINE sum_of<D> multiply_add(sum_of<D> a, sum_of<D> b, sum_of<D> total) {
-    if constexpr (is_float<D>) {
+    if constexpr (is_complex<D>) {
+        return {fma(a.re, b.re, fma(-a.im, b.im, total.re)),
+                fma(a.re, b.im, fma(a.im, b.re, total.im))};
+    } else if constexpr (is_float<D>) {
         return fma(a, b, total);
     } else if constexpr (D == LC_BOOL) {
         return total | (a & b);
@@ -28,7 +32,7 @@ template <lc_dtype D> LC_KERNEL product_direct(LC_ARGUMENTS lc_product_arguments
     locate(job.batch, product, offsets);
     const stored<D> *a = (const stored<D> *)job.a.data + offsets[1] + row * job.a.row_stride;
     const stored<D> *b = (const stored<D> *)job.b.data + offsets[2] + column * job.b.column_stride;
-    sum_of<D> total = 0;
+    sum_of<D> total = {};
 #pragma unroll 8
     for (int step = 0; step < (int)job.k; step++) {
         total = multiply_add<D>(value_of<D>(a[step * job.a.column_stride]),
@@ -42,7 +46,8 @@ template <lc_dtype D> LC_KERNEL product_direct(LC_ARGUMENTS lc_product_arguments
 // registers, so an element loaded from memory is used 64 times.
 template <lc_dtype D> LC_KERNEL product_tiled(LC_ARGUMENTS lc_product_arguments job) {
     using S = sum_of<D>;
-    constexpr int side = LC_PRODUCT_TILE, depth = 32;
+    constexpr int side = LC_PRODUCT_TILE;
+    constexpr int depth = sizeof(S) > 8 ? 16 : 32; // so that the tiles fit in shared memory
     if (job.only && !job.only[blockIdx.x]) return;
     __shared__ __align__(16) S a_tile[depth][side + 4], b_tile[depth][side + 4];
     const unsigned across = (job.n + side - 1) / side, down = (job.m + side - 1) / side;
@@ -69,13 +74,13 @@ template <lc_dtype D> LC_KERNEL product_tiled(LC_ARGUMENTS lc_product_arguments 
         for (int step = 0; step < depth; step++) {
             for (int i = 0; i < 4; i++) {
                 for (int j = 0; j < 4; j++) {
-                    S &sum = is_float<D> ? sums[i][j] : totals[i][j];
+                    S &sum = is_inexact<D> ? sums[i][j] : totals[i][j];
                     sum = multiply_add<D>(a_tile[step][row + i], b_tile[step][column + j], sum);
                 }
             }
         }
-        for (int i = 0; is_float<D> && i < 4; i++) {
-            for (int j = 0; j < 4; j++) totals[i][j] += sums[i][j];
+        for (int i = 0; is_inexact<D> && i < 4; i++) {
+            for (int j = 0; j < 4; j++) totals[i][j] = totals[i][j] + sums[i][j];
         }
         __syncthreads();
     }

@@ -1,32 +1,62 @@
-// Reductions, built from core/portable/reduce_ops.h, in one launch. Each thread folds its share
+// Reductions, built from ops/reduce/portable.h, in one launch. Each thread folds its share
 // of the terms, each block folds its threads in a tree, and the last block to finish folds the
 // blocks' totals in a fixed order. No result depends on timing. Floats are folded in float64.
 #pragma once
 
 #include "kernels/common.cuh"
+#include "ops/reduce/portable_arguments.h"
 
-template <lc_dtype D> struct types_for {
-    using RING = either<is_float<D>, double, uint64_t>;
-    using WIDE = either<is_float<D>, double, either<D == LC_UINT64, uint64_t, int64_t>>;
-    using REAL = double;
-    using COUNT = int64_t;
+template <lc_dtype D> struct totals_for {
+    static constexpr lc_dtype WIDE = element<D>::accumulator;
+    static constexpr lc_dtype RING = is_inexact<D> ? WIDE : LC_UINT64;
+    static constexpr lc_dtype MEAN = is_inexact<D> ? WIDE : LC_FLOAT64;
+    static constexpr lc_dtype REAL = LC_FLOAT64;
+    static constexpr lc_dtype COUNT = LC_INT64;
 };
 
-enum second_input { SECOND_NONE, SECOND_SAME, SECOND_REAL };
+enum second_input { SECOND_NONE, SECOND_SAME, SECOND_MEAN };
 
-#define LC_REDUCE_STRUCT(NAME, second_kind, total, fold_kind, expression) \
+// What a term takes an element as.
+template <lc_dtype D> using term_input = either<is_complex<D>, lc_complex128, number<D>>;
+
+template <lc_dtype D> LC_INLINE term_input<D> input_of(stored<D> bits) {
+    return cast<term_input<D>>(value_of<D>(bits));
+}
+
+#define LC_REDUCE_STRUCT(NAME, name, second, total, fold_kind, reals, complexes) \
     template <lc_dtype D> struct reduce_##NAME { \
-        static constexpr lc_dtype X = D, Y = SECOND_##second_kind == SECOND_REAL ? LC_FLOAT64 : D; \
-        static constexpr bool has_y = SECOND_##second_kind != SECOND_NONE; \
-        using A = typename types_for<D>::total; \
-        static LC_INLINE A term(number<X> x, number<Y> y, number<X> first, int64_t i, double p, \
-                                double q) { \
-            return expression; \
+        static constexpr lc_dtype X = D; \
+        static constexpr lc_dtype Y = SECOND_##second == SECOND_MEAN ? totals_for<D>::MEAN : D; \
+        static constexpr bool has_y = SECOND_##second != SECOND_NONE; \
+        using A = stored<totals_for<D>::total>; \
+        static LC_INLINE A term(term_input<X> x, term_input<Y> y, term_input<X> first, int64_t i, \
+                                double p, double q) { \
+            if constexpr (is_complex<D>) { \
+                return cast<A>(LC_EXPRESSION(complexes)); \
+            } else { \
+                return cast<A>(LC_EXPRESSION(reals)); \
+            } \
         } \
         static LC_INLINE A fold(A a, A b) { return LC_FOLD_##fold_kind(a, b); } \
     };
 LC_REDUCE_OPS(LC_REDUCE_STRUCT)
 
+// A total, and the words that it is made of.
+template <class A> union total_words {
+    A value;
+    lc_total total;
+};
+
+// Reads what another block of this launch has written.
+template <class A> LC_INLINE A load_partial(const A *partial) {
+    if constexpr (is_pair<A>) {
+        return {__ldcg(&partial->re), __ldcg(&partial->im)};
+    } else {
+        return __ldcg(partial);
+    }
+}
+
+// Folds one thread's share of one result's terms.
 template <class Op> struct folder {
     using A = typename Op::A;
     using X = stored<Op::X>;
@@ -40,7 +70,7 @@ template <class Op> struct folder {
     X origin; // the first x
 
     LC_INLINE A term(X left, Y right, int64_t position) const {
-        return Op::term(value_of<Op::X>(left), value_of<Op::Y>(right), value_of<Op::X>(origin),
+        return Op::term(input_of<Op::X>(left), input_of<Op::Y>(right), input_of<Op::X>(origin),
                         position, job.p, q);
     }
 
@@ -94,7 +124,7 @@ template <class Op> struct folder {
         for (int64_t index = done + first; index < job.reduced.size; index += step) {
             int64_t offsets[3];
             locate(job.reduced, index, offsets);
-            total = Op::fold(total, term(x[offsets[1]], Op::has_y ? y[offsets[2]] : Y(0), index));
+            total = Op::fold(total, term(x[offsets[1]], Op::has_y ? y[offsets[2]] : Y{}, index));
         }
     }
 };
@@ -121,24 +151,28 @@ template <class Op> LC_KERNEL reduce(LC_ARGUMENTS lc_reduce_arguments job) {
     const int spacing = job.across ? width : 1;
     const int64_t result = (int64_t)blockIdx.x * width + slot;
     bool present = result < job.kept.size;
-    const A identity = *(const A *)&job.identity;
+    constexpr int words = sizeof(A) / sizeof(lc_word);
+    total_words<A> both;
+    both.total = job.identity;
+    const A identity = both.value;
 
     int64_t offsets[3];
     locate(job.kept, present ? result : 0, offsets);
     double q = job.q;
-    if (Op::X == LC_FLOAT64 && job.rescue) {
-        q = present ? lc_rescue_scale(((const double *)job.out)[offsets[0]], job.finish) : 0;
+    if (element<Op::X>::part == LC_FLOAT64 && job.rescue) {
+        const double *earlier = (const double *)job.out + offsets[0] * words;
+        q = present ? lc_rescue_scale(earlier, words, job.finish) : 0;
         present = q != 0;
         if (!__syncthreads_or(present)) return;
     }
     const stored<Op::X> *x = (const stored<Op::X> *)job.x + offsets[1];
     const stored<Op::Y> *y = (const stored<Op::Y> *)job.y + offsets[2];
-    folder<Op> share = {job, x, y, identity, q, job.reduced.size > 0 ? *x : stored<Op::X>(0)};
+    folder<Op> share = {job, x, y, identity, q, job.reduced.size > 0 ? *x : stored<Op::X>{}};
     if (present) share.fold_share((int64_t)blockIdx.y * lanes + lane, (int64_t)gridDim.y * lanes);
     A total = fold_lanes<Op>(share.total, lane, lanes, spacing);
 
     if (gridDim.y > 1) {
-        A *partials = (A *)job.scratch->partials + result * gridDim.y;
+        A *partials = (A *)job.scratch->words + result * gridDim.y;
         if (present && lane == 0) partials[blockIdx.y] = total;
         __threadfence();
         __syncthreads();
@@ -153,15 +187,16 @@ template <class Op> LC_KERNEL reduce(LC_ARGUMENTS lc_reduce_arguments job) {
 #pragma unroll 4
             for (int split = first; split < min(first + 16 * lanes, (int)gridDim.y);
                  split += lanes) {
-                sum = Op::fold(sum, __ldcg(partials + split));
+                sum = Op::fold(sum, load_partial(partials + split));
             }
             total = Op::fold(total, sum);
         }
         total = fold_lanes<Op>(total, lane, lanes, spacing);
     }
     if (!present || lane != 0) return;
-    lc_total finished;
-    *(A *)&finished = total;
-    finished = lc_finish_total(finished, job.finish, job.p, q);
-    store_as(job.out, offsets[0], job.out_dtype, *(const A *)&finished);
+    both.value = total;
+    for (int i = 0; i < words; i++) {
+        both.total.words[i] = lc_finish_word(both.total.words[i], job.finish, job.p, q);
+    }
+    store_as(job.out, offsets[0], job.out_dtype, both.value);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/common.cuh"
+#include "ops/take/portable.h"
 
 template <lc_dtype D> LC_KERNEL take(LC_ARGUMENTS lc_take_arguments job) {
     const int64_t result = thread_number();
@@ -13,5 +14,5 @@ template <lc_dtype D> LC_KERNEL take(LC_ARGUMENTS lc_take_arguments job) {
     ((stored<D> *)job.out)[result] =
         position >= 0 && position < job.extent
             ? ((const stored<D> *)job.from)[offsets[0] + position * job.inner]
-            : 0;
+            : stored<D>{};
 }

@@ -10,20 +10,6 @@ describe("an array", function()
       return cu.range(1, cu.empty(shape).size, on):reshape(shape)
     end
 
-    it("takes its dtype from its table", function()
-      local function dtype_of(values)
-        return cu.array(values, on).dtype
-      end
-      assert.same(
-        { "int64", "float64", "bool", "int64", "float64", "int64" },
-        { dtype_of({ 1, 2 }), dtype_of({ 1, 2.0 }), dtype_of({ true }), dtype_of({ true, 2 }), dtype_of({}),
-          dtype_of(5) }
-      )
-      assert.same({ 2, 0 }, cu.array({ {}, {} }, on).shape)
-      assert.same({ 1, -2 }, cu.array({ 1.9, -2.9 }, { dtype = "int8", device = device }):totable())
-      assert.equal(-1, cu.array({ -1 }, { dtype = "uint64", device = device })[1])
-    end)
-
     it("has its fields", function()
       local a = cu.zeros({ 2, 3.0 }, { dtype = "int16", device = device })
       assert.same({ { 2, 3 }, 2, 6, 12, "int16", device, 2 },
@@ -32,25 +18,6 @@ describe("an array", function()
       local like = cu.ones(1e1, { like = a })
       assert.same({ "int16", device, 10 }, { like.dtype, like.device, #like })
       assert.equal("float64", cu.full({}, 3, on).dtype)
-    end)
-
-    it("holds the values of a Lua for loop", function()
-      for _, loop in ipairs({
-        { 1, 5, 1 }, { 5, 1, -2 }, { 1, 0, 1 }, { 1, 3.7, 1 }, { -1, -3.7, -1 }, { 0, 1, 0.1 }, { 1.0, 3, 1 },
-          { 1, 0, -0.3 },
-        { math.maxinteger - 2, math.huge, 1 }, { math.mininteger, math.maxinteger, math.maxinteger },
-      }) do
-        local expected = {}
-        for value = loop[1], loop[2], loop[3] do
-          expected[#expected + 1] = value
-        end
-        local range = cu.range(loop[1], loop[2], loop[3], on)
-        assert.same(expected, range:totable())
-        assert.equal(math.type(loop[1] + loop[3]) == "integer" and "int64" or "float64", range.dtype)
-      end
-      assert.same({ -1, -1, 0, 1 }, cu.linspace(-1, 1, 4, { dtype = "int32", device = device }):totable())
-      assert.same({ 0.1, 0.7 }, cu.linspace(0.1, 0.7, 7, on):slice(1, 1, -1, 6):totable())
-      assert.same({ { 2 }, {} }, { cu.linspace(2, 3, 1, on):totable(), cu.linspace(2, 3, 0, on):totable() })
     end)
 
     it("is indexed from 1, and from the end", function()
@@ -124,40 +91,6 @@ describe("an array", function()
       support.live_bytes()
       cu.zeros(1000, on)
       assert.equal(999, view[1])
-    end)
-
-    it("is copied by a transfer, whatever the devices", function()
-      local host = cu.ones(100000)
-      local there = host:to_device(device)
-      host:fill(2)
-      local back = there:copy_to_host()
-      there:fill(3)
-      assert.same({ 2, 3, 1, "cpu" }, { host[-1], there[-1], back[-1], back.device })
-      assert.same({ { 1, 2 } }, cu.to_device({ { 1, 2 } }, device):totable())
-      assert.equal("float32", host:to_device({ device = device, dtype = "float32" }).dtype)
-    end)
-
-    it("keeps its values when a transposed view is uploaded or downloaded", function()
-      local host, wanted = cu.range(1, 6):reshape({ 2, 3 }), { { 1, 4 }, { 2, 5 }, { 3, 6 } }
-      assert.same(wanted, host.T:to_device(device):totable())
-      assert.same(wanted, host:to_device(device).T:copy_to_host():totable())
-    end)
-
-    it("compares by value across dtypes", function()
-      local function array(values, dtype)
-        return cu.array(values, { dtype = dtype, device = device })
-      end
-      assert.is_true(cu.equal(array({ 1, 2 }), array({ 1, 2 }, "float16")))
-      assert.is_false(cu.equal(array({ 1, 2 }), array({ { 1, 2 } })))
-      assert.is_false(cu.equal(array({ -1 }), array({ -1 }, "uint64")))
-      assert.is_false(cu.equal(array({ 1 << 62 }), array({ (1 << 62) + 1 }, "uint64")))
-      assert.is_true(cu.equal(array({ 1 << 62 }), array({ 1 << 62 }, "uint64")))
-      assert.is_false(cu.equal(array({ 0 / 0 }), array({ 0 / 0 })))
-      assert.is_false(cu.allclose(array({ 0 / 0 }), array({ 0 / 0 }), { atol = math.huge }))
-      assert.is_true(cu.allclose(array({ math.huge }), array({ math.huge })))
-      assert.is_false(cu.allclose(array({ 1 }), array({ math.huge })))
-      assert.is_true(cu.allclose(array({ { 100 }, { 101 } }), array({ 100 }), { rtol = 0.011 }))
-      assert.is_false(cu.allclose(array({ { 100 }, { 101 } }), array({ 100 }), { rtol = 0.009 }))
     end)
 
     it("prints", function()

@@ -1,5 +1,6 @@
 -- Every operation over device x dtype x layout, against plain Lua.
 local cu = require("luacuda")
+local complex = require("spec.support.complex")
 local layouts = require("spec.support.layouts")
 local reference = require("spec.support.reference")
 local support = require("spec.support")
@@ -58,8 +59,12 @@ function cases.converts(dtype, device, layout)
   local a = layouts.place(values, shape, dtype, device, layout)
   for _, to in ipairs(reference.dtypes) do
     local out, read = layouts.place(nil, shape, to, device, layout)
-    a:astype(to, { out = out })
-    check(read(), map(values, function(value) return reference.convert(value, to, dtype) end), "astype " .. to)
+    if reference.traits[dtype].part and not reference.traits[to].part and to ~= "bool" then
+      support.raises(function() a:astype(to, { out = out }) end, to, ".real")
+    else
+      a:astype(to, { out = out })
+      check(read(), map(values, function(value) return reference.convert(value, to, dtype) end), "astype " .. to)
+    end
   end
 end
 
@@ -98,6 +103,30 @@ function cases.multiplies(dtype, device, layout)
   end
 end
 
+-- The algorithms that take a dtype in any layout.
+local function algorithms_for(dtype, device)
+  local kind = reference.traits[dtype]
+  if device ~= "cpu" then
+    return { "dots", "direct", "tiled", kind.float and "blas" or "digits" }
+  elseif kind.float and kind.size == 2 then
+    return { "dots", "packed" }
+  end
+  return { "dots", "direct", kind.part and "packed" or "tiled", not kind.part and kind.float and "packed" or nil }
+end
+
+function cases.multiplies_by_each_algorithm(dtype, device, layout)
+  local m, n, k = 9, 35, 21
+  local a, a_values = layouts.random({ 2, m, k }, dtype, device, layout)
+  local b, b_values = layouts.random({ k, n }, dtype, device, layouts.after(layout, 1))
+  local expected, bounds = reference.matmul(a_values, b_values, 2 * m, n, k, dtype)
+  for _, algorithm in ipairs(algorithms_for(dtype, device)) do
+    local out, read = layouts.place(nil, { 2, m, n }, dtype, device, layouts.after(layout, 2))
+    local used = support.algorithms_in(function() cu.matmul(a, b, { out = out, algorithm = algorithm }) end)
+    assert.same({ algorithm }, used)
+    check(read(), expected, algorithm, bounds)
+  end
+end
+
 function cases.multiplies_batches(dtype, device, layout)
   for _, size in ipairs({ { 3, 2, 4 }, { 9, 10, 67 } }) do
     local m, n, k = table.unpack(size)
@@ -133,6 +162,8 @@ function cases.dots(dtype, device, layout)
     local out, read = layouts.place(nil, {}, dtype, device, layout)
     cu.dot(a, b, { out = out })
     check(read(), expected, "dot with out", bounds)
+    expected, bounds = reference.matmul(map(a_values, complex.conj), b_values, 1, 1, length, dtype)
+    check({ cu.vecdot(a, b) }, expected, "vecdot of " .. length, bounds)
   end
 end
 
@@ -160,14 +191,18 @@ function cases.draws(dtype, device, layout)
   else
     cu.randint(0, (1 << top_bits) - 1, shape, { out = out, seed = 0x123456789 })
   end
-  local wide, expected = not kind.float or dtype == "float64", {}
-  for i = 0, reference.size(shape) - 1 do
+  local wide, expected = not kind.float or kind.digits == 53, {}
+  for i = 0, reference.size(shape) * (kind.part and 2 or 1) - 1 do
     local words = reference.philox({ i // (wide and 2 or 4), 0, 0, 0 }, { 0x23456789, 1 })
     local bits = wide and words[i % 2 * 2 + 2] << 32 | words[i % 2 * 2 + 1] or words[i % 4 + 1] << 32
     local value = kind.float and (bits >> 64 - kind.digits) / 2 ^ kind.digits or bits >> 64 - top_bits
-    expected[i + 1] = reference.convert(value, dtype)
+    expected[i + 1] = reference.convert(value, kind.part or dtype)
   end
-  check(read(), expected, "random")
+  local actual = read()
+  if kind.part then
+    expected = map(actual, function(_, i) return complex.new(expected[2 * i - 1], expected[2 * i]) end)
+  end
+  check(actual, expected, "random")
 end
 
 describe("#conformance", function()

@@ -1,9 +1,8 @@
-local cu = require("luacuda")
 local support = require("spec.support")
 
 describe("the experiment #process", function()
   for name in ("small_matmul mandelbrot dot allocation dtype_sweep transfer heat monte_carlo"):gmatch("%S+") do
-    local command = ("%s examples/%s.lua --quick build"):format(support.lua, name)
+    local command = ("%s spec/support/experiment.lua %s"):format(support.lua, name)
 
     it(name .. " runs with no GPU, and says why", function()
       local output, ok = support.shell("CUDA_VISIBLE_DEVICES= " .. command)
@@ -12,10 +11,9 @@ describe("the experiment #process", function()
       assert.is_truthy(output:find(reason, 1, true), output)
     end)
 
-    support.it_on("cuda:0", it, pending)(name .. " runs", function()
+    support.it_on("cuda:0", it, pending)(name .. " gives the right figures", function()
       local output, ok = support.shell(command)
       assert.is_true(ok, output)
-      assert.is_truthy(output:find("GPU", 1, true) or output:find(cu.gpu(), 1, true), output)
       assert.is_nil(output:find("left out", 1, true))
     end)
   end

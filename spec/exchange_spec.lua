@@ -49,7 +49,8 @@ describe("a host program's memory", function()
     end)
 
     it_hosted("may be any array of ours, of every dtype and view", function(device)
-      local types = { bool = 608, int8 = 8, int64 = 64, uint16 = 116, float16 = 216, bfloat16 = 416, float32 = 232 }
+      local types = { bool = 608, int8 = 8, int64 = 64, uint16 = 116, float16 = 216, bfloat16 = 416, float32 = 232,
+        complex64 = 564, complex128 = 628 }
       for dtype, code in pairs(types) do
         local a = cu.range(0, 11, { device = device }):astype(dtype):reshape({ 3, 4 }).T:slice(2, 3, 1, -2)
         local seen = host.view(a)
@@ -143,7 +144,7 @@ describe("a host program's memory", function()
         ["lead out of memory"] = { shape = { 3 }, strides = { -1 << 58 } },
         ["pointer is NULL"] = { shape = { 1 }, data = 0, offset = 8 },
         ["aligned to 8 bytes"] = { shape = { 1 }, offset = 4 },
-        ["code 5 with 128 bits"] = { shape = { 1 }, code = 5, bits = 128 },
+        ["code 5 with 32 bits"] = { shape = { 1 }, code = 5, bits = 32 },
         ["4 lanes"] = { shape = { 1 }, lanes = 4 },
         ["device type 10"] = { shape = { 1 }, device_type = 10 },
         ["'cuda:99' is not available"] = { shape = { 1 }, device_type = 2, device_id = 99 },

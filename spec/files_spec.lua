@@ -48,13 +48,15 @@ describe("a .npy file", function()
     assert.equal(0.5,
       load_bytes(npy('{"shape":(),"fortran_order":False,"descr":"=f8"}', string.pack("d", 0.5), 3)):item())
     assert.same({ false, true }, load_bytes(npy(dict("'|b1'", "(2,)"), "\0\7")):totable())
+    assert.same({ cu.complex(1, 2), cu.complex(3, 4) },
+      load_bytes(npy(dict("'>c8'", "(2,)"), string.pack(">ffff", 1, 2, 3, 4))):totable())
     local long = cu.range(1, 1100000)
     local big_endian = long:slice(1, -1, 1, -1):tobytes():reverse()
     assert.is_true(cu.equal(load_bytes(npy(dict("'>i8'", "(1100000,)"), big_endian)), long))
   end)
 
   for cause, bytes in pairs({
-    ["complex"] = npy(dict("'<c16'", "(1,)"), ("\0"):rep(16)),
+    ["extended-precision complex"] = npy(dict("'<c32'", "(1,)"), ("\0"):rep(32)),
     ["structured"] = npy(dict("[('a', '<i4')]", "(1,)"), "1234"),
     ["text"] = npy(dict("'<U5'", "(0,)")),
     ["pickled"] = npy(dict("'|O'", "(1,)"), "\x80\4."),

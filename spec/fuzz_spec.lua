@@ -10,7 +10,13 @@ local function fuzz(name, count, environment)
       folder.path, environment or "", support.lua, name, CASES or count, SEED)
   )
   assert.is_true(ok, output)
-  assert.matches("%d+ of them", output)
+  local tallies = 0
+  for tried, passed in output:gmatch("(%d+) [%a ]+[^,\n]*, (%d+) of them") do
+    -- With none that pass, only the first check of each function would have been fuzzed.
+    assert.is_true(tonumber(passed) > tonumber(tried) / 100 and tonumber(passed) < tonumber(tried), output)
+    tallies = tallies + 1
+  end
+  assert.is_true(tallies > 0 and output:find((CASES or count) .. " %a+") ~= nil, output)
   if CASES then
     print(output:match("[^\n]+\n$"))
   end

@@ -81,13 +81,39 @@ describe("a kernel written in Lua", function()
       assert.equal(98, result())
     end)
 
-    it("adds atomically in every dtype", function()
+    it("adds atomically in every real dtype", function()
       local kernel = cu.jit(function(bins) cu.atomic_add(bins, cu.index() % 4 + 1, 1) end)
-      for _, dtype in ipairs({ "int8", "uint16", "int32", "int64", "float16", "float32", "float64" }) do
+      for _, dtype in ipairs(reference.real_dtypes) do
+        local each = dtype == "bfloat16" and 256 or 2000 -- as far as it can count
         local bins = cu.zeros(4, { dtype = dtype, device = device })
-        kernel:launch({ threads = 8000 }, bins)
-        assert.same(cu.full(4, 2000):astype("int64"):astype(dtype):totable(), bins:totable())
+        kernel:launch({ threads = 4 * each }, bins)
+        local total = reference.convert(each, dtype)
+        reference.check(layouts.values(bins), { total, total, total, total }, dtype)
       end
+    end)
+
+    it("reads and converts every real dtype as astype does", function()
+      local copy = cu.jit(function(to, from) to[cu.index()] = from[cu.index()] end)
+      for turn, dtype in ipairs(reference.real_dtypes) do
+        local from = layouts.random({ 50 }, dtype, device, "strided")
+        local wide = cu.empty(50, { dtype = reference.traits[dtype].float and "float64" or dtype, device = device })
+        local back, read = layouts.place(nil, { 50 }, dtype, device, layouts.after("inner", turn))
+        copy:launch({ threads = 50 }, wide, from)
+        copy:launch({ threads = 50 }, back, wide)
+        assert.is_true(cu.equal(wide, from), dtype)
+        reference.check(read(), layouts.values(from), dtype)
+      end
+    end)
+
+    it("refuses complex values, and takes their parts", function()
+      local z, a = cu.complex(1, 2), cu.zeros(2, { dtype = "complex64", device = device })
+      local fill = cu.jit(function(to, value) to[cu.index()] = value end)
+      raises(function() fill:launch({ threads = 2 }, a, 1) end, "argument 1 is complex", ".real")
+      raises(function() fill:launch({ threads = 2 }, a.real, z) end, "argument 2 is complex")
+      raises(function() cu.jit(function(to) to[1] = z.real end):launch({ threads = 1 }, a.real) end, "is complex")
+      raises(function() cu.fuse(function(x) return x end)(a) end, "argument 1 is complex")
+      fill:launch({ threads = 2 }, a.imag, 3)
+      assert.equal(cu.complex(0, 6), a:sum())
     end)
 
     it("turns a stray index or a bad operand into an error, and goes on working", function()

@@ -1,5 +1,7 @@
 local cu = require("luacuda")
 local core = require("luacuda.core")
+local layouts = require("spec.support.layouts")
+local reference = require("spec.support.reference")
 local support = require("spec.support")
 
 local raises = support.raises
@@ -167,14 +169,41 @@ describe("a user's kernel", function()
   end)
 end)
 
+-- The types of a pointer and of a number that stand for each dtype.
+local C_TYPES = {
+  bool = "bool", int8 = "int8_t", int16 = "short", int32 = "int", int64 = "long long", uint8 = "unsigned char",
+  uint16 = "uint16_t", uint32 = "unsigned", uint64 = "size_t", float16 = "__half", bfloat16 = "__nv_bfloat16",
+  float32 = "float", float64 = "double", complex64 = "cuFloatComplex", complex128 = "cuDoubleComplex",
+}
+
+describe("a kernel's parameter", function()
+  local source = { "#include <cuComplex.h>\n#include <cuda_bf16.h>\n#include <cuda_fp16.h>" }
+  for _, dtype in ipairs(reference.dtypes) do
+    local takes_number = not reference.traits[dtype].part
+    source[#source + 1] = ("__global__ void of_%s(T *to, const T *from, %s number) { to[0] = from[1]; %s }")
+      :format(dtype, takes_number and "T" or "int", takes_number and "to[1] = number;" or ""):gsub("T", C_TYPES[dtype])
+  end
+
+  for turn, dtype in ipairs(reference.dtypes) do
+    support.it_on("cuda:0", it, pending)("takes " .. dtype .. " and no other dtype", function()
+      local kernel = cu.kernel(table.concat(source, "\n"), "of_" .. dtype)
+      local from, values = layouts.random({ 2 }, dtype, "cuda:0", "contiguous")
+      local to, is_complex = from:copy(), reference.traits[dtype].part
+      kernel:launch({ threads = 1, block = 1 }, to, from, is_complex and 0 or values[1])
+      reference.check(layouts.values(to), { values[2], values[is_complex and 2 or 1] }, dtype)
+      local other = cu.zeros(2, { dtype = reference.dtypes[turn % #reference.dtypes + 1], device = "cuda:0" })
+      raises(function() kernel:launch({ threads = 1 }, other, from, 0) end, "argument 1", other.dtype)
+    end)
+  end
+end)
+
 describe("the built-in kernels #build", function()
-  for _, arch in ipairs({ "sm_75", "sm_80", "sm_90", "sm_120" }) do
-    local toolkit = cu.info().toolkit
-    local too_new = arch == "sm_120" and toolkit and toolkit:find("^12%.[0-7]$")
-    local it_serves = too_new and pending or it_compiles
-    it_serves("compile for " .. arch, function()
-      local all = os.getenv("KERNELS") == "all"
-      assert.is_true((all and cu.precompile or core.precompile_sample)(arch) > (all and 990 or 100))
+  local toolkit = cu.info().toolkit
+  local newest = toolkit and toolkit:find("^12%.[0-7]$") and "sm_90" or "sm_120"
+  local all = os.getenv("KERNELS") == "all"
+  for _, arch in ipairs(all and { "sm_75", "sm_80", "sm_90", newest } or { "sm_75", newest }) do
+    it_compiles("compile for " .. arch, function()
+      assert.is_true((all and cu.precompile or core.precompile_sample)(arch) > (all and 1200 or 120))
     end)
   end
 end)

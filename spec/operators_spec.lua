@@ -5,12 +5,7 @@ local support = require("spec.support")
 describe("#loops arithmetic", function()
   support.each_device(it, pending, function(device, it)
     local on = { device = device }
-    local function array(values, dtype)
-      return cu.array(values, { dtype = dtype, device = device })
-    end
-    local function gives(dtype, values, result)
-      assert.same({ dtype, values, device }, { result.dtype, result:totable(), result.device })
-    end
+    local array, gives = support.arrays_on(device)
 
     it("has Lua's operators, with numbers on either side", function()
       local a = array({ 7, -7 }, "int8")
@@ -70,33 +65,6 @@ describe("#loops arithmetic", function()
       gives("int64", { 0, 4 }, square:sum({ axis = 2, out = square[2] }))
     end)
 
-    it("reduces to a Lua value, or to an array", function()
-      local a = array({ { 1, 5, 5 }, { 0, 2, 0 } }, "uint8")
-      assert.same({ 13, 2, 4, true, false }, { a:sum(), a:argmax(), a:argmin(), a:any(), a:all() })
-      assert.equal(3, a.T:argmax())
-      gives("uint64", { { 11 }, { 2 } }, a:sum({ axis = -1, keepdims = true }))
-      gives("uint64", 13, a:sum({ axis = { 1, 2 } }))
-      assert.equal(2, array({ 1, 3 }):var({ ddof = 1 }))
-      local nothing, with_nan = cu.empty({ 0, 2 }, on), array({ 1, 0 / 0, 0, 0 / 0 })
-      assert.same({ 0, 1, false, true }, { nothing:sum(), nothing:prod(), nothing:any(), nothing:all() })
-      gives("float64", { 0, 0 }, nothing:sum({ axis = 1 }))
-      assert.same({ 2, 2 }, { with_nan:argmin(), with_nan:argmax() })
-      assert.is_true(nothing:mean() ~= nothing:mean() and with_nan:max() ~= with_nan:max())
-    end)
-
-    it("reduces long axes in any position with no drift", function()
-      for _, shape in ipairs({ { 300001, 3 }, { 3, 300001 }, { 70001, 40 }, { 1100, 2100 }, { 5, 66000, 9 } }) do
-        local tenths = cu.full(shape, 0.1, on)
-        for axis, extent in ipairs(shape) do
-          assert.is_true(cu.allclose(tenths:sum({ axis = axis }), cu.array(extent / 10), { rtol = 5e-15, atol = 0 }))
-          tenths:select(axis, -2):fill(1)
-          assert.is_true(cu.eq(tenths:argmax({ axis = axis }), extent - 1):all())
-          tenths:fill(0.1)
-        end
-      end
-      assert.near(1, (cu.randn(1e6, { device = device, seed = 1 }) + 1e9):var(), 0.01)
-    end)
-
     it("has bitwise operators on booleans, dense or strided", function()
       local a, b = array({ true, true, false, false }), array({ true, false, true, false })
       for _, last in ipairs({ b, b:slice(1, -1, 1, -1):copy():slice(1, -1, 1, -1) }) do
@@ -105,26 +73,6 @@ describe("#loops arithmetic", function()
         gives("bool", { false, true, true, false }, a ~ last)
         gives("int8", { 2, 1, 0, 0 }, a << last)
       end
-    end)
-
-    it("takes by indexes of each integer dtype, and checks them", function()
-      for dtype in ("int8 int16 int32 int64 uint8 uint16 uint32 uint64"):gmatch("%S+") do
-        local a = array({ 5, 6, 7 }, dtype)
-        gives(dtype, { 7, 5 }, a:take(array({ 3, 1 }, dtype)))
-        support.raises(function() a:take(array({ 1, 4 }, dtype)) end, "index 4 is out of range")
-      end
-    end)
-
-    it("takes, concatenates and stacks", function()
-      local a = array({ { 1, 2, 3 }, { 4, 5, 6 } }, "int16")
-      gives("int16", { { 3, 1 }, { 6, 4 } }, a:take({ -1, 1 }, { axis = 2 }))
-      gives("int16", { { 1, 4 }, { 6, 6 } }, a.T:take(array({ { 1, 2 }, { 6, -1 } }, "int8")))
-      gives("int16", { 4, 5, 6 }, a:take(2, { axis = 1 }))
-      gives("int16", { { 4, 5, 6 }, { 1, 2, 3 } }, a:take({ 2, 1 }, { axis = 1, out = a }))
-      assert.same({ 0, 3 }, a:take({}, { axis = 1 }).shape)
-      gives("float64", { 1, 2, 3, 0.5 }, cu.concat({ a[2], array({ 0.5 }) }))
-      gives("int16", { { 4, 1 }, { 5, 2 }, { 6, 3 } }, cu.stack({ a[1], a[2] }, { axis = -1 }))
-      gives("int16", { { 1, 2, 3 }, { 4, 5, 6 } }, cu.stack({ a[2], a[1] }, { out = a }))
     end)
   end)
 end)

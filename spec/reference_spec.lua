@@ -1,8 +1,6 @@
--- Runs the examples of docs/reference.md, and checks that every function has one.
+-- Runs the examples of docs/reference.md and of the released one, and checks that every function has one.
 local cu = require("luacuda")
 local support = require("spec.support")
-
-local text = support.read_file("docs/reference.md")
 
 local function plain(value)
   return cu.is_array(value) and value:totable() or value
@@ -21,7 +19,8 @@ local function run(code)
   assert.is_true(ok, problem)
 end
 
-describe("the reference", function()
+-- Declares a case for each example on a page. Returns the page's headings and examples.
+local function it_runs_examples(text, it, pending)
   local headings, examples = {}, {}
   for heading, body in text:gsub("\n##", "\0##"):gmatch("### ([^\n]+)([^\0]*)") do
     headings[#headings + 1] = heading
@@ -32,6 +31,19 @@ describe("the reference", function()
       end)
     end
   end
+  it("has no example that is left out", function()
+    assert.equal(select(2, text:gsub("```lua", "")), #examples)
+    assert.is_true(#examples > 40)
+  end)
+  return headings, examples
+end
+
+describe("the released reference", function()
+  it_runs_examples(support.read_file("spec/released/af21ed3.md"), it, pending)
+end)
+
+describe("the reference", function()
+  local headings, examples = it_runs_examples(support.read_file("docs/reference.md"), it, pending)
 
   it("has a heading and an example for each function", function()
     for name, value in pairs(cu) do
@@ -39,6 +51,5 @@ describe("the reference", function()
       assert.is_truthy(type(value) == "string" or table.concat(headings, " "):find(pattern), name)
       assert.is_truthy(type(value) == "string" or table.concat(examples):find(pattern), name)
     end
-    assert.equal(select(2, text:gsub("```lua", "")), #examples)
   end)
 end)

@@ -1,6 +1,5 @@
 -- The GPU's large products, which take paths of their own, against float64 and against the CPU.
 local cu = require("luacuda")
-local core = require("luacuda.core")
 local layouts = require("spec.support.layouts")
 local reference = require("spec.support.reference")
 local support = require("spec.support")
@@ -22,12 +21,6 @@ local function laid_out(array, layout)
   return views[layout]():assign(array)
 end
 
-local function launches(fn)
-  local before = core.counters().launches
-  fn()
-  return core.counters().launches - before
-end
-
 describe("an integer product by digits", function()
   for _, dtype in ipairs({ "int8", "uint16", "int32", "uint64" }) do
     for turn, layout in ipairs(layouts.names) do
@@ -38,7 +31,7 @@ describe("an integer product by digits", function()
         local a, b = random({ 401, 389 }), random({ 389, 467 })
         local x, y = laid_out(a:to_device(), layout), laid_out(b:to_device(), layouts.after(layout, 1))
         local out = laid_out(random({ 401, 467 }):to_device(), layout)
-        assert.is_true(launches(function() cu.matmul(x, y, { out = out }) end) >= 2 + reference.traits[dtype].size)
+        cu.matmul(x, y, { out = out, algorithm = "digits" })
         assert.is_true(cu.equal(out, cu.matmul(a, b)))
       end)
     end
@@ -48,7 +41,7 @@ describe("an integer product by digits", function()
     for _, shapes in ipairs({ { { 5203, 70 }, { 70, 5171 } }, { { 2, 1, 90, 10301 }, { 2, 10301, 75 } } }) do
       local a = cu.randint(-1 << 31, (1 << 31) - 1, shapes[1], { dtype = "int32" })
       local b = cu.randint(-1 << 31, (1 << 31) - 1, shapes[2], { dtype = "int32" })
-      assert.is_true(cu.equal(cu.matmul(a:to_device(), b:to_device()), cu.matmul(a, b)))
+      assert.is_true(cu.equal(cu.matmul(a:to_device(), b:to_device(), { algorithm = "digits" }), cu.matmul(a, b)))
     end
   end)
 
@@ -65,47 +58,56 @@ describe("an integer product by digits", function()
         until not ok
       end
       print(cu.equal(cu.matmul(a, a, { out = out }), expected))
+      print((pcall(cu.matmul, a, a, { out = out, algorithm = "digits" })))
     ]])
-    assert.equal("true\n", output)
+    assert.equal("true\nfalse\n", output)
   end)
 end)
 
 describe("a split float32 product", function()
   local m, n, k = 1031, 1100, 531
+  local SPLIT = { algorithm = "split" }
+  local is_hopper = cu.gpu() and cu.info().gpus[1].arch == "sm_90"
+  local it_on_hopper = support.it_on("cuda:0", is_hopper and it or pending, pending)
 
   local function exact(a, b)
     return cu.matmul(a:astype("float64"), b:astype("float64"))
   end
 
   for turn, layout in ipairs(layouts.names) do
-    it_on_gpu("is within float32's error when " .. layout, function()
+    it_on_hopper("is within float32's error when " .. layout, function()
       cu.seed(turn)
       local a, b = cu.rand({ m, k }, FLOAT32), cu.rand({ k, n }, FLOAT32)
       local out = laid_out(cu.full({ m, n }, 0 / 0, FLOAT32), layout)
       local x, y = laid_out(a, layout), laid_out(b, layouts.after(layout, 1))
-      local count = launches(function() cu.matmul(x, y, { out = out, precision = "split" }) end)
-      assert.is_true(count >= 4 or cu.info().gpus[1].arch ~= "sm_90")
+      local used = support.algorithms_in(function() cu.matmul(x, y, { out = out, precision = "split" }) end)
+      assert.same({ "split" }, used)
       assert.is_true(cu.allclose(out, exact(a, b), { rtol = 2e-6, atol = 0 }))
     end)
   end
 
-  it_on_gpu("is right for both signs, in batches", function()
-    local a, b = cu.randn({ 2, m, k }, FLOAT32), cu.randn({ 2, k, n }, FLOAT32)
-    assert.is_true(cu.allclose(cu.matmul(a, b, { precision = "split" }), exact(a, b), { rtol = 0, atol = 2e-4 }))
+  it_on_hopper("is right below the sizes at which it is chosen", function()
+    local a, b = cu.rand({ 3, 5 }, FLOAT32), cu.rand({ 5, 2 }, FLOAT32)
+    assert.is_true(cu.allclose(cu.matmul(a, b, SPLIT), exact(a, b), { rtol = 2e-6, atol = 0 }))
   end)
 
-  it_on_gpu("is right for huge, tiny and widely spread values", function()
+  it_on_hopper("is right for both signs, in batches", function()
+    local a, b = cu.randn({ 2, m, k }, FLOAT32), cu.randn({ 2, k, n }, FLOAT32)
+    assert.is_true(cu.allclose(cu.matmul(a, b, SPLIT), exact(a, b), { rtol = 0, atol = 2e-4 }))
+  end)
+
+  it_on_hopper("is right for huge, tiny and widely spread values", function()
     local a, b = cu.rand({ m, k }, FLOAT32), cu.rand({ k, n }, FLOAT32)
     a[1], a[70], a[140], a[210] = 1e33, 1e-33, 0, 1e-12
     a[210][1], a[300][1], b[1] = 1e20, 3e38, 0 -- the large values count for nothing
     b:select(2, 500):fill(1e-3):set(2, 1e2):set(1, 0)
-    assert.is_true(cu.allclose(cu.matmul(a, b, { precision = "split" }), exact(a, b), { rtol = 1e-5, atol = 0 }))
+    assert.is_true(cu.allclose(cu.matmul(a, b, SPLIT), exact(a, b), { rtol = 1e-5, atol = 0 }))
   end)
 
-  it_on_gpu("keeps infinities and NaN where they belong", function()
+  it_on_hopper("keeps infinities and NaN where they belong", function()
     local a, b = cu.ones({ m, k }, FLOAT32), cu.ones({ k, n }, FLOAT32)
     a[2][3], a[900][k], b[3][7], b[5][n] = math.huge, 0 / 0, 0, -math.huge
-    local c, expected = cu.matmul(a, b, { precision = "split" }), exact(a, b)
+    local c, expected = cu.matmul(a, b, SPLIT), exact(a, b)
     for _, row in ipairs({ 1, 2, 500, 900, m }) do
       reference.check(layouts.values(c[row]), layouts.values(expected[row]), "row " .. row)
     end

@@ -1,8 +1,10 @@
 #include "bind/arguments.h"
 
 #include "bind/array.h"
+#include "bind/complex.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -20,6 +22,8 @@ lc_label lcb_describe(lua_State *L, int index) {
         snprintf(text, size, "nil");
     } else if (lcb_to_array(L, index)) {
         snprintf(text, size, "an array");
+    } else if (lcb_to_complex(L, index, &(lc_scalar){0})) {
+        snprintf(text, size, "a complex number");
     } else {
         snprintf(text, size, "a %s", luaL_typename(L, index));
     }
@@ -87,7 +91,7 @@ bool lcb_to_scalar(lua_State *L, int index, lc_scalar *scalar) {
         *scalar = lua_isinteger(L, index) ? lc_integer(lua_tointeger(L, index))
                                           : lc_real(lua_tonumber(L, index));
     }
-    return type == LUA_TBOOLEAN || type == LUA_TNUMBER;
+    return type == LUA_TBOOLEAN || type == LUA_TNUMBER || lcb_to_complex(L, index, scalar);
 }
 
 lc_scalar lcb_scalar(lua_State *L, int index, const char *what) {
@@ -101,6 +105,8 @@ void lcb_push_scalar(lua_State *L, lc_scalar scalar) {
         lua_pushboolean(L, (int)scalar.integer);
     } else if (scalar.kind == LC_FLOAT) {
         lua_pushnumber(L, scalar.real);
+    } else if (scalar.kind == LC_COMPLEX) {
+        lcb_push_complex(L, scalar);
     } else {
         lua_pushinteger(L, scalar.integer);
     }

@@ -17,9 +17,10 @@ const char *lcb_string(lua_State *L, int index, const char *what);
 // The position of a string in `names`, which ends with NULL.
 int lcb_choice(lua_State *L, int index, const char *what, const char *const *names);
 
-// False unless it is a number or a boolean.
+// False unless it is a number, a complex one or a boolean.
 bool lcb_to_scalar(lua_State *L, int index, lc_scalar *scalar);
 lc_scalar lcb_scalar(lua_State *L, int index, const char *what);
+// A complex one allocates.
 void lcb_push_scalar(lua_State *L, lc_scalar scalar);
 
 // The length of a table that has no keys but 1 to that length.

@@ -1,7 +1,11 @@
 // An array's life, its fields, and reading and writing it by index.
 #include "bind/array.h"
 
-#include "core/view.h"
+#include "array/view.h"
+#include "ops/copy/copy.h"
+#include "ops/elementwise/map.h"
+
+#include <string.h>
 
 void lcb_want_array(lua_State *L, int index, const char *what) {
     lcb_wrong(L, index, what, lua_istable(L, index) ? "an array (cu.array makes one)" : "an array");
@@ -23,9 +27,9 @@ static lcb_array *push_handle(lua_State *L, lcb_state *state, int user_values) {
 
 lcb_array *lcb_push_empty_for(lua_State *L, lcb_state *state) { return push_handle(L, state, 0); }
 
-lcb_array *lcb_push_result(lua_State *L, const lcb_options *options) {
-    if (!options->out) return lcb_push_empty(L);
-    lua_pushvalue(L, options->out);
+lcb_array *lcb_push_result(lua_State *L, int out) {
+    if (!out) return lcb_push_empty(L);
+    lua_pushvalue(L, out);
     return lcb_array_at(L, -1, "out");
 }
 
@@ -73,11 +77,12 @@ static int is_array(lua_State *L) {
     return 1;
 }
 
-enum { SHAPE, NDIM, SIZE, NBYTES, DTYPE, DEVICE, TRANSPOSE, CONTIGUOUS, PINNED };
+enum { SHAPE, NDIM, SIZE, NBYTES, DTYPE, DEVICE, TRANSPOSE, CONTIGUOUS, PINNED, REAL, IMAGINARY };
 
 void lcb_add_fields(lua_State *L) {
-    static const char *const names[] = {"shape",  "ndim", "size",       "nbytes", "dtype",
-                                        "device", "T",    "contiguous", "pinned"};
+    static const char *const names[] = {"shape",  "ndim",   "size", "nbytes",
+                                        "dtype",  "device", "T",    "contiguous",
+                                        "pinned", "real",   "imag"};
     for (int field = 0; field < LC_COUNT(names); field++) {
         lua_pushinteger(L, field);
         lua_setfield(L, -2, names[field]);
@@ -105,6 +110,8 @@ static void push_field(lua_State *L, const lc_array *array, lua_Integer field) {
         lcb_check_open(L);
         lua_pushboolean(L, array->buffer->pinned_for != LC_CPU);
         break;
+    case REAL: lcb_push_part(L, false); break;
+    case IMAGINARY: lcb_push_part(L, true); break;
     default: lcb_check(L, lc_view_transpose(lcb_push_view(L, 1), NULL));
     }
 }
@@ -171,8 +178,8 @@ static int store_indexed(lua_State *L, int count) {
     lua_settop(L, count + 2);
     if (lua_istable(L, -1)) {
         const lc_array *array = lcb_live(L, handle);
-        from_table = lcb_push_from_table(L, count + 2, &(lcb_options){0},
-                                         lc_placed(array->dtype, array->device), LCB_GIVEN_DTYPE);
+        from_table = lcb_push_from_table(L, count + 2, 0, lc_placed(array->dtype, array->device),
+                                         LCB_GIVEN_DTYPE);
     }
     LCB_RUN(L, write_indexed(L, handle, count, lua_gettop(L)));
     if (from_table) lcb_free(from_table);
@@ -189,9 +196,19 @@ static int array_fill(lua_State *L) {
 }
 
 static int array_newindex(lua_State *L) {
-    if (lua_type(L, 2) == LUA_TSTRING)
-        lcb_error(L, "cannot set field '%.60s' of an array", lua_tostring(L, 2));
-    return store_indexed(L, 1);
+    if (lua_type(L, 2) != LUA_TSTRING) return store_indexed(L, 1);
+    const char *key = lua_tostring(L, 2);
+    const bool imaginary = strcmp(key, "imag") == 0;
+    if (!imaginary && strcmp(key, "real") != 0)
+        lcb_error(L, "cannot set field '%.60s' of an array", key);
+    const lc_dtype dtype = lcb_live(L, lcb_array_at(L, 1, "argument 1"))->dtype;
+    if (imaginary && !lc_is_complex(dtype)) {
+        lcb_error(L, "an array of %s has no imaginary parts to set", lc_dtype_name(dtype));
+    }
+    lcb_push_part(L, imaginary);
+    lua_replace(L, 1);
+    lua_remove(L, 2);
+    return store_indexed(L, 0);
 }
 
 static int array_length(lua_State *L) {

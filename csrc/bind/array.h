@@ -49,10 +49,13 @@ lcb_array *lcb_push_empty_for(lua_State *L, lcb_state *state);
 static inline lcb_array *lcb_push_empty(lua_State *L) {
     return lcb_push_empty_for(L, lcb_state_of(L));
 }
-// Pushes the `out` option, or else an empty owner.
-lcb_array *lcb_push_result(lua_State *L, const lcb_options *options);
+// Pushes the array at `out`, an option's index, or for 0 an empty owner.
+lcb_array *lcb_push_result(lua_State *L, int out);
 // Pushes a view of all of the array at `index`, to be narrowed.
 lc_array *lcb_push_view(lua_State *L, int index);
+// Pushes the real or the imaginary parts of the array at index 1: a view, or for a real array's
+// imaginary parts read-only zeros.
+void lcb_push_part(lua_State *L, bool imaginary);
 
 void lcb_free(lcb_array *handle);
 
@@ -62,9 +65,9 @@ typedef enum {
     LCB_WHOLE_NUMBERS, // the given dtype, refusing booleans and fractions
 } lcb_table_reading;
 
-// Pushes the array that a nested table, or a lone value, describes. See tables.c.
-lcb_array *lcb_push_from_table(lua_State *L, int index, const lcb_options *options,
-                               lc_placement placement, lcb_table_reading reading);
+// Pushes the array that a nested table, or a lone value, describes. `out` is as above.
+lcb_array *lcb_push_from_table(lua_State *L, int index, int out, lc_placement placement,
+                               lcb_table_reading reading);
 
 // Sets the fields' codes in the table of methods at the top of the stack.
 void lcb_add_fields(lua_State *L);

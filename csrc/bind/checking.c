@@ -1,5 +1,6 @@
-// The phases of core/checking.h, for lua/luacuda/measure/checker.lua.
+// The phases of runtime/checking.h, for lua/luacuda/measure/checker.lua.
 #include "bind/array.h"
+#include "ops/reduce/reduce.h"
 
 // Takes whether it is the first of its group.
 static int next_case(lua_State *L) {
@@ -15,7 +16,7 @@ static int start_call(lua_State *L) {
 static int is_stale(lua_State *L) {
     lcb_array *array = lcb_array_at(L, 1, "argument 1");
     bool answer = false;
-    LCB_RUN(L, lc_check_is_stale(lcb_context(L), lcb_live(L, array)->buffer, &answer));
+    LCB_RUN(L, lc_check_is_stale(lcb_context(L), lcb_live(L, array)->buffer, lc_equal, &answer));
     lua_pushboolean(L, answer);
     return 1;
 }

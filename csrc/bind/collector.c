@@ -7,9 +7,9 @@
 // grows old.
 #include "bind/collector.h"
 
-#include "core/exchange.h"
-#include "core/trace.h"
-#include "core/util.h"
+#include "base/util.h"
+#include "runtime/exchange.h"
+#include "runtime/trace.h"
 
 #include <lauxlib.h>
 #include <math.h>
@@ -57,7 +57,7 @@ static int64_t count_live_arrays(const look *at) {
 
 // Runs the collector, and returns what lua_gc does.
 static int run_timed(const look *at, int what, lcb_collection *record) {
-    LC_SPAN(span, at->context, LC_PHASE_ALLOCATION, "collect garbage", .device = LC_CPU);
+    LC_SPAN(span, at->context, LC_PHASE_ALLOCATION, LC_CPU, .cost.name = "collect garbage");
     const double start = lc_now();
     const int answer = lua_gc(at->L, what, 0, 0);
     record->ended = lc_now();

@@ -1,7 +1,7 @@
 // What the module remembers in order to run Lua's collector at the right times.
 #pragma once
 
-#include "core/context.h"
+#include "runtime/context.h"
 
 #include <lua.h>
 

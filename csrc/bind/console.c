@@ -1,8 +1,8 @@
 // The REPL's line editing, through the system's readline or libedit.
+#include "base/interrupt.h"
+#include "base/system.h"
 #include "bind/arguments.h"
 #include "bind/interrupts.h"
-#include "core/interrupt.h"
-#include "core/system.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -1,8 +1,8 @@
 // What the devices are, what they hold, and what they have done.
 #include "bind/options.h"
-#include "core/backend.h"
-#include "core/cache.h"
-#include "core/parallel.h"
+#include "runtime/backend.h"
+#include "runtime/cache.h"
+#include "runtime/parallel.h"
 
 #include <limits.h>
 

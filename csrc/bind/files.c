@@ -1,6 +1,6 @@
 // What lua/luacuda needs of the system and cannot get from Lua: safe writes, PNG and the terminal.
+#include "base/file.h"
 #include "bind/array.h"
-#include "core/file.h"
 
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -41,12 +41,10 @@ static int encode_png(lua_State *L) {
     lc_text png = {0};
     const lc_status status =
         lc_encode_png(pixels.bytes, array->shape.extents[0], array->shape.extents[1], &png);
-    lua_pushcfunction(L, push_text); // protected, so that the text is freed even if Lua has no room
-    lua_pushlightuserdata(L, &png);
-    const bool failed = status == LC_OK && lua_pcall(L, 1, 1, 0) != LUA_OK;
-    lc_text_free(&png);
+    if (status != LC_OK) lc_text_free(&png);
     lcb_check(L, status);
-    return failed ? lua_error(L) : 1;
+    lcb_push_and_free(L, push_text, &png, png.data);
+    return 1;
 }
 
 // The columns and rows of the terminal on a file descriptor; nothing if it is no terminal.

@@ -1,5 +1,5 @@
 // Captured work as objects. A graph's user value holds what its function returned.
-#include "core/graph.h"
+#include "runtime/graph.h"
 
 #include "bind/object.h"
 

@@ -2,8 +2,8 @@
 // coroutine through a hook. Nothing here runs unless that command asks for it.
 #include "bind/interrupts.h"
 
+#include "base/interrupt.h"
 #include "bind/state.h"
-#include "core/interrupt.h"
 
 #include <signal.h>
 #include <stdatomic.h>

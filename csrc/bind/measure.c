@@ -1,8 +1,8 @@
 // What lua/luacuda measures with: the clock, the counters, the GPU's own timing and traces.
 #include "bind/arguments.h"
-#include "core/backend.h"
-#include "core/trace.h"
-#include "core/watch.h"
+#include "runtime/backend.h"
+#include "runtime/trace.h"
+#include "runtime/watch.h"
 
 static void set_number(lua_State *L, const char *key, double value) {
     lua_pushnumber(L, value);
@@ -99,13 +99,15 @@ static int gpu_clock(lua_State *L) {
 static void push_event(lua_State *L, const lc_event *event, double origin) {
     static const char *const phases[] = {"upload",     "kernels",     "download",
                                          "allocation", "compilation", "measuring"};
-    lua_createtable(L, 0, 9);
+    lua_createtable(L, 0, 10);
     lcb_set_string(L, "phase", phases[event->phase]);
-    lcb_set_string(L, "name", event->name);
+    lcb_set_string(L, "name", event->cost.name);
+    lcb_set_string(L, "algorithm", event->algorithm);
     lcb_set_string(L, "device", lc_device_name(event->device));
-    lcb_set_string(L, "dtype", event->operations > 0 ? lc_dtype_name(event->dtype) : NULL);
-    set_number(L, "bytes", event->bytes);
-    set_number(L, "operations", event->operations);
+    lcb_set_string(L, "dtype",
+                   event->cost.operations > 0 ? lc_dtype_name(event->cost.dtype) : NULL);
+    set_number(L, "bytes", event->cost.bytes);
+    set_number(L, "operations", event->cost.operations);
     set_number(L, "start", event->start - origin);
     set_number(L, "host", event->host);
     set_number(L, "busy", event->busy);
@@ -119,9 +121,9 @@ typedef struct {
 static int push_events(lua_State *L) {
     const recording *self = lua_touserdata(L, 1);
     lua_newtable(L);
-    for (size_t i = 0; i < self->trace.events.length / sizeof(lc_event); i++) {
-        push_event(L, (const lc_event *)self->trace.events.data + i, self->start);
-        lua_rawseti(L, -2, (lua_Integer)i + 1);
+    for (int64_t i = 0; i < self->trace.events.count; i++) {
+        push_event(L, &self->trace.events.items[i], self->start);
+        lua_rawseti(L, -2, i + 1);
     }
     return 1;
 }
@@ -133,18 +135,15 @@ static int trace(lua_State *L) {
     lua_settop(L, 1);
     recording self = {.start = lc_now()};
     context->trace = &self.trace;
-    bool failed = lua_pcall(L, 0, 0, 0) != LUA_OK;
+    const bool failed = lua_pcall(L, 0, 0, 0) != LUA_OK;
     const double seconds = lc_now() - self.start;
     context->trace = NULL;
-    if (!failed) { // protected, so that the events are freed even if Lua has no room
-        lua_pushcfunction(L, push_events);
-        lua_pushlightuserdata(L, &self);
-        failed = lua_pcall(L, 1, 1, 0) != LUA_OK;
+    if (failed || self.trace.lost_events) {
+        free(self.trace.events.items);
+        if (failed) return lua_error(L);
+        lcb_fail(L, LC_NO_HOST_MEMORY);
     }
-    const lc_status status = lc_text_check(&self.trace.events);
-    lc_text_free(&self.trace.events);
-    if (failed) return lua_error(L);
-    lcb_check(L, status);
+    lcb_push_and_free(L, push_events, &self, self.trace.events.items);
     lua_pushnumber(L, seconds);
     return 2;
 }

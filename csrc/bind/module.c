@@ -1,12 +1,13 @@
 // Opens luacuda.core: {functions, methods, metatable, and what only lua/luacuda uses}.
 #include "bind/array.h"
+#include "bind/complex.h"
 
 #define LIST(name) lcb_##name##_functions,
 static const lcb_function *const lists[] = {LCB_FUNCTION_LISTS(LIST)};
 
 static const char state_key; // in the registry, as `lists` is the module's
 
-enum { STATE = 1, MODULE, FUNCTIONS, METHODS, METATABLE };
+enum { STATE = 1, MODULE, FUNCTIONS, METHODS, METATABLE, COMPLEX_METATABLE };
 
 static int close_state(lua_State *L) {
     lcb_state *state = lcb_state_of(L);
@@ -28,7 +29,8 @@ static void add_function(lua_State *L, const lcb_function *entry) {
     static const int tables[][2] = {{LCB_FUNCTION, FUNCTIONS},
                                     {LCB_METHOD, METHODS},
                                     {LCB_INTERNAL, MODULE},
-                                    {LCB_METAMETHOD, METATABLE}};
+                                    {LCB_METAMETHOD, METATABLE},
+                                    {LCB_OF_COMPLEX, COMPLEX_METATABLE}};
     push_function(L, entry);
     for (int i = 0; i < LC_COUNT(tables); i++) {
         if (!(entry->places & tables[i][0])) continue;
@@ -72,17 +74,14 @@ int luaopen_luacuda_core(lua_State *L) {
     }
     lua_settop(L, 0);
     lcb_state *state = push_state(L);
-    for (int table = MODULE; table <= METATABLE; table++) lua_newtable(L);
+    for (int table = MODULE; table <= COMPLEX_METATABLE; table++) lua_newtable(L);
     for (int i = 0; i < LC_COUNT(lists); i++) {
         for (const lcb_function *entry = lists[i]; entry->name; entry++) add_function(L, entry);
     }
-    for (int i = 0; lcb_elementwise_function(i, false).name; i++) {
-        const lcb_function as_function = lcb_elementwise_function(i, false),
-                           as_operator = lcb_elementwise_function(i, true);
-        add_function(L, &as_function);
-        if (as_operator.name) add_function(L, &as_operator);
-    }
     finish_metatable(L, state);
+    lua_pushvalue(L, COMPLEX_METATABLE);
+    lcb_set_complex_metatable(L);
+    lua_setfield(L, MODULE, "complex_metatable");
     lua_setfield(L, MODULE, "metatable");
     lua_setfield(L, MODULE, "methods");
     lua_setfield(L, MODULE, "functions");

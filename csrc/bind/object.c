@@ -40,5 +40,6 @@ void *lcb_object_at(lua_State *L, int index, const lcb_type *type) {
 
 bool lcb_is_key(lua_State *L, const char *name) {
     lua_settop(L, 2);
-    return lua_type(L, 2) == LUA_TSTRING && strcmp(lua_tostring(L, 2), name) == 0;
+    return lua_type(L, 2) == LUA_TSTRING && lua_rawlen(L, 2) == strlen(name) &&
+           strcmp(lua_tostring(L, 2), name) == 0;
 }

@@ -2,22 +2,26 @@
 
 #include "bind/array.h"
 
-#include <limits.h>
-#include <stdio.h>
 #include <string.h>
 
-#define OPTION_NAME(name) #name,
-static const char *const option_names[] = {LCB_OPTIONS(OPTION_NAME)};
+enum { LONGEST_COMPARED = 31 };
 
-// Levenshtein's, over the first 31 bytes of each.
-static int64_t edit_distance(const char *a, const char *b) {
-    int64_t row[32];
-    const int64_t columns = (int64_t)strnlen(b, 31), rows = (int64_t)strnlen(a, 31);
-    for (int64_t j = 0; j < 32; j++) row[j] = j;
+// The name after the first in a list, or the list's end.
+static const char *next_name(const char *names) {
+    while (*names && *names != ' ') names++;
+    return *names ? names + 1 : names;
+}
+
+// Levenshtein's, over the first LONGEST_COMPARED bytes of each.
+static int64_t edit_distance(const char *given, const char *name, int64_t name_length) {
+    const int64_t rows = (int64_t)strnlen(given, LONGEST_COMPARED);
+    const int64_t columns = lc_min(name_length, LONGEST_COMPARED);
+    int64_t row[LONGEST_COMPARED + 1];
+    for (int64_t j = 0; j <= LONGEST_COMPARED; j++) row[j] = j;
     for (int64_t i = 0; i < rows; i++) {
         int64_t diagonal = row[0]++;
         for (int64_t j = 1; j <= columns; j++) {
-            const int64_t replaced = diagonal + (a[i] != b[j - 1]);
+            const int64_t replaced = diagonal + (given[i] != name[j - 1]);
             diagonal = row[j];
             row[j] = lc_min(replaced, 1 + lc_min(row[j], row[j - 1]));
         }
@@ -25,76 +29,86 @@ static int64_t edit_distance(const char *a, const char *b) {
     return row[columns];
 }
 
-static _Noreturn void unknown_option(lua_State *L, int index, const char *const *names, int count) {
-    char list[256] = "";
-    for (size_t i = 0, used = 0; i < (size_t)count && used < sizeof list; i++) {
-        used += (size_t)snprintf(list + used, sizeof list - used, "%s%s", i ? ", " : "", names[i]);
-    }
+// Raises for the key at `index`, and suggests the nearest of `names`.
+static _Noreturn void unknown_option(lua_State *L, int index, const char *names) {
     if (lua_type(L, index) != LUA_TSTRING) {
-        lcb_error(L, "options have names (%s), but one key is %s", list,
+        lcb_error(L, "options have names (%s), but one key is %s", names,
                   lcb_describe(L, index).text);
     }
-    const char *given = lua_tostring(L, index), *nearest = "";
-    int64_t least = INT_MAX;
-    for (int i = 0; i < count; i++) {
-        const int64_t distance = edit_distance(given, names[i]);
-        if (distance < least) least = distance, nearest = names[i];
+    const char *given = lua_tostring(L, index);
+    const char *nearest = names;
+    int64_t least = INT64_MAX;
+    for (const char *name = names; *name; name = next_name(name)) {
+        const int64_t distance = edit_distance(given, name, (int64_t)strcspn(name, ","));
+        if (distance >= least) continue;
+        least = distance;
+        nearest = name;
     }
-    lcb_error(L, "unknown option '%.60s'; did you mean '%s'? (the options are %s)", given, nearest,
-              list);
+    lcb_error(L, "unknown option '%.60s'; did you mean '%.*s'? (the options are %s)", given,
+              (int)strcspn(nearest, ","), nearest, names);
 }
 
-static int find_option(lua_State *L, int key, unsigned allowed) {
+// Whether a list of names starts with this one.
+static bool starts_with_name(const char *names, const char *given, size_t length) {
+    for (size_t i = 0; i < length; i++) {
+        if (names[i] != given[i] || names[i] == ',' || names[i] == '\0') return false;
+    }
+    return names[length] == ',' || names[length] == '\0';
+}
+
+// The position in `names` of the key at `index`. Raises if it is not there.
+static int find_option(lua_State *L, int index, const char *names) {
     size_t length = 0;
-    const char *given = lua_type(L, key) == LUA_TSTRING ? lua_tolstring(L, key, &length) : "";
-    const char *names[LCB_OPTION_COUNT];
-    int count = 0;
-    for (; allowed; allowed &= allowed - 1) {
-        const int option = __builtin_ctz(allowed);
-        const char *name = names[count++] = option_names[option];
-        if (name[0] == given[0] && strcmp(name, given) == 0 && strlen(name) == length)
-            return option;
+    const char *given = lua_type(L, index) == LUA_TSTRING ? lua_tolstring(L, index, &length) : "";
+    int position = 0;
+    for (const char *name = names; *name; name = next_name(name)) {
+        if (starts_with_name(name, given, length)) return position;
+        position++;
     }
-    unknown_option(L, key, names, count);
+    unknown_option(L, index, names);
 }
 
-lcb_options lcb_read_options(lua_State *L, int index, unsigned allowed) {
-    lcb_options options = {0};
-    if (lua_isnoneornil(L, index)) return options;
-    if (!lua_istable(L, index)) lcb_wrong(L, index, "the options", "a table");
+// Whether there is a table of options at `index`. Raises for any other value but nil.
+static bool has_options(lua_State *L, int index) {
+    const int type = lua_type(L, index);
+    if (type > LUA_TNIL && type != LUA_TTABLE) lcb_wrong(L, index, "the options", "a table");
+    return type == LUA_TTABLE;
+}
+
+void lcb_read_options(lua_State *L, int index, const char *names, int *places) {
+    if (!has_options(L, index)) return;
     for (lua_pushnil(L); lua_next(L, index); lua_insert(L, -2)) {
-        options.all[find_option(L, -2, allowed)] = lua_gettop(L) - 1;
+        places[find_option(L, -2, names)] = lua_gettop(L) - 1;
     }
-    return options;
 }
 
-lc_placement lcb_placement(lua_State *L, const lcb_options *options, lc_placement placement) {
-    const int models[] = {options->out, options->like};
-    for (int i = 0; i < LC_COUNT(models); i++) {
-        if (!models[i]) continue;
-        const lc_array *model = lcb_live(L, lcb_array_at(L, models[i], i ? "like" : "out"));
-        placement = lc_placed(model->dtype, model->device);
-    }
-    if (options->dtype) placement.dtype = lcb_dtype(L, options->dtype);
-    if (options->device) placement.device = lcb_device(L, options->device);
-    if (options->pinned) {
-        placement.pinning = lcb_boolean(L, options->pinned, "pinned") ? LC_PIN_NOW : LC_PIN_NEVER;
+// The dtype and device of the array at `index`.
+static lc_placement placed_like(lua_State *L, int index, const char *what) {
+    const lc_array *model = lcb_live(L, lcb_array_at(L, index, what));
+    return lc_placed(model->dtype, model->device);
+}
+
+lc_placement lcb_placement(lua_State *L, lcb_placing options, lc_placement placement) {
+    if (options.out) placement = placed_like(L, options.out, "out");
+    if (options.like) placement = placed_like(L, options.like, "like");
+    if (options.dtype) placement.dtype = lcb_dtype(L, options.dtype);
+    if (options.device) placement.device = lcb_device(L, options.device);
+    if (options.pinned) {
+        placement.pinning = lcb_boolean(L, options.pinned, "pinned") ? LC_PIN_NOW : LC_PIN_NEVER;
     }
     return placement;
 }
 
-// Takes an options table or nil, then the names that it may have.
+void lcb_refuse_loose_extent(lua_State *L, int index) {
+    if (lua_type(L, index) != LUA_TNUMBER) return;
+    lcb_error(L, "the options must be a table, got a number (a shape is one list, as in {2, 3})");
+}
+
+// Takes an options table or nil, and the list of names that it may have.
 static int check_options(lua_State *L) {
-    const char *names[16];
-    const int count = (int)lc_min(lua_gettop(L) - 1, LC_COUNT(names));
-    if (lua_isnoneornil(L, 1)) return 0;
-    if (!lua_istable(L, 1)) lcb_wrong(L, 1, "the options", "a table");
-    for (int i = 0; i < count; i++) names[i] = lcb_string(L, 2 + i, "a name");
-    for (lua_pushnil(L); lua_next(L, 1); lua_pop(L, 1)) {
-        int i = 0;
-        while (i < count && !lua_rawequal(L, -2, 2 + i)) i++;
-        if (i == count) unknown_option(L, -2, names, count);
-    }
+    const char *names = lcb_string(L, 2, "the names");
+    if (!has_options(L, 1)) return 0;
+    for (lua_pushnil(L); lua_next(L, 1); lua_pop(L, 1)) find_option(L, -2, names);
     return 0;
 }
 

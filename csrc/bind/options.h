@@ -3,36 +3,34 @@
 
 #include "bind/arguments.h"
 
-#define LCB_OPTIONS(X) \
-    X(out) \
-    X(dtype) \
-    X(device) \
-    X(like) \
-    X(pinned) \
-    X(async) \
-    X(seed) \
-    X(precision) \
-    X(region) \
-    X(method) X(axis) X(keepdims) X(ddof) X(rtol) X(atol) X(grid) X(block) X(threads) X(shared)
+// Reads the table or nil at `index`, pushing its values. `names` is a list such as "out, axis",
+// and `places` gets the stack index of each one's value, if it was given.
+void lcb_read_options(lua_State *L, int index, const char *names, int *places);
 
-#define LCB_OPTION_CONSTANT(name) LCB_OPTION_##name,
-enum { LCB_OPTIONS(LCB_OPTION_CONSTANT) LCB_OPTION_COUNT };
+#define LCB_NAMES_(...) #__VA_ARGS__
 
-#define LCB_ALLOW(name) (1U << LCB_OPTION_##name)
-#define LCB_ALLOW_PLACEMENT \
-    (LCB_ALLOW(out) | LCB_ALLOW(dtype) | LCB_ALLOW(device) | LCB_ALLOW(like) | LCB_ALLOW(pinned))
+// Declares `options` with a field for each name that follows, and reads them. The field of an
+// option that was not given is 0.
+#define LCB_OPTIONS(options, L, index, ...) \
+    union { \
+        struct { \
+            int __VA_ARGS__; \
+        }; \
+        int all[sizeof(struct { int __VA_ARGS__; }) / sizeof(int)]; \
+    } options = {0}; \
+    lcb_read_options(L, index, LCB_NAMES_(__VA_ARGS__), (options).all)
 
-// Where on the stack each option's value is; 0 if it was not given.
-#define LCB_OPTION_FIELD(name) int name;
-typedef union {
-    struct {
-        LCB_OPTIONS(LCB_OPTION_FIELD)
-    };
-    int all[LCB_OPTION_COUNT];
-} lcb_options;
-
-// Reads the table or nil at `index`, pushing its values.
-lcb_options lcb_read_options(lua_State *L, int index, unsigned allowed);
+// The options that say where a new array goes.
+#define LCB_PLACING out, dtype, device, like, pinned
+typedef struct {
+    int LCB_PLACING;
+} lcb_placing;
+#define LCB_PLACING_OF(options) \
+    ((lcb_placing){(options).out, (options).dtype, (options).device, (options).like, \
+                   (options).pinned})
 
 // `placement` with what `out`, `like`, `dtype`, `device` and `pinned` say, the later ones winning.
-lc_placement lcb_placement(lua_State *L, const lcb_options *options, lc_placement placement);
+lc_placement lcb_placement(lua_State *L, lcb_placing options, lc_placement placement);
+
+// For a constructor: raises if its options' place holds a number, as in cu.zeros(2, 3).
+void lcb_refuse_loose_extent(lua_State *L, int index);

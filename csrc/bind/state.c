@@ -51,3 +51,11 @@ void lcb_push_function(lua_State *L, const char *name, lua_CFunction function) {
     lua_rotate(L, -3, 2);
     lua_pushcclosure(L, function, 3);
 }
+
+void lcb_push_and_free(lua_State *L, lua_CFunction push, void *data, void *block) {
+    lua_pushcfunction(L, push);
+    lua_pushlightuserdata(L, data);
+    const int outcome = lua_pcall(L, 1, 1, 0);
+    free(block);
+    if (outcome != LUA_OK) lua_error(L);
+}

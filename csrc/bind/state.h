@@ -6,8 +6,8 @@
 #pragma once
 
 #include "bind/collector.h"
-#include "core/ops.h"
-#include "core/util.h"
+#include "ops/families.h"
+#include "ops/result.h"
 
 #include <lauxlib.h>
 #include <lua.h>
@@ -48,32 +48,35 @@ bool lcb_should_retry(lua_State *L, lc_status status, bool *retried);
     for (bool retried_ = false; lcb_should_retry(L, call, &retried_);) { \
     }
 
-enum { LCB_FUNCTION = 1, LCB_METHOD = 2, LCB_BOTH = 3, LCB_INTERNAL = 4, LCB_METAMETHOD = 8 };
+// Where a function is put.
+enum {
+    LCB_FUNCTION = 1, // cu.name
+    LCB_METHOD = 2,   // array:name
+    LCB_BOTH = 3,
+    LCB_INTERNAL = 4,    // for lua/ alone
+    LCB_METAMETHOD = 8,  // in the arrays' metatable
+    LCB_OF_COMPLEX = 16, // in the complex numbers'
+};
 
 typedef struct {
     const char *name;
     lua_CFunction function;
-    int places; // cu.name, array:name, for lua/ alone, or in the arrays' metatable
-    int code;   // its LCB_OWN upvalue, for functions that serve several names
+    int places;
+    int code; // its LCB_OWN upvalue, for functions that serve several names
 } lcb_function;
 
-// X(name): a file's lcb_<name>_functions, a list that ends with a NULL name.
+// X(name): lcb_<name>_functions is a list that ends with a NULL name.
+// clang-format off
 #define LCB_FUNCTION_LISTS(X) \
-    X(array) \
-    X(view) \
-    X(create) \
-    X(convert) \
-    X(compute) \
-    X(arithmetic) \
-    X(rearrange) \
-    X(stream) \
-    X(jit) \
-    X(graph) X(file) X(measure) X(checking) X(console) X(interrupt) X(kernel) X(device) X(option)
+    X(array) X(checking) X(complex) X(console) X(device) X(file) X(graph) X(interrupt) X(measure) \
+    X(option) X(stream) X(view) LC_FAMILIES(X)
+// clang-format on
 #define LCB_DECLARE_LIST(name) extern const lcb_function lcb_##name##_functions[];
 LCB_FUNCTION_LISTS(LCB_DECLARE_LIST)
 
-// A row of lc_functions, as a function or as an operator; its name is NULL if there is none.
-lcb_function lcb_elementwise_function(int index, bool as_operator);
+// Calls push(L), which has `data` at index 1 and pushes one value, and then frees `block` even if
+// Lua ran out of memory and this raises.
+void lcb_push_and_free(lua_State *L, lua_CFunction push, void *data, void *block);
 
 // Replaces the top of the stack by a function that has it as LCB_OWN, and the running one's state.
 void lcb_push_function(lua_State *L, const char *name, lua_CFunction function);

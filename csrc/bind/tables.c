@@ -1,7 +1,8 @@
 // Nested Lua tables into arrays.
+#include "base/allowance.h"
+#include "base/interrupt.h"
 #include "bind/array.h"
-#include "core/allowance.h"
-#include "core/interrupt.h"
+#include "ops/copy/copy.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -10,7 +11,8 @@ typedef struct {
     lc_shape shape;
     int64_t position[LC_MAX_DIMS];
     const void *tables[LC_MAX_DIMS]; // those being read, from the outermost
-    bool whole_only, has_float, has_integer;
+    bool whole_only;
+    unsigned kinds; // a bit for each kind of value so far
     lc_dtype dtype;
     char *next; // where the next value goes; NULL when only looking
 } reader;
@@ -61,9 +63,10 @@ static void read_value(lua_State *L, reader *self, int depth) {
                   depth ? "a number or a boolean" : "a table, a number or an array");
     }
     if (self->whole_only) lcb_integer(L, -1, "each index");
-    self->has_float |= value.kind == LC_FLOAT;
-    self->has_integer |= value.kind == LC_SIGNED;
-    if (!self->next) return;
+    if (!self->next) {
+        self->kinds |= 1U << value.kind;
+        return;
+    }
     if (lc_scalar_store(self->dtype, self->next, value) != LC_OK) {
         lcb_error(L, "%s%s%s", lc_message(), depth ? " at " : "",
                   depth ? place(self, depth).text : "");
@@ -107,8 +110,8 @@ static void refuse_endless(lua_State *L, const lc_shape *shape) {
     }
 }
 
-lcb_array *lcb_push_from_table(lua_State *L, int index, const lcb_options *options,
-                               lc_placement placement, lcb_table_reading reading) {
+lcb_array *lcb_push_from_table(lua_State *L, int index, int out, lc_placement placement,
+                               lcb_table_reading reading) {
     luaL_checkstack(L, LC_MAX_DIMS + 8, "or not enough memory");
     reader self = {.whole_only = reading == LCB_WHOLE_NUMBERS};
     find_shape(L, index, &self);
@@ -116,11 +119,10 @@ lcb_array *lcb_push_from_table(lua_State *L, int index, const lcb_options *optio
     if (reading == LCB_INFER_DTYPE) {
         lua_pushvalue(L, index);
         read_nested(L, &self, 0);
-        const bool is_real = self.has_float || lc_shape_size(&self.shape) == 0;
-        placement.dtype = is_real ? LC_FLOAT64 : self.has_integer ? LC_INT64 : LC_BOOL;
+        placement.dtype = self.kinds ? lc_dtype_of_scalars(self.kinds) : LC_FLOAT64;
     }
     // A capture must record a copy, so that each replay starts from the same values.
-    const bool in_place = placement.device == LC_CPU && !options->out && !lcb_context(L)->recording;
+    const bool in_place = placement.device == LC_CPU && !out && !lcb_context(L)->recording;
     lcb_array *host = lcb_push_empty(L);
     LCB_RUN(L, lc_result_prepare(lcb_context(L), &host->array, &self.shape,
                                  in_place ? placement : lc_placed(placement.dtype, LC_CPU)));
@@ -129,8 +131,8 @@ lcb_array *lcb_push_from_table(lua_State *L, int index, const lcb_options *optio
     lua_pushvalue(L, index);
     read_nested(L, &self, 0);
     if (in_place) return host;
-    lcb_array *out = lcb_push_result(L, options);
-    LCB_RUN(L, lc_copy(lcb_context(L), &host->array, placement, lcb_live(L, out)));
+    lcb_array *result = lcb_push_result(L, out);
+    LCB_RUN(L, lc_copy(lcb_context(L), &host->array, placement, lcb_live(L, result)));
     lcb_free(host);
-    return out;
+    return result;
 }

@@ -1,6 +1,8 @@
 // The functions that give views.
+#include "array/view.h"
 #include "bind/array.h"
-#include "core/view.h"
+#include "ops/copy/copy.h"
+#include "ops/create/create.h"
 
 static int transpose(lua_State *L) {
     const bool given = !lua_isnoneornil(L, 2);
@@ -82,9 +84,38 @@ static int reshape(lua_State *L) {
     return 1;
 }
 
+void lcb_push_part(lua_State *L, bool imaginary) {
+    const lc_array whole = *lcb_live(L, lcb_array_at(L, 1, "argument 1"));
+    if (lc_is_complex(whole.dtype)) {
+        lc_view_part(lcb_push_view(L, 1), imaginary);
+    } else if (!imaginary) {
+        lcb_push_view(L, 1);
+    } else {
+        lc_array *zero = &lcb_push_empty(L)->array;
+        const lc_placement placement = lc_placed(whole.dtype, whole.device);
+        LCB_RUN(L, lc_full(lcb_context(L), &(lc_shape){0}, lc_integer(0), placement, zero));
+        lcb_check(L, lc_view_broadcast(zero, &whole.shape));
+    }
+}
+
+// cu.real and cu.imag, which take numbers too.
+static int part(lua_State *L) {
+    const bool imaginary = lua_tointeger(L, LCB_OWN);
+    lc_scalar value;
+    if (!lcb_to_scalar(L, 1, &value)) {
+        lcb_push_part(L, imaginary);
+    } else if (value.kind == LC_COMPLEX) {
+        lua_pushnumber(L, imaginary ? value.imaginary : value.real);
+    } else {
+        lcb_push_scalar(L, imaginary ? (lc_scalar){.kind = value.kind} : value);
+    }
+    return 1;
+}
+
 const lcb_function lcb_view_functions[] = {
     {"transpose", transpose, LCB_BOTH, 0},       {"select", select_index, LCB_BOTH, 0},
     {"squeeze", squeeze, LCB_BOTH, 0},           {"unsqueeze", unsqueeze, LCB_BOTH, 0},
     {"broadcast_to", broadcast_to, LCB_BOTH, 0}, {"slice", slice, LCB_BOTH, 0},
-    {"reshape", reshape, LCB_BOTH, 0},           {0},
+    {"reshape", reshape, LCB_BOTH, 0},           {"real", part, LCB_FUNCTION, false},
+    {"imag", part, LCB_FUNCTION, true},          {0},
 };

@@ -1,10 +1,9 @@
-// The CPU as a backend: its memory, what it is, and where each job goes.
-#include "core/backend.h"
-
-#include "core/allowance.h"
-#include "core/interrupt.h"
+// The CPU as a backend: its memory, and what it is.
+#include "base/allowance.h"
+#include "base/interrupt.h"
 #include "cpu/blas.h"
-#include "cpu/cpu.h"
+#include "cpu/level.h"
+#include "runtime/parallel.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -82,37 +81,26 @@ static void hardware(lc_device device, lc_hardware *about) {
 }
 
 static void describe(lc_facts *facts) {
-    lc_add_fact(facts, "vector", "%s", lc_cpu_loops()->name);
+    lc_add_fact(facts, "vector", "%s", lc_cpu_level_name());
     lc_add_fact(facts, "vector_levels", "%s", lc_cpu_levels());
     lc_blas_describe(facts);
 }
 
-static void transfer(const lc_transfer_job *job) {
-    if (job->from) {
-        memcpy(job->to, job->from, (size_t)job->bytes);
-    } else {
-        memset(job->to, job->filler, (size_t)job->bytes);
-    }
-}
-
-static lc_status dispatch(lc_context *context, lc_job_kind kind, const void *job) {
-    switch (kind) {
-    case LC_JOB_MAP: lc_cpu_map(job); return LC_OK;
-    case LC_JOB_REDUCE: return lc_cpu_reduce(context, job);
-    case LC_JOB_MATMUL: return lc_cpu_matmul(context, job);
-    case LC_JOB_TAKE: lc_cpu_take(job); return LC_OK;
-    case LC_JOB_RANDOM: lc_cpu_random(job); return LC_OK;
-    case LC_JOB_SEQUENCE: lc_cpu_sequence(job); return LC_OK;
-    case LC_JOB_MANDELBROT: lc_cpu_mandelbrot(job); return LC_OK;
-    case LC_JOB_LAUNCH: return lc_cpu_launch(job);
-    case LC_JOB_TRANSFER: transfer(job); return LC_OK;
-    default: return LC_FAIL(LC_INVALID, "this operation needs a GPU");
-    }
-}
-
-static lc_status run(lc_context *context, lc_stream *stream, lc_job_kind kind, const void *job) {
+static lc_status overwrite(lc_stream *stream, lc_buffer *to, const lc_buffer *from,
+                           uint8_t filler) {
     (void)stream;
-    LC_TRY(dispatch(context, kind, job));
+    if (from) {
+        memcpy(to->data, from->data, (size_t)to->bytes);
+    } else {
+        memset(to->data, filler, (size_t)to->bytes);
+    }
+    return lc_check_interrupt();
+}
+
+static lc_status run(lc_context *context, lc_stream *stream, const lc_job_type *type,
+                     const void *job) {
+    (void)stream;
+    LC_TRY(type->on_cpu(context, job));
     return lc_check_interrupt(); // or its result, which is incomplete, would be used
 }
 
@@ -123,5 +111,5 @@ const lc_backend lc_cpu_backend = {
     .allocate = allocate,
     .deallocate = deallocate,
     .run = run,
-    .compile = lc_cpu_compile,
+    .overwrite = overwrite,
 };

@@ -2,10 +2,10 @@
 // would spin against ours, slow small products down, and be set for the whole process.
 #include "cpu/blas.h"
 
-#include "core/interrupt.h"
-#include "core/settings.h"
-#include "core/system.h"
-#include "cpu/vector/loops.h"
+#include "base/interrupt.h"
+#include "base/settings.h"
+#include "base/system.h"
+#include "cpu/level.h"
 
 #include <cblas.h>
 #include <dlfcn.h>
@@ -19,6 +19,10 @@
 #define FUNCTIONS(X) \
     X(cblas_sgemm) \
     X(cblas_dgemm) \
+    X(cblas_cgemm) \
+    X(cblas_zgemm) \
+    X(cblas_cgemv) \
+    X(cblas_zgemv) \
     X(cblas_sgemv) \
     X(cblas_dgemv) \
     X(openblas_get_config) \
@@ -139,6 +143,13 @@ static enum CBLAS_TRANSPOSE operation(lc_blas_form form) {
     return form.transposed ? CblasTrans : CblasNoTrans;
 }
 
+// The complex routines take their factors by address.
+static const void *complex_factor(lc_dtype dtype, bool is_one) {
+    static const lc_complex64 narrow[] = {{0, 0}, {1, 0}};
+    static const lc_complex128 wide[] = {{0, 0}, {1, 0}};
+    return dtype == LC_COMPLEX64 ? (const void *)&narrow[is_one] : &wide[is_one];
+}
+
 // y = matrix times x, for column vectors x and y. The general product would pack the matrix first.
 static void times_vector(lc_dtype dtype, lc_matrix y, lc_matrix matrix, lc_matrix x, int m, int k) {
     const lc_blas_form form = lc_blas_form_of(matrix, m, k);
@@ -146,9 +157,14 @@ static void times_vector(lc_dtype dtype, lc_matrix y, lc_matrix matrix, lc_matri
     const int x_step = k > 1 ? (int)x.row_stride : 1, y_step = m > 1 ? (int)y.row_stride : 1;
     // Some versions scale y by beta = 0, which would keep a NaN.
     for (int64_t i = 0; i < m; i++) {
-        memset(lc_matrix_at(y, dtype, i, 0).data, 0, dtype == LC_FLOAT32 ? 4 : 8);
+        memset(lc_matrix_at(y, dtype, i, 0).data, 0, (size_t)lc_dtype_size(dtype));
     }
-    if (dtype == LC_FLOAT32) {
+    if (lc_is_complex(dtype)) {
+        const void *one = complex_factor(dtype, true);
+        __typeof__(cblas_cgemv) *gemv = dtype == LC_COMPLEX64 ? blas.cblas_cgemv : blas.cblas_zgemv;
+        gemv(CblasRowMajor, operation(form), rows, columns, one, matrix.data, (int)form.leading,
+             x.data, x_step, one, y.data, y_step);
+    } else if (dtype == LC_FLOAT32) {
         blas.cblas_sgemv(CblasRowMajor, operation(form), rows, columns, 1, (float *)matrix.data,
                          (int)form.leading, (float *)x.data, x_step, 1, (float *)y.data, y_step);
     } else {
@@ -170,7 +186,12 @@ static void multiply(lc_dtype dtype, const lc_product *product, int m, int n, in
     }
     const lc_blas_form a_form = lc_blas_form_of(a, m, k), b_form = lc_blas_form_of(b, k, n);
     const int c_leading = m > 1 ? (int)c.row_stride : n;
-    if (dtype == LC_FLOAT32) {
+    if (lc_is_complex(dtype)) {
+        __typeof__(cblas_cgemm) *gemm = dtype == LC_COMPLEX64 ? blas.cblas_cgemm : blas.cblas_zgemm;
+        gemm(CblasRowMajor, operation(a_form), operation(b_form), m, n, k,
+             complex_factor(dtype, true), a.data, (int)a_form.leading, b.data, (int)b_form.leading,
+             complex_factor(dtype, add), c.data, c_leading);
+    } else if (dtype == LC_FLOAT32) {
         blas.cblas_sgemm(CblasRowMajor, operation(a_form), operation(b_form), m, n, k, 1,
                          (float *)a.data, (int)a_form.leading, (float *)b.data, (int)b_form.leading,
                          add, (float *)c.data, c_leading);

@@ -1,7 +1,8 @@
 // OpenBLAS, opened when a float product first needs it.
 #pragma once
 
-#include "core/backend.h"
+#include "array/matrix.h"
+#include "runtime/backend.h"
 
 // How many threads may call lc_blas_multiply at once.
 lc_status lc_blas_open(int *most_callers);
@@ -12,5 +13,6 @@ bool lc_blas_is_held_back(void);
 // Whether BLAS can use a rows by columns matrix where it lies.
 bool lc_blas_takes(lc_matrix matrix, int64_t rows, int64_t columns);
 
-// Sets or adds to c the product, in float32 or float64, of matrices that BLAS takes.
+// Sets or adds to c the product, in an inexact dtype of 32 or 64 bits a part, of matrices that BLAS
+// takes.
 void lc_blas_multiply(lc_dtype dtype, const lc_product *product, int m, int n, int k, bool add);

@@ -1,16 +1,14 @@
 // Chooses the vector level: the best that the CPU runs, or a lower one named in LUACUDA_VECTOR.
-#include "cpu/vector/loops.h"
+#include "cpu/level.h"
 
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 
-extern const lc_loops lc_loops_portable;
 #ifdef __x86_64__
-extern const lc_loops lc_loops_avx2, lc_loops_avx512;
-static const lc_loops *const levels[] = {&lc_loops_avx512, &lc_loops_avx2, &lc_loops_portable};
+static const char *const names[] = {"avx512", "avx2", "portable"};
 #else
-static const lc_loops *const levels[] = {&lc_loops_portable};
+static const char *const names[] = {"portable"};
 #endif
 
 const char *lc_cpu_levels(void) {
@@ -24,24 +22,27 @@ const char *lc_cpu_levels(void) {
     return "portable";
 }
 
-static const lc_loops *choose(void) {
+// The level to use. It warns of a wish that this CPU cannot meet.
+static int choose(void) {
     const char *wanted = getenv("LUACUDA_VECTOR");
-    const lc_loops *best = &lc_loops_portable;
-    for (int i = LC_COUNT(levels) - 1; i >= 0; i--) {
-        if (!strstr(lc_cpu_levels(), levels[i]->name)) continue;
-        if (wanted && strcmp(wanted, levels[i]->name) == 0) return levels[i];
-        best = levels[i];
+    int best = LC_COUNT(names) - 1;
+    for (int level = best; level >= 0; level--) {
+        if (!strstr(lc_cpu_levels(), names[level])) continue;
+        if (wanted && strcmp(wanted, names[level]) == 0) return level;
+        best = level;
     }
     if (wanted && wanted[0]) {
         fprintf(stderr,
                 "luacuda: LUACUDA_VECTOR=%s is not one of this CPU's levels (%s); using %s\n",
-                wanted, lc_cpu_levels(), best->name);
+                wanted, lc_cpu_levels(), names[best]);
     }
     return best;
 }
 
-const lc_loops *lc_cpu_loops(void) {
-    static const lc_loops *_Atomic chosen;
-    if (!chosen) chosen = choose();
+int lc_cpu_level(void) {
+    static atomic_int chosen = -1;
+    if (chosen < 0) chosen = choose();
     return chosen;
 }
+
+const char *lc_cpu_level_name(void) { return names[lc_cpu_level()]; }

@@ -1,7 +1,9 @@
-// CUDA as a backend: its memory, what it is, and where each job goes.
-#include "core/settings.h"
-#include "cuda/jobs.h"
+// CUDA as a backend: its memory, and what it is.
+#include "base/settings.h"
+#include "cuda/catalogue.h"
+#include "cuda/graph.h"
 #include "cuda/meter.h"
+#include "cuda/nvtx.h"
 
 #include <string.h>
 
@@ -81,40 +83,25 @@ static void describe(lc_facts *facts) {
     describe_overrides(facts);
 }
 
-static lc_status transfer(const lc_queue *queue, const lc_transfer_job *job) {
-    const CUdeviceptr to = (CUdeviceptr)job->to, from = (CUdeviceptr)job->from;
-    const size_t bytes = (size_t)job->bytes;
-    CUstream stream = queue->stream->handle;
-    if (!from) return LC_DRIVER(queue->gpu, cuMemsetD8Async, to, job->filler, bytes, stream);
-    if (job->from_device == LC_CPU)
-        return LC_DRIVER(queue->gpu, cuMemcpyHtoDAsync, to, job->from, bytes, stream);
-    if (job->to_device == LC_CPU)
-        return LC_DRIVER(queue->gpu, cuMemcpyDtoHAsync, job->to, from, bytes, stream);
-    return LC_DRIVER(queue->gpu, cuMemcpyAsync, to, from, bytes, stream);
+static lc_status overwrite(lc_stream *stream, lc_buffer *to, const lc_buffer *from,
+                           uint8_t filler) {
+    const lc_queue queue = lc_queue_of(NULL, stream);
+    LC_ENTER(queue.gpu);
+    const CUdeviceptr target = (CUdeviceptr)to->data;
+    const size_t bytes = (size_t)to->bytes;
+    CUstream handle = queue.stream->handle;
+    if (!from) return LC_DRIVER(queue.gpu, cuMemsetD8Async, target, filler, bytes, handle);
+    return LC_DRIVER(queue.gpu, cuMemcpyAsync, target, (CUdeviceptr)from->data, bytes, handle);
 }
 
-lc_status lc_cuda_dispatch(const lc_queue *queue, lc_job_kind kind, const void *job) {
-    switch (kind) {
-    case LC_JOB_MAP: return lc_cuda_map(queue, job);
-    case LC_JOB_REDUCE: return lc_cuda_reduce(queue, job);
-    case LC_JOB_MATMUL: return lc_cuda_matmul(queue, job);
-    case LC_JOB_RANDOM: return lc_cuda_random(queue, job);
-    case LC_JOB_SEQUENCE: return lc_cuda_sequence(queue, job);
-    case LC_JOB_MANDELBROT: return lc_cuda_mandelbrot(queue, job);
-    case LC_JOB_TAKE: return lc_cuda_take(queue, job);
-    case LC_JOB_FUSED: return lc_cuda_launch_fused(queue, job);
-    case LC_JOB_TRANSFER: return transfer(queue, job);
-    case LC_JOB_LAUNCH: return lc_cuda_launch_kernel(queue, job);
-    }
-    return LC_FAIL(LC_FAILED, "unknown job %d", (int)kind);
-}
-
-static lc_status run(lc_context *context, lc_stream *stream, lc_job_kind kind, const void *job) {
+static lc_status run(lc_context *context, lc_stream *stream, const lc_job_type *type,
+                     const void *job) {
     const lc_queue queue = lc_queue_of(context, stream);
     LC_ENTER(queue.gpu);
-    if (!context->metering) return lc_cuda_dispatch(&queue, kind, job);
+    if (!context->metering) return type->on_gpu(&queue, job);
     LC_TRY(lc_meter_start(&queue));
-    const lc_status status = lc_cuda_dispatch(&queue, kind, job), stopped = lc_meter_stop(&queue);
+    const lc_status status = type->on_gpu(&queue, job);
+    const lc_status stopped = lc_meter_stop(&queue);
     return status == LC_OK ? stopped : status;
 }
 
@@ -125,6 +112,7 @@ const lc_backend lc_cuda_backend = {
     .allocate = allocate,
     .deallocate = deallocate,
     .run = run,
+    .overwrite = overwrite,
     .open_stream = lc_cuda_open_stream,
     .rest_stream = lc_cuda_rest_stream,
     .close_stream = lc_cuda_close_stream,
@@ -136,11 +124,10 @@ const lc_backend lc_cuda_backend = {
     .order_with_host = lc_cuda_order_with,
     .check_address = check_address,
     .read_meter = lc_cuda_read_meter,
-    .fuse = lc_cuda_fuse,
-    .free_fused = lc_cuda_free_fused,
+    .build_graph = lc_cuda_build_graph,
+    .free_graph = lc_cuda_free_graph,
     .mark = lc_cuda_mark,
     .pin = pin,
     .unpin = unpin,
-    .compile = lc_cuda_compile_kernel,
     .precompile = lc_cuda_precompile,
 };

@@ -81,8 +81,8 @@ typedef struct {
 
 static gemm_types types_of(const lc_gemm *gemm) {
     static const int32_t integer_one = 1;
-    static const float float_one = 1;
-    static const double double_one = 1;
+    static const _Alignas(8) lc_complex64 float_one = {1, 0}; // a real product reads its real part
+    static const _Alignas(16) lc_complex128 double_one = {1, 0};
     const cublasComputeType_t single =
         gemm->tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F;
     switch (gemm->dtype) {
@@ -90,12 +90,15 @@ static gemm_types types_of(const lc_gemm *gemm) {
     case LC_FLOAT16: return (gemm_types){CUDA_R_16F, CUDA_R_16F, CUBLAS_COMPUTE_32F, &float_one};
     case LC_BFLOAT16: return (gemm_types){CUDA_R_16BF, CUDA_R_16BF, CUBLAS_COMPUTE_32F, &float_one};
     case LC_FLOAT32: return (gemm_types){CUDA_R_32F, CUDA_R_32F, single, &float_one};
+    case LC_COMPLEX64: return (gemm_types){CUDA_C_32F, CUDA_C_32F, single, &float_one};
+    case LC_COMPLEX128:
+        return (gemm_types){CUDA_C_64F, CUDA_C_64F, CUBLAS_COMPUTE_64F, &double_one};
     default: return (gemm_types){CUDA_R_64F, CUDA_R_64F, CUBLAS_COMPUTE_64F, &double_one};
     }
 }
 
 lc_status lc_cuda_gemm(const lc_queue *queue, const lc_gemm *gemm) {
-    static const double zero = 0; // and zero as a float or an int32
+    static const lc_any_element zero = {0};
     LC_TRY(lc_cuda_open_blas(queue));
     const lc_product *p = &gemm->matrices;
     const lc_blas_form a = lc_blas_form_of(p->a, gemm->m, gemm->k),

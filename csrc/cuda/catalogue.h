@@ -3,43 +3,32 @@
 
 #include "cuda/queue.h"
 
-typedef struct {
-    const char *file;
+// The variants of one kernel template.
+typedef struct lc_kernel_set {
+    const char *file; // in kernels/
     int variants;
     // Appends a variant's name with its template arguments, or nothing for one that is never used.
     void (*name)(int variant, lc_text *name);
     int only_arch;                       // 0 if it serves all
     _Atomic(CUfunction) *_Atomic loaded; // [device][variant]
-} lc_family;
+    struct lc_kernel_set *next;
+} lc_kernel_set;
 
-// X(name): each is defined beside the code that launches it.
-#define LC_FAMILIES(X) \
-    X(map_dense) \
-    X(cast_dense) \
-    X(map_strided) \
-    X(transpose) \
-    X(reduce) \
-    X(product_direct) \
-    X(product_tiled) \
-    X(write_digits) \
-    X(recombine) \
-    X(split) \
-    X(split_product) \
-    X(take) \
-    X(draw) \
-    X(sequence) \
-    X(mandelbrot) \
-    X(gate)
+void lc_add_kernel_set(lc_kernel_set *set);
 
-#define LC_DECLARE_FAMILY(name) extern lc_family lc_##name##_kernels;
-LC_FAMILIES(LC_DECLARE_FAMILY)
+// Defines a set, and adds it to those that cu.precompile goes through as the module loads.
+#define LC_KERNEL_SET(set, ...) \
+    static lc_kernel_set set = {__VA_ARGS__}; \
+    __attribute__((constructor)) static void add_##set(void) { lc_add_kernel_set(&(set)); }
 
 // "LC_FLOAT32", as the kernels spell it.
-const char *lc_dtype_symbol(int dtype);
+const char *lc_dtype_symbol(lc_dtype dtype);
 
-lc_status lc_builtin_function(const lc_queue *queue, lc_family *family, int variant,
+// Gives a variant, which it compiles and loads if need be.
+lc_status lc_builtin_function(const lc_queue *queue, lc_kernel_set *set, int variant,
                               CUfunction *function);
-lc_status lc_launch_builtin(const lc_queue *queue, lc_family *family, int variant, lc_grid grid,
+lc_status lc_launch_builtin(const lc_queue *queue, lc_kernel_set *set, int variant, lc_grid grid,
                             void **arguments);
 
+// The backend's `precompile`.
 lc_status lc_cuda_precompile(int arch, bool sample, int *count);

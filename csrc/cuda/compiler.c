@@ -2,10 +2,10 @@
 // and each expression's lowered name.
 #include "cuda/compiler.h"
 
-#include "core/cache.h"
-#include "core/embedded.h"
-#include "core/settings.h"
+#include "base/embedded.h"
+#include "base/settings.h"
 #include "cuda/toolkit.h"
+#include "runtime/cache.h"
 
 #include <cuda.h>
 #include <dlfcn.h>
@@ -33,7 +33,7 @@ typedef struct {
 
 #define SYMBOL(name) LC_SYMBOL(functions, name)
 
-extern const lc_embedded_files lc_kernel_files; // kernels/ and core/portable/
+extern const lc_embedded_files lc_kernel_files; // kernels/ and the portable headers
 
 static functions nvrtc;
 static lc_once opened;

@@ -1,7 +1,7 @@
 // CUDA source to machine code, through the disk cache. It needs no GPU.
 #pragma once
 
-#include "core/text.h"
+#include "base/text.h"
 
 typedef struct {
     const char *source;

@@ -1,8 +1,8 @@
 // The CUDA driver and its GPUs. The driver is opened when a GPU is first asked for.
 #pragma once
 
-#include "core/backend.h"
-#include "core/system.h"
+#include "base/system.h"
+#include "runtime/backend.h"
 
 #include <cuda.h>
 

@@ -1,6 +1,6 @@
 #include "cuda/lanes.h"
 
-#include "core/lock.h"
+#include "base/lock.h"
 
 enum { MOST_LANES = 32 };
 

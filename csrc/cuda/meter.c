@@ -3,8 +3,8 @@
 // measured once and taken off.
 #include "cuda/meter.h"
 
-#include "core/trace.h"
 #include "cuda/catalogue.h"
+#include "runtime/trace.h"
 
 #include <math.h>
 
@@ -14,7 +14,7 @@ static void name_gate(int variant, lc_text *name) {
     lc_text_format(name, variant == GATE ? "gate" : "read_clock");
 }
 
-lc_family lc_gate_kernels = {"gate.cuh", 2, .name = name_gate};
+LC_KERNEL_SET(gate_kernels, "meter.cuh", 2, .name = name_gate)
 
 enum { MOST_PENDING = 64, CALIBRATIONS = 9, CALIBRATION_KERNELS = 8 };
 
@@ -32,7 +32,7 @@ static _Atomic uint64_t *gate_word(const lc_cuda_stream *stream) {
 }
 
 static lc_status launch_gate(const lc_queue *queue, const void *word, uint64_t ticket) {
-    LC_TRY(lc_launch_builtin(queue, &lc_gate_kernels, GATE, (lc_grid){.x = 1, .threads = 1},
+    LC_TRY(lc_launch_builtin(queue, &gate_kernels, GATE, (lc_grid){.x = 1, .threads = 1},
                              (void *[]){&word, &ticket}));
     queue->context->counters.launches--; // not the user's
     return LC_OK;
@@ -109,7 +109,7 @@ lc_status lc_meter_start(const lc_queue *queue) {
 lc_status lc_unmetered(const lc_queue *queue, lc_status (*prepare)(const lc_queue *, const void *),
                        const void *what) {
     const bool was_running = queue->stream->meter && queue->stream->meter->running;
-    LC_SPAN(span, queue->context, LC_PHASE_COMPILATION, "compile and load", .device = LC_CPU);
+    LC_SPAN(span, queue->context, LC_PHASE_COMPILATION, LC_CPU, .cost.name = "compile and load");
     LC_TRY(lc_meter_stop(queue));
     const lc_status status = prepare(queue, what);
     if (was_running) LC_TRY(lc_meter_start(queue));
@@ -148,7 +148,7 @@ lc_status lc_cuda_read_clock(lc_context *context, lc_stream *stream, double *sha
     LC_ENTER(gpu);
     const lc_counters counters = context->counters;
     const lc_status status =
-        lc_launch_builtin(&queue, &lc_gate_kernels, READ_CLOCK, (lc_grid){.x = 1, .threads = 1},
+        lc_launch_builtin(&queue, &gate_kernels, READ_CLOCK, (lc_grid){.x = 1, .threads = 1},
                           (void *[]){&stream->slot});
     context->counters = counters; // not the user's
     LC_TRY(status);

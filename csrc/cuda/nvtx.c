@@ -1,5 +1,5 @@
-// Names each operation in NVIDIA's profilers. NVTX is a header alone: a profiler injects the rest.
-#include "cuda/jobs.h"
+// NVTX is a header alone: a profiler injects the rest.
+#include "cuda/nvtx.h"
 
 #if __has_include(<nvtx3/nvToolsExt.h>)
 #include <nvtx3/nvToolsExt.h>

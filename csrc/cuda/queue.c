@@ -1,6 +1,6 @@
 #include "cuda/queue.h"
 
-#include "core/interrupt.h"
+#include "base/interrupt.h"
 #include "cuda/blas.h"
 #include "cuda/lanes.h"
 #include "cuda/meter.h"
@@ -16,9 +16,9 @@ static lc_status furnish(lc_gpu *gpu, lc_cuda_stream *stream) {
     LC_TRY(LC_DRIVER(gpu, cuMemHostAlloc, &stream->base.slot, 256, CU_MEMHOSTALLOC_DEVICEMAP));
     memset(stream->base.slot, 0, 256);
     LC_TRY(LC_DRIVER(gpu, cuMemAlloc, &scratch, sizeof *stream->scratch));
-    stream->scratch = (lc_reduce_scratch *)scratch;
-    // A graph may use it from another stream, so fuse.c waits for this.
-    return LC_DRIVER(gpu, cuMemsetD8Async, scratch + offsetof(lc_reduce_scratch, arrivals), 0,
+    stream->scratch = (lc_grid_scratch *)scratch;
+    // A graph may use it from another stream, so graph.c waits for this.
+    return LC_DRIVER(gpu, cuMemsetD8Async, scratch + offsetof(lc_grid_scratch, arrivals), 0,
                      sizeof stream->scratch->arrivals, stream->handle);
 }
 

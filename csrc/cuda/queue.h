@@ -1,6 +1,8 @@
 // A CUDA stream with what its jobs share, and launches on it.
 #pragma once
 
+#include "array/layout.h"
+#include "array/matrix.h"
 #include "cuda/driver.h"
 #include "kernels/arguments.h"
 
@@ -8,18 +10,18 @@ typedef struct {
     lc_stream base;
     CUstream handle; // perhaps shared (see lanes.h); NULL while it rests
     CUevent marker;  // for following another stream
-    lc_reduce_scratch *scratch;
+    lc_grid_scratch *scratch;
     void *blas;             // cuBLAS's handle, made on first use
     struct lc_meter *meter; // made on first use
 } lc_cuda_stream;
 
 // Where a job runs. The GPU's context is current.
-typedef struct {
+struct lc_queue {
     lc_context *context;
     lc_cuda_stream *stream;
     lc_gpu *gpu;
     lc_device device;
-} lc_queue;
+};
 
 static inline lc_queue lc_queue_of(lc_context *context, lc_stream *stream) {
     return (lc_queue){context, (lc_cuda_stream *)stream, lc_gpu_of(stream->device), stream->device};

@@ -1,7 +1,7 @@
 // The CUDA Toolkit's libraries, opened at run time.
 #pragma once
 
-#include "core/system.h"
+#include "base/system.h"
 
 #include <limits.h>
 

@@ -1,6 +1,6 @@
 // Opens lua/luacuda from the text that the build put in the library.
+#include "base/embedded.h"
 #include "bind/state.h"
-#include "core/embedded.h"
 #include "embed/luacuda.h"
 
 #include <string.h>

@@ -10,7 +10,8 @@ static DLDataType type_of(lc_dtype dtype) {
     static const uint8_t codes[] = {[LC_BOOLEAN] = BOOL_CODE,
                                     [LC_SIGNED] = kDLInt,
                                     [LC_UNSIGNED] = kDLUInt,
-                                    [LC_FLOAT] = kDLFloat};
+                                    [LC_FLOAT] = kDLFloat,
+                                    [LC_COMPLEX] = kDLComplex};
     const uint8_t code = dtype == LC_BFLOAT16 ? kDLBfloat : codes[lc_dtype_kind(dtype)];
     return (DLDataType){code, (uint8_t)(8 * lc_dtype_size(dtype)), 1};
 }

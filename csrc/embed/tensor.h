@@ -1,8 +1,8 @@
 // Between arrays and DLPack's tensors.
 #pragma once
 
-#include "core/exchange.h"
 #include "embed/luacuda.h"
+#include "runtime/exchange.h"
 
 // Sets all of `array` but its buffer and `read_only`.
 lc_status lce_read_tensor(const DLTensor *tensor, lc_array *array);

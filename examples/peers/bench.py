@@ -33,6 +33,8 @@ def random_input(folder: Path, name: str, kind: Input) -> np.memmap:
     if not path.exists():
         if dtype.kind == "f":
             np.save(path, generator.random(size, dtype))
+        elif dtype.kind == "c":
+            np.save(path, generator.random(2 * size, np.finfo(dtype).dtype).view(dtype))
         else:
             limits = np.iinfo(dtype)
             np.save(path, generator.integers(limits.min, limits.max, size, dtype, endpoint=True))
@@ -40,7 +42,7 @@ def random_input(folder: Path, name: str, kind: Input) -> np.memmap:
 
 
 def relative_error(values: np.ndarray, wanted: np.ndarray) -> float:
-    wanted = wanted.astype(np.float64)
+    wanted = wanted.astype(np.result_type(wanted, np.float64))
     return float(np.linalg.norm(values - wanted) / np.linalg.norm(wanted))
 
 

@@ -41,7 +41,7 @@ def product(device: str, dtype: str, n: int, variant: str = "") -> Row:
         row.code["numba"] = "multiply(a, b)"
         maker = "on_cpu()" if device == "cpu" else "on_cuda(a)"
         row.setup["numba"] = f"import products; multiply = products.{maker}"
-    if device == "cuda":
+    if device == "cuda" and not dtype.startswith("complex"):
         digit_products = {"int32": 10, "int64": 36}.get(dtype)
         row.limit = ("float32", 2 * n**3)
         if digit_products:
@@ -292,10 +292,12 @@ def lua_launch() -> Row:
 def all_rows() -> list[Row]:
     square_work = ("sum along axis 1", "sum along axis 2", "transposed copy")
     large, integers = 256 << 20, ("int32", "int64")
+    complexes = ("complex64", "complex128")
     return [
         *(product("cuda", dtype, n) for dtype in integers for n in (1000, 1024, 4096, 4097)),
         product("cuda", "float32", 4097, "split"),
         *(product("cuda", "float32", 10000, variant) for variant in ("split", "", "b.T")),
+        *(product("cuda", dtype, n) for dtype in complexes for n in (1000, 4096)),
         tiny_product("cuda"),
         user_kernel(bound=False),
         user_kernel(bound=True),
@@ -321,6 +323,7 @@ def all_rows() -> list[Row]:
         *(lua_mandelbrot("cpu", peer) for peer in ("C", "Numba")),
         mandelbrot("cpu", 2048, 1000),
         *(product("cpu", dtype, n) for dtype in (*integers, "float32") for n in (1000, 1024)),
+        *(product("cpu", dtype, n) for dtype in complexes for n in (300, 1000, 2048)),
         dot("cpu", 1000, "1000"),
         tiny_product("cpu"),
         dot("cpu", 2**28, "2^28"),

@@ -72,7 +72,8 @@ local function describe(value)
   elseif type(value) == "table" then
     return next(value) == nil and "an empty table" or value[1] == nil and "a table that is not a list" or "a table"
   end
-  return core.functions.is_array(value) and "an array" or "a " .. type(value)
+  local cu = core.functions
+  return cu.is_array(value) and "an array" or cu.is_complex(value) and "a complex number" or "a " .. type(value)
 end
 
 ---@param holds any
@@ -175,7 +176,7 @@ end
 ---@param ... string the names that it may have
 ---@return table
 function check.options(options, ...)
-  check.core(core.check_options, options, ...)
+  check.core(core.check_options, options, table.concat({ ... }, ", "))
   return options or {}
 end
 

@@ -35,5 +35,8 @@ for _, name in ipairs({ "time", "bytes", "bandwidth", "rate", "percent", "versus
 end
 
 core.metatable.__tostring = require("luacuda.print")
+local number_text = require("luacuda.number_text")
+core.complex_metatable.__tostring = number_text.of_complex
+core.complex_metatable.__concat = number_text.concat
 
 return cu

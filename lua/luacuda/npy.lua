@@ -77,6 +77,9 @@ local function read_array(file, options)
       bytes, part = bytes:reverse(), part:slice(1, -1, 1, -1)
     end
     cu.frombytes(bytes, #part, { out = part })
+    if about.big_endian and about.dtype:find("^complex") then -- and the order of its two parts
+      cu.complex(part.imag, part.real, { out = part })
+    end
   end
   if not about.fortran_order and next(options) == nil then
     return stored

@@ -12,11 +12,11 @@ local header = { MAGIC = "\x93NUMPY", LONGEST = 65535 }
 
 local DTYPES = {
   b1 = "bool", i1 = "int8", i2 = "int16", i4 = "int32", i8 = "int64", u1 = "uint8", u2 = "uint16", u4 = "uint32",
-  u8 = "uint64", f2 = "float16", f4 = "float32", f8 = "float64",
+  u8 = "uint64", f2 = "float16", f4 = "float32", f8 = "float64", c8 = "complex64", c16 = "complex128",
 }
 local UNSUPPORTED = {
-  c = "complex numbers", U = "text", S = "text", a = "text", O = "pickled Python objects", V = "raw records",
-  M = "dates", m = "time spans", f = "extended-precision floats",
+  U = "text", S = "text", a = "text", O = "pickled Python objects", V = "raw records", M = "dates", m = "time spans",
+  f = "extended-precision floats", c = "extended-precision complex numbers",
 }
 
 ---@param what string

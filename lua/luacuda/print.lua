@@ -1,27 +1,10 @@
 --- An array as text: a line that says what it is, then its values as nested lists.
-local c_locale = require("luacuda.c_locale")
 local core = require("luacuda.core")
+local number_text = require("luacuda.number_text")
 
 local MOST_IN_FULL = 1000
 local LINE_WIDTH = 100
 local GAP = "..."
-local DIGITS = { float16 = 4, bfloat16 = 3, float32 = 7, float64 = 8 }
-
----@param value number|boolean
----@param dtype string
----@return string
-local function element_text(value, dtype)
-  if value ~= value then
-    return "nan"
-  elseif math.type(value) == "float" then
-    local text = c_locale.number("%." .. DIGITS[dtype] .. "g", value --[[@as number]])
-    return text:find("^-?%d+$") and text .. ".0" or text
-  elseif dtype == "uint64" and value < 0 then
-    local tens = (value >> 1) // 5
-    return ("%d%d"):format(tens, value - tens * 10)
-  end
-  return tostring(value)
-end
 
 --- Nested lists of strings. With `edge`, only that many are read from each end of an axis.
 ---@param source any an array, or one of its elements
@@ -30,8 +13,8 @@ end
 ---@param widest { width: integer }
 ---@return string|table
 local function collect(source, dtype, edge, widest)
-  if type(source) ~= "userdata" then
-    local text = element_text(source, dtype)
+  if not core.functions.is_array(source) then
+    local text = number_text.of_element(source, dtype)
     widest.width = math.max(widest.width, #text)
     return text
   end
@@ -78,7 +61,7 @@ local function describe(array)
   end
   local heading = ("array {%s} %s on %s\n"):format(table.concat(array.shape, ", "), array.dtype, array.device)
   if array.ndim == 0 then
-    return heading .. element_text(array:item(), array.dtype)
+    return heading .. number_text.of_element(array:item(), array.dtype)
   elseif array.size == 0 then
     return heading .. "{}"
   end

@@ -9,10 +9,16 @@
 ---@field dtype string
 ---@field device string
 ---@field T luacuda.Array
+---@field real luacuda.Array
+---@field imag luacuda.Array
 ---@field contiguous boolean
 ---@field pinned boolean
 ---@field [integer] any an element, or a view
 ---@field [string] function the functions whose first argument is an array
+
+---@class luacuda.Complex
+---@field real number
+---@field imag number
 
 ---@class luacuda.Kernel
 ---@field name string
@@ -34,6 +40,7 @@
 ---@field name string
 ---@field device string
 ---@field dtype string? of a product
+---@field algorithm string? of a product
 ---@field bytes number
 ---@field operations number
 ---@field start number
@@ -44,6 +51,7 @@
 ---@field functions table<string, function> what `cu` takes as it is
 ---@field methods table<string, function>
 ---@field metatable table
+---@field complex_metatable table
 ---@field add_history fun(line: string?)
 ---@field catch_interrupts fun()
 ---@field make_folder fun(path: string, mode: integer)
@@ -67,9 +75,10 @@
 ---@field running fun(): thread
 ---@field read_capture fun(from: function|table, key: any): any
 ---@field native fun(source: string, name: string, ...: string): luacuda.Kernel
----@field signature fun(...): string?, string?
+---@field signature fun(value: any): string?
+---@field variant_key fun(ndim: integer?, ...: any): string?, string?
 ---@field overlap fun(a: luacuda.Array, b: luacuda.Array): boolean
----@field check_options fun(options: any, ...: string)
+---@field check_options fun(options: any, names: string)
 ---@field counters fun(): table<string, integer> totals by name, and jobs by device
 ---@field encode_png fun(pixels: luacuda.Array): string
 ---@field facts fun(): table

@@ -30,6 +30,7 @@ local function new_objects()
     cu.report(rows()),
     cu.timeit(nothing),
     cu.info(),
+    cu.complex(1, 2),
     has_toolkit and kernel or nil,
   }
 end
@@ -47,6 +48,7 @@ local function first_calls()
     frombytes = { "12345678", 1, { dtype = "int64" } },
     mandelbrot = { { 2, 3 }, 4, { region = { 0, 1, 0, 1 } } },
     slice = { cu.eye(3), { { 1, 2 }, {} } },
+    matmul = { cu.eye(3), cu.eye(3), { algorithm = "tiled" } },
     take = { cu.eye(3), { 1, 2 }, { axis = 1 } },
     concat = { { cu.eye(2), cu.eye(2) }, { axis = 2 } },
     stack = { { cu.eye(2), cu.eye(2) }, { axis = 2 } },

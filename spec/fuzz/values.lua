@@ -17,13 +17,15 @@ end
 local SMALL = { 0, 1, 1, 1, 2, 2, 2, 3, 3, 4, -1, -1, -2, 2.0 }
 local NUMBERS = { 0.5, -0.0, 9, 17, 64, -129, 1e-320, 0 / 0, 1 / 0, -1 / 0, 1e308, 1 << 40, -1 << 40, 1 << 62, 2 ^ 63 }
 table.move({ math.maxinteger, math.mininteger }, 1, 2, #NUMBERS + 1, NUMBERS)
-local DTYPES = words("bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 bfloat16 float32 float64")
+local COMPLEX = { cu.complex(0, 0), cu.complex(2, 0), cu.complex(-1, 0.5), cu.complex(1e308, 0 / 0) }
+local DTYPES = require("spec.support.reference").dtypes
 local STRINGS = words([[cpu cuda cuda:0 cuda:99 cuda:-1 split tf32 plain gray log n median time device shape T sum
-  launch a.npy a.png r.csv r.json r.md r.svg r.html r.trace.json . no/such/a.npy %s%n 12345678 sm_1 f]])
+  launch a.npy a.png r.csv r.json r.md r.svg r.html r.trace.json . no/such/a.npy %s%n 12345678 sm_1 f real imag
+  dots direct blas packed tiled digits]])
 table.move({ "", "\0", "a\0b", "\xff\xfe", ("long"):rep(3000) }, 1, 5, #STRINGS + 1, STRINGS)
 local KEYS = words([[out out dtype dtype device like pinned async seed precision region method axis axis keepdims ddof
   rtol atol grid block threads shared defines options check fma budget loops samples cold flops bytes title over case
-  stop rank transfers operands sizes columns by from to where colormap scale n median low high]])
+  stop rank transfers operands sizes columns by from to where colormap scale n median low high algorithm]])
 
 -- What earlier calls returned.
 values.arrays, values.objects = {}, {}
@@ -37,6 +39,9 @@ function values.array()
     shape[axis] = pick({ 0, 1, 2, 2, 2, 2, 3, 3 })
   end
   local array = cu.randint(-3, 3, shape, { device = pick(cu.devices()) }):astype(pick(DTYPES))
+  if array.dtype:find("complex") then
+    array.imag = cu.randint(-3, 3, shape, { device = array.device })
+  end
   values.keep(array)
   return array
 end
@@ -111,6 +116,7 @@ local LEAVES = {
   function() return pick(SMALL) end,
   function() return pick(SMALL) end,
   function() return pick(NUMBERS) end,
+  function() return pick(COMPLEX) end,
   function() return pick(DTYPES) end,
   function() return pick(STRINGS) end,
   function() return pick(FUNCTIONS) end,

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 DTYPES = "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64".split()
+DTYPES += ["complex64", "complex128"]
 
 
 @dataclass
 class Case:
     lua: str
     expected: np.ndarray | None  # None where NumPy refuses too
-    tolerance: np.ndarray | float = 0.0
+    tolerance: np.ndarray | float = 0.0  # infinite where any complex result will do
 
 
 def braces(items):
@@ -20,13 +21,26 @@ def braces(items):
 
 def floats(*operands):
     dtype = np.result_type(*operands)
-    return [np.asarray(x, dtype if dtype.kind == "f" else float) for x in operands]
+    return [np.asarray(x, dtype if dtype.kind in "fc" else float) for x in operands]
+
+
+def widen(x):
+    return x.astype(complex if x.dtype.kind == "c" else float)
+
+
+def make_complex(real, imag):
+    if np.result_type(real, imag).kind == "c":
+        raise TypeError("the parts must be real")
+    real, imag = floats(real, imag)
+    z = np.empty(np.broadcast(real, imag).shape, np.result_type(real, np.complex64))
+    z.real, z.imag = real, imag
+    return z
 
 
 # Lua decides for `^`, float `//` and the shifts.
 def power(x, y):
     x, y = floats(x, y)
-    return (x.astype(float) ** y.astype(float)).astype(x.dtype)
+    return np.power(widen(x), widen(y)).astype(x.dtype)
 
 
 def floor_divide(x, y):
@@ -68,10 +82,34 @@ FUNCTIONS = {name: (f, f.nin) for name, f in (EXACT | ROUNDED).items()} | {
     "shl": (lambda x, y: shift(x, y, 1), 2),
     "shr": (lambda x, y: shift(x, y, -1), 2),
     "round": (lambda x: np.round(x) if x.dtype != bool else x, 1),
+    "complex": (make_complex, 2),
+    "conj": (lambda x: np.conj(x) if x.dtype != bool else x, 1),
+    "angle": (lambda x: np.angle(x.astype(np.result_type(x, np.float16))), 1),
+    "real": (np.real, 1),
+    "imag": (np.imag, 1),
     "where": (where, 3),
     "clip": (lambda x, low, high: np.clip(x, low, high), 3),
 }
 REDUCTIONS = "sum prod mean var std min max argmin argmax any all norm".split()
+# NumPy orders complex numbers by their parts, and luacuda refuses to.
+ORDERING = "lt le gt ge minimum maximum clip min max argmin argmax".split()
+
+
+def complex_case(name, lua, expected, operands):
+    """Judges by NumPy's complex128, and leaves to C99 what is not finite: a spec has those."""
+    if name in ORDERING:
+        return Case(lua, None)
+    if name not in [*ROUNDED, "mul", "div", "pow", "sqrt", "abs", "angle"]:
+        return Case(lua, expected)
+    dtype = np.result_type(*operands)
+    wide = [np.asarray(x, dtype).astype(complex) for x in operands]
+    exact = np.asarray(FUNCTIONS[name][0](*wide))
+    growth = {"pow": 1 + np.abs(wide[-1] * np.log(wide[0])), "log1p": 1 + 1 / np.abs(exact)}
+    limits = np.finfo(dtype)
+    tolerance = 6 * limits.eps * growth.get(name, 1) * np.abs(exact) + limits.smallest_normal
+    rounded = exact.astype(expected.dtype)
+    is_open = ~np.isfinite(tolerance) | ~np.isfinite(rounded) | ~np.isfinite(sum(wide))
+    return Case(lua, rounded, np.where(is_open, np.inf, tolerance))
 
 
 class Maker:
@@ -91,6 +129,9 @@ class Maker:
         kind, small = np.dtype(dtype).kind, self.random.integers(-9, 10, shape)
         if kind == "b":
             return np.asarray(small > 0)
+        if kind == "c":
+            part = np.finfo(dtype).dtype
+            return make_complex(self.values(shape, part, tame), self.values(shape, part, tame))
         if kind == "f":
             values = self.random.normal(0, 1 if tame else self.pick([1, 30]), shape)
             odd = self.random.choice([np.nan, np.inf, -np.inf, 0, 1, -1, 0.5, 2.5], shape)
@@ -129,27 +170,34 @@ class Maker:
     def elementwise(self):
         name, shape, dtype = self.pick(list(FUNCTIONS)), self.shape(), self.pick(DTYPES)
         function, arity = FUNCTIONS[name]
+        tame = name in ("mul", "div", "pow", "log1p") and "complex" in dtype
         operands = [
-            self.array(self.broadcastable(shape), self.pick([dtype, None])) for _ in range(arity)
+            self.array(self.broadcastable(shape), self.pick([dtype, None]), tame)
+            for _ in range(arity)
         ]
         if arity > 1 and self.random.random() < 0.3:
             # A negative Lua integer stands for a large uint64, where NumPy refuses it.
             unsigned = any(value.dtype == np.uint64 for _, value in operands)
-            scalar = self.pick([0, 2, 3, 100, 0.5, -2.25, True] + [-1, 300] * (not unsigned))
+            scalar = self.pick([0, 2, 3, 100, 0.5, -2.25, True, 0.5 - 2j] + [-1, 300] * (not unsigned))
             if name != "clip" or scalar not in (-1, 300):
-                operands[self.random.integers(arity > 2, arity)] = str(scalar).lower(), scalar
+                text = "cu.complex(0.5, -2)" if scalar == 0.5 - 2j else str(scalar).lower()
+                operands[self.random.integers(arity > 2, arity)] = text, scalar
         lua = f"cu.{name}({', '.join(text for text, _ in operands)})"
         try:
             expected = np.asarray(function(*(value for _, value in operands)))
         except (TypeError, OverflowError):
             return Case(lua, None)
-        if name not in ROUNDED and name != "pow":
+        if any(np.iscomplexobj(value) for _, value in operands):
+            return complex_case(name, lua, expected, [value for _, value in operands])
+        if name not in ROUNDED and name not in ("pow", "angle"):
             return Case(lua, expected)
         return Case(lua, expected, 6 * np.spacing(np.abs(expected)).astype(float))
 
     def reduction(self):
         name = self.pick(REDUCTIONS)
-        lua, value = self.array(self.shape(), tame=name in ("prod", "var", "std"))
+        dtype = self.pick(DTYPES)
+        tame = name in ("prod", "var", "std") or "complex" in dtype
+        lua, value = self.array(self.shape(), dtype, tame)
         axis = self.pick([None, *range(-value.ndim, value.ndim)])
         keep = bool(self.random.integers(2))
         named = "" if axis is None else f", axis = {axis + (axis >= 0)}"
@@ -157,7 +205,7 @@ class Maker:
 
         def reduce(x):
             if name == "norm":
-                x = x if x.dtype.kind == "f" else x.astype(float)
+                x = np.abs(x) if x.dtype.kind in "fc" else x.astype(float)
                 return np.sqrt(np.sum(x * x, axis, keepdims=keep))
             return getattr(np, name)(x, axis, keepdims=keep) + (1 if name[:3] == "arg" else False)
 
@@ -165,14 +213,16 @@ class Maker:
             expected = np.asarray(reduce(value))
         except ValueError:
             return Case(call, None)
+        if name in ORDERING and value.dtype.kind == "c":
+            return Case(call, None)
         if axis is None and not keep:  # a Lua value
             call = f"cu.array({call}, {{dtype = '{expected.dtype}'}})"
-        if expected.dtype.kind != "f":
+        if expected.dtype.kind not in "fc":
             return Case(call, expected)
         # NumPy's own sums in a narrow float are not accurate enough to judge by.
-        exact = np.asarray(reduce(value.astype(float))).astype(expected.dtype)
-        scale = np.abs(value.astype(float)).sum(axis, keepdims=keep) ** (2 if name == "var" else 1)
-        slack = 1e-13 * (np.abs(exact.astype(float)) if name == "prod" else scale)
+        exact = np.asarray(reduce(widen(value))).astype(expected.dtype)
+        scale = np.abs(widen(value)).sum(axis, keepdims=keep) ** (2 if name == "var" else 1)
+        slack = 1e-13 * (np.abs(widen(exact)) if name == "prod" else scale)
         return Case(call, exact, np.spacing(np.abs(exact)).astype(float) + slack)
 
     def matmul(self):
@@ -183,12 +233,23 @@ class Maker:
         a_lua, a = self.array(a_shape, dtype, tame=True)
         b_lua, b = self.array(b_shape, self.pick([dtype, dtype, None]), tame=True)
         lua, expected = f"cu.matmul({a_lua}, {b_lua})", np.asarray(a @ b)
-        if expected.dtype.kind != "f":
+        if expected.dtype.kind not in "fc":
             return Case(lua, expected)
-        a, b = a.astype(float), b.astype(float)
+        a, b = widen(a), widen(b)
         exact = np.asarray(a @ b).astype(expected.dtype)
         summing = min(np.finfo(expected.dtype).eps, np.float64(2**-23))
         return Case(lua, exact, np.spacing(np.abs(exact)) + 8 * summing * (np.abs(a) @ np.abs(b)))
+
+    def vecdot(self):
+        shape = self.shape(least=1)
+        a_lua, a = self.array(shape, tame=True)
+        b_lua, b = self.array([*self.broadcastable(shape[:-1]), shape[-1]], tame=True)
+        lua, expected = f"cu.vecdot({a_lua}, {b_lua}, {{axis = -1}})", np.asarray(np.vecdot(a, b))
+        if expected.dtype.kind not in "fc":
+            return Case(lua, expected)
+        a, b = widen(a), widen(b)
+        exact = np.asarray(np.vecdot(a, b)).astype(expected.dtype)
+        return Case(lua, exact, np.spacing(np.abs(exact)) + 1e-14 * np.vecdot(np.abs(a), np.abs(b)))
 
     def rearrangement(self):
         shape = self.shape(least=1)
@@ -212,8 +273,11 @@ class Maker:
         (lua, value), dtype = self.array(self.shape(), tame=True), self.pick(DTYPES)
         if value.dtype.kind == "f" and dtype.startswith("u"):  # NumPy leaves negatives undefined
             lua, value = f"{lua}:abs()", np.abs(value)
-        return Case(f"{lua}:astype('{dtype}')", np.asarray(value).astype(dtype))
+        is_lossy = value.dtype.kind == "c" and np.dtype(dtype).kind not in "bc"
+        expected = None if is_lossy else np.asarray(value).astype(dtype)
+        return Case(f"{lua}:astype('{dtype}')", expected)
 
     def case(self):
         kinds = [self.elementwise] * 6 + [self.reduction] * 3
-        return self.pick([*kinds, self.matmul, self.rearrangement, self.conversion])()
+        kinds += [self.matmul, self.vecdot, self.rearrangement, self.conversion]
+        return self.pick(kinds)()

@@ -41,6 +41,11 @@ def complaint(case, result):
     if result.dtype.kind == "f":
         right |= np.isnan(result) & np.isnan(case.expected)
         right |= np.abs(result.astype(float) - case.expected) <= case.tolerance
+    if np.iscomplexobj(result):
+        parts = [(result.real, case.expected.real), (result.imag, case.expected.imag)]
+        right = np.all([(a == b) | np.isnan(a) & np.isnan(b) for a, b in parts], axis=0)
+        right |= np.abs(result.astype(complex) - case.expected) <= case.tolerance
+        right |= np.isinf(case.tolerance)
     return not right.all() and f"{result[~right][:3]}, wanted {case.expected[~right][:3]}"
 
 

@@ -30,6 +30,26 @@ function support.raises(fn, ...)
   return message
 end
 
+-- Gives array(values, dtype), which makes one on the device, and gives(dtype, values, result), which checks one.
+function support.arrays_on(device)
+  local function array(values, dtype)
+    return cu.array(values, { dtype = dtype, device = device })
+  end
+  local function gives(dtype, values, result)
+    assert.same({ dtype, values, device }, { result.dtype, result:totable(), result.device })
+  end
+  return array, gives
+end
+
+-- The algorithms of the products in a call, in order. Other work leaves no entry.
+function support.algorithms_in(fn)
+  local names = {}
+  for _, event in ipairs((require("luacuda.core").trace(fn))) do
+    names[#names + 1] = event.algorithm
+  end
+  return names
+end
+
 function support.live_bytes(device)
   collectgarbage()
   collectgarbage()

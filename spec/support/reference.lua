@@ -1,4 +1,6 @@
 -- The right answers, in plain Lua that shares nothing with the module. Arrays are flat lists.
+local complex = require("spec.support.complex")
+
 local reference = {}
 
 local function integer(format, bits, signed)
@@ -8,10 +10,12 @@ local function float(size, digits, max_exponent)
   return { size = size, float = true, digits = digits, max_exponent = max_exponent, epsilon = 2.0 ^ (1 - digits) }
 end
 
-reference.dtypes = {
+reference.real_dtypes = {
   "bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64",
   "float16", "bfloat16", "float32", "float64",
 }
+reference.dtypes = table.move({ "complex64", "complex128" }, 1, 2, #reference.real_dtypes + 1,
+  { table.unpack(reference.real_dtypes) })
 local traits = {
   bool = { format = "B", size = 1 },
   int8 = integer("i1", 8, true), int16 = integer("i2", 16, true),
@@ -19,6 +23,10 @@ local traits = {
   uint8 = integer("I1", 8), uint16 = integer("I2", 16), uint32 = integer("I4", 32), uint64 = integer("i8", 64),
   float16 = float(2, 11, 15), bfloat16 = float(2, 8, 127), float32 = float(4, 24, 127), float64 = float(8, 53, 1023),
 }
+for dtype, part in pairs({ complex64 = "float32", complex128 = "float64" }) do
+  traits[dtype] = float(2 * traits[part].size, traits[part].digits, traits[part].max_exponent)
+  traits[dtype].part = part
+end
 reference.traits = traits
 
 local function exponent_of(value)
@@ -26,7 +34,7 @@ local function exponent_of(value)
 end
 
 local function round_float(value, kind)
-  if kind.size == 8 or value == 0 or value - value ~= 0 then
+  if kind.digits == 53 or value == 0 or value - value ~= 0 then
     return value
   end
   local unit = 2.0 ^ (math.max(exponent_of(value), 1 - kind.max_exponent) + 1 - kind.digits)
@@ -50,7 +58,10 @@ function reference.convert(value, dtype, from)
   local kind = traits[dtype]
   value = value == true and 1 or value or 0
   if dtype == "bool" then
-    return value ~= 0
+    return not complex.is_zero(value)
+  elseif kind.part then
+    local z = complex.is(value) and value or { real = value, imag = 0 }
+    return complex.new(reference.convert(z.real, kind.part, from), reference.convert(z.imag, kind.part))
   elseif kind.float then
     local above_signed = from == "uint64" and value < 0
     return round_float(above_signed and (value >> 1 | value & 1) * 2.0 or value * 1.0, kind)
@@ -80,7 +91,10 @@ local function float16_value(bits)
 end
 
 function reference.encode(value, dtype)
-  if dtype == "float16" then
+  local part = traits[dtype].part
+  if part then
+    return reference.encode(complex.of(value).real, part) .. reference.encode(complex.of(value).imag, part)
+  elseif dtype == "float16" then
     return string.pack("I2", float16_bits(value))
   elseif traits[dtype].float then
     return string.pack(dtype == "float64" and "d" or "f", value):sub(-traits[dtype].size)
@@ -91,7 +105,10 @@ end
 -- Element `index`, from 1, of raw bytes.
 function reference.decode(bytes, index, dtype)
   local at = (index - 1) * traits[dtype].size + 1
-  if dtype == "float16" then
+  local part = traits[dtype].part
+  if part then
+    return complex.new(reference.decode(bytes, 2 * index - 1, part), reference.decode(bytes, 2 * index, part))
+  elseif dtype == "float16" then
     return float16_value((string.unpack("I2", bytes, at)))
   elseif dtype == "bfloat16" then
     return (string.unpack("f", "\0\0" .. bytes:sub(at, at + 1)))
@@ -103,6 +120,18 @@ function reference.decode(bytes, index, dtype)
   return value
 end
 
+function reference.less(x, y, dtype)
+  if dtype == "uint64" then
+    return math.ult(x, y)
+  end
+  return x < y
+end
+
+-- A bool as 0 or 1.
+function reference.number(value)
+  return value == true and 1 or value or 0
+end
+
 function reference.size(shape)
   local size = 1
   for _, extent in ipairs(shape) do
@@ -111,11 +140,12 @@ function reference.size(shape)
   return size
 end
 
--- Integers span their dtype; floats lie in (-1, 1); one bool in five is true.
+-- Integers span their dtype; floats and parts lie in (-1, 1); one bool in five is true.
 function reference.random_values(count, dtype)
   local values = {}
   for i = 1, count do
     local raw = traits[dtype].float and 2 * math.random() - 1 or math.random(0)
+    raw = traits[dtype].part and complex.new(raw, 2 * math.random() - 1) or raw
     values[i] = reference.convert(dtype == "bool" and math.random(5) == 1 or dtype ~= "bool" and raw, dtype)
   end
   return values
@@ -131,12 +161,13 @@ function reference.matmul(a, b, m, n, k, dtype)
       for step = 1, k do
         local x, y = a[row * k + step], b[(step - 1) * n + column]
         local term = dtype == "bool" and (x and y and 1 or 0) or x * y
-        sum, magnitude = sum + term, magnitude + math.abs(term)
+        sum, magnitude = sum + term, magnitude + complex.abs(term)
       end
-      product[row * n + column] = kind.float and sum + 0.0 or reference.convert(sum, dtype)
+      local unrounded = kind.part and complex.of(sum) or kind.float and sum + 0.0
+      product[row * n + column] = unrounded or reference.convert(sum, dtype)
       if kind.float then
         local underflow = 2.0 ^ (2 - kind.max_exponent - kind.digits)
-        bounds[row * n + column] = kind.epsilon * math.abs(sum) + 8 * summing_epsilon * magnitude + underflow
+        bounds[row * n + column] = kind.epsilon * complex.abs(sum) + 8 * summing_epsilon * magnitude + underflow
       end
     end
   end
@@ -177,6 +208,17 @@ function reference.philox(counter, key)
   return { a, b, c, d }
 end
 
+local function is_same(got, want)
+  if complex.is(got) or complex.is(want) then
+    return complex.is(got) and complex.is(want) and is_same(got.real, want.real) and is_same(got.imag, want.imag)
+  end
+  return got == want and math.type(got) == math.type(want) or got ~= got and want ~= want
+end
+
+local function shown(value)
+  return complex.is(value) and tostring(complex.of(value)) or ("%q"):format(value)
+end
+
 -- Exactly equal, or within bounds[i]. A NaN matches only a NaN that was expected.
 function reference.check(actual, expected, label, bounds)
   if #actual ~= #expected then
@@ -184,9 +226,9 @@ function reference.check(actual, expected, label, bounds)
   end
   for i, want in ipairs(expected) do
     local got = actual[i]
-    local same = got == want and math.type(got) == math.type(want) or got ~= got and want ~= want
-    if not (same or bounds and math.abs(got - want) <= bounds[i]) then
-      error(("%s: value %d is %q, wanted %q"):format(label, i, got, want), 2)
+    got = complex.is(got) and complex.of(got) or got
+    if not (is_same(got, want) or bounds and complex.abs(got - want) <= bounds[i]) then
+      error(("%s: value %d is %s, wanted %s"):format(label, i, shown(got), shown(want)), 2)
     end
   end
 end

@@ -2,7 +2,11 @@
 local core = require("luacuda.core")
 
 local KERNEL_FIELDS = { name = true, registers = true, shared = true, launch = print, bind = print }
-local FIELDS = { ["luacuda.kernel"] = KERNEL_FIELDS, ["luacuda.stream"] = { device = true, run = print, sync = print } }
+local FIELDS = {
+  ["luacuda.complex"] = { real = true, imag = true },
+  ["luacuda.kernel"] = KERNEL_FIELDS,
+  ["luacuda.stream"] = { device = true, run = print, sync = print },
+}
 
 --- The tables in which a value's fields are looked up.
 ---@param value any

@@ -114,7 +114,7 @@ local function apply(variants, given)
   end
   device = device or out and out.device or "cpu"
   local ndim = not dense and #shape or nil
-  local key = device .. (ndim or "dense") .. variants:describe(operands)
+  local key = device .. variants:describe(operands, ndim)
   local variant, total = variants:find(key, operands, translate, device, ndim)
   out = out and check.core(cu.empty, shape, { dtype = variant.dtype, device = device, out = out })
   local target = direct and out or check.core(cu.empty, shape, { dtype = variant.dtype, device = device })

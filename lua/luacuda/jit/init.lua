@@ -9,7 +9,7 @@ local core = require("luacuda.core")
 local interpret = require("luacuda.jit.interpret")
 local runtime = require("luacuda.jit.runtime")
 
-local MOST_DIMENSIONS, GRID = 8, 9 -- a kind of launch is its index space's rank, or GRID
+local MOST_DIMENSIONS = 8
 
 ---@class luacuda.JitKernel
 ---@field package variants luacuda.Variants
@@ -58,8 +58,7 @@ end
 ---@return integer count
 local function choose_variant(self, config, arguments)
   local ndim = read_config(self, config)
-  local signature, device = self.variants:describe(arguments)
-  local key = signature .. string.char(ndim or GRID) -- as core.launch_known makes it
+  local key, device = self.variants:describe(arguments, ndim)
   if not device or config.device then
     local named = check.core(core.functions.empty, 0, { device = config.device or not ndim and "cuda" or "cpu" }).device
     check.that(not device or device == named, "device", "where the arrays are (see to_device)", config.device)

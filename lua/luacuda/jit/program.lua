@@ -1,5 +1,6 @@
 --- One compilation: its functions, the values that they capture, and the entry that the core launches.
 local c_locale = require("luacuda.c_locale")
+local Variants = require("luacuda.jit.variants")
 local check = require("luacuda.check")
 local core = require("luacuda.core")
 local emit = require("luacuda.jit.emit")
@@ -73,8 +74,8 @@ function Program:capture(from, key)
   local capture = { from = from, key = key }
   capture.value = core.read_capture(from, key)
   capture.signature = core.signature(capture.value)
-  if is_array(capture.value) and not capture.signature then
-    check.fail("a captured array has been freed")
+  if is_array(capture.value) or core.functions.is_complex(capture.value) then
+    Variants.check_passable(capture.value, is_array(capture.value) and "a captured array" or "a captured number")
   end
   capture.as = capture.signature and self:add_input(capture.value, capture) or operators.constant(capture.value)
   capture.value = not is_array(capture.value) and capture.value or nil -- the array is not kept alive

@@ -2,11 +2,12 @@
 local check = require("luacuda.check")
 local core = require("luacuda.core")
 
-local is_array, signature = core.functions.is_array, core.signature
+local cu = core.functions
+local is_array = cu.is_array
 
 local MOST_KEPT = 8 -- for one key
 
---- csrc/bind/jit_launch.c reads these fields too.
+--- csrc/ops/jit/bind.c reads these fields too.
 ---@class luacuda.Variant
 ---@field source string
 ---@field checks any[] its captures, laid out for that file
@@ -46,24 +47,34 @@ function Variants.new(fn, options)
   }, Variants)
 end
 
---- The arguments' signature, and their device if any is an array.
+--- Fails unless a kernel can take the value.
+---@param value any
+---@param what string
+function Variants.check_passable(value, what)
+  if is_array(value) and core.is_freed(value) then
+    check.fail("%s has been freed", what)
+  elseif cu.is_complex(value) or is_array(value) and not core.signature(value) then
+    check.fail("%s is complex, and a kernel in Lua takes real values (pass .real and .imag)", what)
+  end
+  check.that(core.signature(value), what, "an array, a number or a boolean", value)
+end
+
+--- The key of the variants for these arguments, and their device if any is an array.
 ---@param arguments table with `n`
+---@param ndim integer? the index space's; nil for a grid
 ---@return string
 ---@return string?
-function Variants:describe(arguments)
+function Variants:describe(arguments, ndim)
   local count = self.parameters
   if arguments.n ~= count then
     check.fail("the function takes %d argument%s, got %d", count, count == 1 and "" or "s", arguments.n)
   end
-  local key, device = signature(table.unpack(arguments, 1, count))
+  local key, device = core.variant_key(ndim, table.unpack(arguments, 1, count))
   if key then
     return key, device
   end
   for i = 1, count do
-    if is_array(arguments[i]) and core.is_freed(arguments[i]) then
-      check.fail("argument %d has been freed", i)
-    end
-    check.that(signature(arguments[i]), "argument " .. i, "an array, a number or a boolean", arguments[i])
+    Variants.check_passable(arguments[i], "argument " .. i)
   end
   return check.fail("too many arguments: the function takes %d", count)
 end

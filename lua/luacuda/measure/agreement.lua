@@ -6,6 +6,7 @@ local cu = core.functions
 
 --- Of the largest magnitude. Sums in another order differ by many roundings.
 local TOLERANCES = { float16 = 1e-2, bfloat16 = 5e-2, float32 = 1e-4, float64 = 1e-9 }
+TOLERANCES.complex64, TOLERANCES.complex128 = TOLERANCES.float32, TOLERANCES.float64
 
 local agreement = {}
 
@@ -41,7 +42,8 @@ local function array_difference(a, b, rtol)
   elseif not TOLERANCES[a.dtype] and not TOLERANCES[b.dtype] then
     return ("%d of %d integers"):format(cu.ne(a, b):sum(), a.size)
   end
-  a, b = a:astype("float64"), b:astype("float64")
+  local wide = (a.dtype .. b.dtype):find("complex") and "complex128" or "float64"
+  a, b = a:astype(wide), b:astype(wide)
   local finite = a:isfinite() & b:isfinite()
   if not (finite | cu.eq(a, b) | a:isnan() & b:isnan()):all() then
     return "a NaN or an infinity in one alone"

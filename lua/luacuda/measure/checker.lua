@@ -1,5 +1,5 @@
 --- Holds cases to one result. While a case is set up and first called, no array can give it another
---- case's answer: csrc/core/checking.h has how.
+--- case's answer: csrc/runtime/checking.h has how.
 local agreement = require("luacuda.measure.agreement")
 local check = require("luacuda.check")
 local core = require("luacuda.core")

@@ -51,7 +51,8 @@ end
 local function random_operands(n, count, settings)
   local shape, operands = cu.full(settings.rank, n):totable(), {}
   for i = 1, count do
-    operands[i] = settings.dtype:find("float") and cu.rand(shape, { dtype = settings.dtype, seed = i })
+    local is_inexact = settings.dtype:find("float") or settings.dtype:find("complex")
+    operands[i] = is_inexact and cu.rand(shape, { dtype = settings.dtype, seed = i })
       or cu.randint(settings.dtype == "bool" and 0 or math.mininteger,
         settings.dtype == "bool" and 1 or math.maxinteger, shape, { seed = i }):astype(settings.dtype)
   end

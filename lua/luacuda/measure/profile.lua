@@ -43,10 +43,10 @@ end
 local function group(timeline)
   local rows, by_key = {}, {}
   for _, event in ipairs(timeline) do
-    local key = table.concat({ event.phase, event.name, event.device, event.dtype }, " ")
+    local key = table.concat({ event.phase, event.name, event.device, event.dtype or "", event.algorithm }, " ")
     if not by_key[key] then
       by_key[key] = { operation = event.name, phase = event.phase, device = event.device, dtype = event.dtype,
-        calls = 0, time = 0, bytes = 0, operations = 0, busy = 0 }
+        algorithm = event.algorithm, calls = 0, time = 0, bytes = 0, operations = 0, busy = 0 }
       rows[#rows + 1] = by_key[key]
     end
     local row = by_key[key]
@@ -216,7 +216,9 @@ return function(fn, options)
     row.share, row.bytes = row.time / total, row.bytes > 0 and math.tointeger(row.bytes) or nil
     row.calls, row.gpu, row.busy = row.phase ~= "lua" and row.calls or nil, row.busy > 0 and row.busy or nil, nil
   end
-  local columns = { "operation", "phase", "device", "calls", "time", "share", "gpu", "bytes", "of_ceiling", "ceiling" }
+  local columns = {
+    "operation", "algorithm", "phase", "device", "calls", "time", "share", "gpu", "bytes", "of_ceiling", "ceiling",
+  }
   local result = report.new(rows, chosen.title, report.used_columns(rows, columns))
   result.phases, result.time, result.timeline, result.verdict = phases, total, timeline, verdict(rows, phases, total)
   result.warning = disturbance and disturbance .. ", so these shares may mislead; profile it again"

@@ -1,0 +1,202 @@
+#include "ops/create/create.h"
+
+#include "base/allowance.h"
+#include "ops/copy/copy.h"
+#include "ops/elementwise/map.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+static void count_bytes(const void *work, lc_cost *cost) {
+    const lc_sequence_job *job = work;
+    cost->bytes = (double)(job->size * lc_dtype_size(job->dtype));
+}
+
+static const lc_job_type sequence_type = {
+    .name = "range",
+    .size = sizeof(lc_sequence_job),
+    .outputs = 1,
+    .cost = count_bytes,
+    .on_cpu = lc_cpu_sequence,
+    .on_gpu = LC_IF_CUDA(lc_cuda_sequence),
+};
+
+lc_status lc_full(lc_context *context, const lc_shape *shape, lc_scalar value,
+                  lc_placement placement, lc_array *out) {
+    LC_TRY(lc_result_prepare(context, out, shape, placement));
+    return lc_fill(context, out, value);
+}
+
+lc_status lc_eye(lc_context *context, int64_t n, lc_placement placement, lc_array *out) {
+    LC_TRY(lc_full(context, &(lc_shape){2, {n, n}}, lc_integer(0), placement, out));
+    lc_array diagonal = *out;
+    diagonal.shape.ndim = 1;
+    diagonal.strides[0] += out->strides[1];
+    return lc_fill(context, &diagonal, lc_integer(1));
+}
+
+// Runs a job that lacks only its `out`, converting its values to the placement's dtype.
+static lc_status sequence(lc_context *context, lc_sequence_job job, lc_placement placement,
+                          lc_array *out) {
+    const lc_shape shape = {1, {job.size}};
+    LC_TRY(lc_result_prepare(context, out, &shape, placement));
+    if (job.size == 0) return LC_OK;
+    LC_TEMPORARY(stand_in);
+    const lc_array *target = out;
+    if (out->dtype != job.dtype || !lc_array_is_contiguous(out)) {
+        LC_TRY(lc_result_prepare(context, &stand_in, &shape, lc_placed(job.dtype, out->device)));
+        target = &stand_in;
+    }
+    job.out = target->data;
+    LC_TRY(LC_SUBMIT(context, &sequence_type, out->device, job, target));
+    if (job.dtype == LC_FLOAT64 && lc_is_integer(out->dtype)) { // as NumPy does
+        LC_TRY(lc_map_into(context, LC_MAP_FLOOR, LC_FLOAT64, &(lc_input){.array = target}, 1,
+                           target));
+    }
+    return lc_result_deliver(context, out, &stand_in);
+}
+
+static lc_status check_ends_fit(lc_scalar first, lc_scalar last, lc_dtype dtype) {
+    lc_any_element unused = {0};
+    LC_TRY(lc_scalar_store(dtype, &unused, first));
+    return lc_scalar_store(dtype, &unused, last);
+}
+
+static lc_status range_too_long(void) {
+    return LC_FAIL(LC_INVALID, "the range is too large: its values do not fit in memory");
+}
+
+// The values of an integer `for` loop.
+static lc_status integer_range(lc_context *context, int64_t first, lc_scalar limit, int64_t step,
+                               lc_placement placement, lc_array *out) {
+    int64_t last = limit.integer;
+    if (limit.kind == LC_FLOAT) {
+        const double whole = step > 0 ? floor(limit.real) : ceil(limit.real);
+        last = whole >= 0x1p63 ? INT64_MAX : whole < -0x1p63 ? INT64_MIN : (int64_t)whole;
+    }
+    lc_sequence_job job = {.dtype = LC_INT64,
+                           .integers = {.first = (uint64_t)first, .whole = (uint64_t)step}};
+    if (step > 0 ? first <= last : first >= last) {
+        const uint64_t gap = (uint64_t)last - (uint64_t)first;
+        const uint64_t steps = step > 0 ? gap / (uint64_t)step : -gap / -(uint64_t)step;
+        if (steps >= INT64_MAX) return range_too_long();
+        job.size = (int64_t)steps + 1;
+        const int64_t reached = (int64_t)lc_integer_at(&job.integers, steps);
+        LC_TRY(check_ends_fit(lc_integer(first), lc_integer(reached), placement.dtype));
+    }
+    return sequence(context, job, placement, out);
+}
+
+// Lua adds the step over and over, so each value depends on the one before: the CPU makes them.
+static lc_status float_range(lc_context *context, double first, double last, double step,
+                             lc_placement placement, lc_array *out) {
+    if ((last - first) / step > (double)lc_host_memory() / sizeof(double)) return range_too_long();
+    lc_shape shape = {1, {0}};
+    double value = first;
+    while (step > 0 ? value <= last : value >= last) {
+        if (value + step == value) {
+            return LC_FAIL(LC_INVALID, "the range never ends: a step of %g is lost at %.17g", step,
+                           value);
+        }
+        value += step;
+        shape.extents[0]++;
+    }
+    LC_TEMPORARY(values);
+    LC_TRY(lc_result_prepare(context, &values, &shape, lc_placed(LC_FLOAT64, LC_CPU)));
+    double *elements = (double *)values.data;
+    const int64_t count = shape.extents[0];
+    for (int64_t i = 0; i < count; i++) elements[i] = i ? elements[i - 1] + step : first;
+    if (count)
+        LC_TRY(check_ends_fit(lc_real(first), lc_real(elements[count - 1]), placement.dtype));
+    return lc_copy(context, &values, placement, out);
+}
+
+lc_status lc_range(lc_context *context, lc_scalar first, lc_scalar last, lc_scalar step,
+                   lc_placement placement, lc_array *out) {
+    const double from = lc_scalar_real(first), to = lc_scalar_real(last), by = lc_scalar_real(step);
+    if (by == 0) return LC_FAIL(LC_INVALID, "a range's step cannot be 0");
+    if (!isfinite(from) || !isfinite(by) || isnan(to)) {
+        return LC_FAIL(LC_INVALID, "a range needs finite numbers, got %g, %g, %g", from, to, by);
+    }
+    if (first.kind == LC_FLOAT || step.kind == LC_FLOAT) {
+        return float_range(context, from, to, by, placement, out);
+    }
+    return integer_range(context, first.integer, last, step.integer, placement, out);
+}
+
+static bool is_whole(lc_scalar value) {
+    return value.kind != LC_FLOAT || value.real == floor(value.real);
+}
+
+// The value that an integer dtype holds for one that fits it.
+static __int128 as_held(lc_scalar value, lc_dtype dtype) {
+    if (value.kind == LC_FLOAT) return (__int128)value.real;
+    return dtype == LC_UINT64 ? (__int128)(uint64_t)value.integer : value.integer;
+}
+
+// The steps of `count` integers from `first` to `last`.
+static lc_integer_steps divide_evenly(__int128 first, __int128 last, int64_t count) {
+    const int64_t divisor = lc_max(count - 1, 1);
+    const __int128 remainder = ((last - first) % divisor + divisor) % divisor;
+    const __int128 whole = (last - first - remainder) / divisor;
+    const __uint128_t fraction =
+        (((__uint128_t)remainder << 64) + (uint64_t)divisor - 1) / (uint64_t)divisor;
+    return (lc_integer_steps){(uint64_t)first, (uint64_t)whole, (uint64_t)remainder,
+                              (uint64_t)divisor, (uint64_t)fraction};
+}
+
+// Spaces each part on its own.
+static lc_status complex_linspace(lc_context *context, lc_scalar first, lc_scalar last,
+                                  int64_t count, lc_placement placement, lc_array *out) {
+    LC_TRY(lc_check_conversion(LC_COMPLEX128, placement.dtype));
+    LC_TEMPORARY(re);
+    LC_TEMPORARY(im);
+    const lc_placement wide = lc_placed(LC_FLOAT64, placement.device);
+    LC_TRY(lc_linspace(context, lc_real(lc_scalar_real(first)), lc_real(lc_scalar_real(last)),
+                       count, wide, &re));
+    LC_TRY(
+        lc_linspace(context, lc_real(first.imaginary), lc_real(last.imaginary), count, wide, &im));
+    LC_TRY(lc_result_prepare(context, out, &re.shape, placement));
+    const lc_input parts[] = {{.array = &re}, {.array = &im}};
+    return lc_map_into(context, LC_MAP_COMPLEX, LC_FLOAT64, parts, 2, out);
+}
+
+lc_status lc_linspace(lc_context *context, lc_scalar first, lc_scalar last, int64_t count,
+                      lc_placement placement, lc_array *out) {
+    if (first.kind == LC_COMPLEX || last.kind == LC_COMPLEX)
+        return complex_linspace(context, first, last, count, placement, out);
+    const double from = lc_scalar_real(first), to = lc_scalar_real(last);
+    if (!isfinite(to - from)) {
+        return LC_FAIL(LC_INVALID, "the ends must be a finite distance apart, got %g and %g", from,
+                       to);
+    }
+    const lc_dtype dtype = placement.dtype;
+    const bool is_exact = lc_is_integer(dtype) && is_whole(first) && is_whole(last);
+    LC_TRY(check_ends_fit(is_exact ? first : lc_real(from), is_exact ? last : lc_real(to), dtype));
+    lc_sequence_job job = {.size = count, .dtype = LC_FLOAT64, .first = from, .last = from};
+    if (is_exact) {
+        job.dtype = LC_INT64;
+        job.integers = divide_evenly(as_held(first, dtype), as_held(last, dtype), count);
+    } else if (count > 1) {
+        job.step = (to - from) / (double)(count - 1);
+        job.last = to;
+    }
+    return sequence(context, job, placement, out);
+}
+
+lc_status lc_from_bytes(lc_context *context, const void *bytes, size_t length,
+                        const lc_shape *shape, lc_placement placement, lc_array *out) {
+    LC_TRY(lc_shape_check(shape, placement.dtype));
+    const int64_t wanted = lc_shape_size(shape) * lc_dtype_size(placement.dtype);
+    if ((int64_t)length != wanted) {
+        return LC_FAIL(LC_INVALID, "the string has %zu bytes, but %s of shape %s takes %" PRId64,
+                       length, lc_dtype_name(placement.dtype), LC_SHAPE_TEXT(shape), wanted);
+    }
+    // A bool must be 0 or 1, which the conversion from uint8 sees to.
+    const lc_dtype raw_dtype = placement.dtype == LC_BOOL ? LC_UINT8 : placement.dtype;
+    LC_TEMPORARY(raw);
+    LC_TRY(lc_result_prepare(context, &raw, shape, lc_placed(raw_dtype, LC_CPU)));
+    memcpy(raw.data, bytes, length);
+    return lc_copy(context, &raw, placement, out);
+}

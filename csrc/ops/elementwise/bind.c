@@ -1,0 +1,109 @@
+// The elementwise functions, and the operators of arrays and of complex numbers.
+#include "bind/array.h"
+#include "ops/elementwise/functions.h"
+
+enum { MOST_INPUTS = 3 };
+
+typedef struct {
+    lc_function function;
+    int arity;
+    lcb_array *handles[MOST_INPUTS]; // NULL for a Lua value
+    lc_input inputs[MOST_INPUTS];
+} call;
+
+// Reads the operands, from index 1 on.
+static void read_call(lua_State *L, call *self, lc_function function) {
+    static const char *const places[MOST_INPUTS] = {"argument 1", "argument 2", "argument 3"};
+    self->function = function;
+    self->arity = (int)lc_min(lc_function_arity(function), MOST_INPUTS);
+    for (int i = 0; i < self->arity; i++) {
+        self->handles[i] = lcb_to_array(L, i + 1);
+        self->inputs[i].array = NULL;
+        if (self->handles[i] || lcb_to_scalar(L, i + 1, &self->inputs[i].scalar)) continue;
+        lcb_wrong(L, i + 1, places[i],
+                  lua_istable(L, i + 1) ? "an array (cu.array makes one) or a number"
+                                        : "an array or a number");
+    }
+}
+
+// Lua has no functions of its own for complex numbers, so on them alone ours give Lua values.
+static bool is_of_complex_numbers(const call *self) {
+    bool has_complex = self->function == LC_FUNCTION_COMPLEX;
+    for (int i = 0; i < self->arity; i++) {
+        if (self->handles[i]) return false;
+        has_complex = has_complex || self->inputs[i].scalar.kind == LC_COMPLEX;
+    }
+    return has_complex;
+}
+
+static lc_status try_call(lua_State *L, call *self, lcb_array *out) {
+    for (int i = 0; i < self->arity; i++) {
+        if (self->handles[i]) self->inputs[i].array = lcb_live(L, self->handles[i]);
+    }
+    return lc_apply(lcb_context(L), self->function, self->inputs, lcb_live(L, out));
+}
+
+// `out` is that option's index, or 0.
+static int push_outcome(lua_State *L, call *self, int out) {
+    if (!out && is_of_complex_numbers(self)) {
+        lc_scalar value;
+        lcb_check(L, lc_apply_to_scalars(self->function, self->inputs, &value));
+        lcb_push_scalar(L, value);
+        return 1;
+    }
+    lcb_array *result = lcb_push_result(L, out);
+    LCB_RUN(L, try_call(L, self, result));
+    return 1;
+}
+
+// clip with a nil limit is maximum or minimum: this moves the other limit to second place.
+static lc_function resolve_clip(lua_State *L) {
+    lua_settop(L, 4);
+    const bool lacks_low = lua_isnil(L, 2);
+    if (!lacks_low && !lua_isnil(L, 3)) return LC_FUNCTION_CLIP;
+    lua_remove(L, lacks_low ? 2 : 3);
+    return lacks_low ? LC_FUNCTION_MINIMUM : LC_FUNCTION_MAXIMUM;
+}
+
+static int call_function(lua_State *L) {
+    const lc_function function = (lc_function)lua_tointeger(L, LCB_OWN);
+    call self;
+    read_call(L, &self, function == LC_FUNCTION_CLIP ? resolve_clip(L) : function);
+    LCB_OPTIONS(options, L, self.arity + 1, out);
+    return push_outcome(L, &self, options.out);
+}
+
+static int call_operator(lua_State *L) {
+    call self;
+    read_call(L, &self, (lc_function)lua_tointeger(L, LCB_OWN));
+    return push_outcome(L, &self, 0);
+}
+
+static int refuse_order(lua_State *L) {
+    lcb_error(L, "arrays cannot be compared with < <= > >=, which give one boolean; use cu.lt, "
+                 "cu.le, cu.gt or cu.ge");
+}
+
+#define FUNCTION(NAME, name, ...) {name, call_function, LCB_BOTH, LC_FUNCTION_##NAME},
+#define OPERATOR(name, NAME) \
+    { name, call_operator, LCB_METAMETHOD | LCB_OF_COMPLEX, LC_FUNCTION_##NAME }
+
+const lcb_function lcb_elementwise_functions[] = {
+    OPERATOR("__add", ADD),
+    OPERATOR("__sub", SUB),
+    OPERATOR("__mul", MUL),
+    OPERATOR("__div", DIV),
+    OPERATOR("__idiv", IDIV),
+    OPERATOR("__mod", MOD),
+    OPERATOR("__pow", POW),
+    OPERATOR("__unm", NEG),
+    OPERATOR("__band", AND),
+    OPERATOR("__bor", OR),
+    OPERATOR("__bxor", XOR),
+    OPERATOR("__bnot", NOT),
+    OPERATOR("__shl", SHL),
+    OPERATOR("__shr", SHR),
+    {"__lt", refuse_order, LCB_METAMETHOD, 0},
+    {"__le", refuse_order, LCB_METAMETHOD, 0},
+    LC_MAP_FUNCTIONS(FUNCTION) LC_DERIVED_FUNCTIONS(FUNCTION){0},
+};

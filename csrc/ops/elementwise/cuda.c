@@ -1,0 +1,131 @@
+// Chooses an elementwise job's kernel: dense, transposing or strided.
+#include "cuda/catalogue.h"
+#include "ops/elementwise/map.h"
+#include "ops/elementwise/portable_arguments.h"
+
+// Whether a job can have this operation and dtype.
+static bool is_used(lc_map_op op, lc_dtype dtype) {
+    const bool widens_halves = op == LC_MAP_COMPLEX;
+    return lc_map_accepts(op, dtype) && !(widens_halves && lc_is_half(dtype));
+}
+
+static bool is_bits(lc_dtype dtype) { return lc_bits_dtype(dtype) == dtype; }
+
+static void name_dense(int variant, lc_text *name) {
+    const lc_map_op op = variant / LC_DTYPE_COUNT;
+    const lc_dtype dtype = variant % LC_DTYPE_COUNT;
+    if (op == LC_MAP_COPY || !is_used(op, dtype)) return;
+    lc_text_format(name, "map_dense<map_%s, %s, %s>", lc_map_ops[op].symbol, lc_dtype_symbol(dtype),
+                   lc_dtype_symbol(lc_map_result_dtype(op, dtype)));
+}
+
+static void name_cast(int variant, lc_text *name) {
+    const lc_dtype from = variant / LC_DTYPE_COUNT;
+    const lc_dtype to = variant % LC_DTYPE_COUNT;
+    if (from == to ? !is_bits(from) : lc_check_conversion(from, to) != LC_OK) return;
+    lc_text_format(name, "map_dense<map_COPY, %s, %s>", lc_dtype_symbol(from), lc_dtype_symbol(to));
+}
+
+static void name_strided(int variant, lc_text *name) {
+    const lc_map_op op = variant / LC_DTYPE_COUNT;
+    const lc_dtype dtype = variant % LC_DTYPE_COUNT;
+    if (!is_used(op, dtype)) return;
+    lc_text_format(name, "map_strided<map_%s, %s, %s>", lc_map_ops[op].symbol,
+                   lc_dtype_symbol(dtype), lc_dtype_symbol(lc_map_result_dtype(op, dtype)));
+}
+
+static void name_transpose(int dtype, lc_text *name) {
+    if (is_bits(dtype)) lc_text_format(name, "transpose<%s>", lc_dtype_symbol(dtype));
+}
+
+LC_KERNEL_SET(map_dense_kernels, "elementwise.cuh", LC_MAP_OP_COUNT *LC_DTYPE_COUNT,
+              .name = name_dense)
+LC_KERNEL_SET(cast_dense_kernels, "elementwise.cuh", LC_DTYPE_COUNT *LC_DTYPE_COUNT,
+              .name = name_cast)
+LC_KERNEL_SET(map_strided_kernels, "elementwise.cuh", LC_MAP_OP_COUNT *LC_DTYPE_COUNT,
+              .name = name_strided)
+LC_KERNEL_SET(transpose_kernels, "elementwise_transpose.cuh", LC_DTYPE_COUNT,
+              .name = name_transpose)
+
+static int64_t elements_in_pack(const lc_map_job *job) {
+    return 16 / lc_max(lc_dtype_size(job->dtype), lc_dtype_size(job->operands[0].dtype));
+}
+
+// Whether every operand is contiguous or one value, aligned, and needs no conversion.
+static bool is_dense(const lc_map_job *job) {
+    if (job->layout.ndim > 1) return false;
+    const bool is_usual = job->operands[0].dtype == lc_map_result_dtype(job->op, job->dtype);
+    if (!is_usual && job->op != LC_MAP_COPY) return false;
+    const lc_map_traits *op = &lc_map_ops[job->op];
+    for (int i = 0; i <= op->inputs; i++) {
+        const lc_operand *operand = &job->operands[i];
+        const lc_dtype wanted = i == 1 && op->result == LC_RESULT_SELECT ? LC_BOOL : job->dtype;
+        if (i > 0 && operand->dtype != wanted) return false;
+        const int64_t stride = job->layout.axes[0].strides[i];
+        if (stride == 0) continue;
+        const int64_t alignment = elements_in_pack(job) * lc_dtype_size(operand->dtype);
+        if (stride != 1 || (intptr_t)operand->data & (alignment - 1)) return false;
+    }
+    return true;
+}
+
+static lc_status map_dense(const lc_queue *queue, const lc_map_job *job,
+                           lc_map_operands *operands) {
+    const int64_t in_block = elements_in_pack(job) * LC_BLOCK * LC_DENSE_PACKS,
+                  size = operands->size;
+    const lc_grid grid = {.x = size / in_block + lc_ceil_div(size % in_block, LC_BLOCK)};
+    const bool copies = job->op == LC_MAP_COPY;
+    const unsigned variant = copies ? job->dtype * LC_DTYPE_COUNT + job->operands[0].dtype
+                                    : job->op * LC_DTYPE_COUNT + job->dtype;
+    return lc_launch_builtin(queue, copies ? &cast_dense_kernels : &map_dense_kernels, (int)variant,
+                             grid, (void *[]){operands});
+}
+
+// The axis along which a plain copy's source is contiguous, if tiles suit it; else 0.
+static int transposing_axis(const lc_map_job *job) {
+    const lc_axis *axes = job->layout.axes;
+    if (job->op != LC_MAP_COPY || job->dtype != job->operands[0].dtype) return 0;
+    if (axes[0].strides[0] != 1 || axes[0].extent < 16) return 0;
+    const int axis = lc_layout_crossing_axis(&job->layout, 1);
+    return axes[axis].extent >= 16 ? axis : 0;
+}
+
+static lc_status transpose(const lc_queue *queue, const lc_map_job *job, int axis) {
+    const lc_axis *row = &job->layout.axes[0], *column = &job->layout.axes[axis];
+    lc_transpose_arguments arguments = {.to = job->operands[0].data,
+                                        .from = job->operands[1].data,
+                                        .rows = column->extent,
+                                        .columns = row->extent,
+                                        .to_stride = column->strides[0],
+                                        .from_stride = row->strides[1]};
+    lc_layout rest = job->layout;
+    lc_layout_remove(&rest, axis);
+    lc_layout_remove(&rest, 0);
+    lc_layout_collapse(&rest);
+    lc_gpu_layout_of(&arguments.rest, &rest);
+    const int64_t side = LC_TRANSPOSE_TILE(lc_dtype_size(job->dtype));
+    const int64_t tiles = lc_ceil_div(arguments.rows, side) * lc_ceil_div(arguments.columns, side);
+    const lc_grid grid = {.x = rest.size * tiles};
+    return lc_launch_builtin(queue, &transpose_kernels, (int)lc_bits_dtype(job->dtype), grid,
+                             (void *[]){&arguments});
+}
+
+lc_status lc_cuda_map(const lc_queue *queue, const void *work) {
+    const lc_map_job *job = work;
+    lc_map_operands operands = {.size = job->layout.size};
+    for (int i = 0; i <= lc_map_ops[job->op].inputs; i++) {
+        operands.data[i] = job->operands[i].data;
+        operands.constants[i] = job->operands[i].constant;
+        operands.dtypes[i] = job->operands[i].dtype;
+        operands.repeated[i] = job->layout.axes[0].strides[i] == 0;
+    }
+    if (is_dense(job)) return map_dense(queue, job, &operands);
+    const int axis = transposing_axis(job);
+    if (axis) return transpose(queue, job, axis);
+    lc_gpu_layout layout;
+    lc_gpu_layout_of(&layout, &job->layout);
+    const lc_grid grid = {.x = lc_ceil_div(layout.size, (int64_t)LC_BLOCK * LC_STRIDED_ELEMENTS)};
+    return lc_launch_builtin(queue, &map_strided_kernels,
+                             (int)(job->op * LC_DTYPE_COUNT + job->dtype), grid,
+                             (void *[]){&operands, &layout});
+}

@@ -1,0 +1,26 @@
+// What the elementwise kernels are given.
+#pragma once
+
+#include "kernels/arguments.h"
+
+enum { LC_DENSE_PACKS = 2, LC_STRIDED_ELEMENTS = 4 };
+
+// Operand 0 is the result. An input with no data is its constant.
+typedef struct {
+    lc_any_element constants[4];
+    char *data[4];
+    lc_dtype dtypes[4];
+    bool repeated[4]; // one element stands for all
+    int64_t size;
+} lc_map_operands;
+
+// The side of a tile of elements of that size, which must fit in shared memory.
+#define LC_TRANSPOSE_TILE(size) ((size) > 8 ? 32 : 64)
+
+typedef struct {
+    char *to;
+    const char *from;
+    int64_t rows, columns;          // `to` is contiguous along a row, `from` down a column
+    int64_t to_stride, from_stride; // from row to row; from column to column
+    lc_gpu_layout rest;
+} lc_transpose_arguments;

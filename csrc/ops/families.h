@@ -1,0 +1,21 @@
+// The operation families. Each is a folder here; docs/design.md shows what goes in one.
+//
+// An operation checks its operands, prepares `out` (see result.h) and submits jobs. One that runs
+// out of memory has not yet changed an array of the user's, so it can be retried.
+#pragma once
+
+// X(name): the family's bind.c defines lcb_<name>_functions.
+// clang-format off
+#define LC_FAMILIES(X) \
+    X(copy) \
+    X(create) \
+    X(elementwise) \
+    X(jit) \
+    X(join) \
+    X(kernel) \
+    X(mandelbrot) \
+    X(product) \
+    X(random) \
+    X(reduce) \
+    X(take)
+// clang-format on

@@ -1,0 +1,229 @@
+// The user's kernels: compiled once a source, loaded once a GPU, and kept for the process's life.
+#include "base/lock.h"
+#include "cuda/compiler.h"
+#include "cuda/queue.h"
+#include "ops/kernel/cuda_signature.h"
+
+#include <string.h>
+
+// With no GPU a kernel is still compiled, so that its mistakes show.
+enum { ARCH_WITH_NO_GPU = 90, DEFAULT_SHARED_BYTES = 48 * 1024 };
+
+typedef struct program {
+    lc_text key, binary;
+    CUmodule modules[LC_MAX_DEVICES];
+    struct program *next;
+} program;
+
+typedef struct user_kernel {
+    lc_kernel base;
+    lc_text strings; // the name, the source and the options, each zero-terminated
+    int option_count;
+    _Atomic(CUfunction) functions[LC_MAX_DEVICES];
+    struct user_kernel *next;
+} user_kernel;
+
+static program *programs;
+static user_kernel *kernels;
+
+static const char *next_string(const char *string) { return string + strlen(string) + 1; }
+
+static lc_status find_program(const lc_compile_request *request, program **found, bool *compiled) {
+    LC_SCOPED_TEXT key = {0};
+    LC_SCOPED_TEXT binary = {0};
+    LC_TRY(lc_compile_key(request, &key));
+    for (*found = programs; request->cacheable && *found; *found = (*found)->next) {
+        if (lc_text_equal(&(*found)->key, &key)) return LC_OK;
+    }
+    LC_TRY(lc_compile(request, &binary, compiled));
+    *found = malloc(sizeof **found);
+    if (!*found) return LC_NO_HOST_MEMORY;
+    **found = (program){.key = key, .binary = binary, .next = programs};
+    programs = *found;
+    key = binary = (lc_text){0};
+    return LC_OK;
+}
+
+// Asks for two expressions a name: the kernel, and its signature.
+static lc_status compile_names(const user_kernel *kernel, int arch, const char *names, int count,
+                               program **found, bool *compiled) {
+    const char *options[kernel->option_count + 2], *expressions[2 * count];
+    lc_kernel_source source = {next_string(kernel->base.name), kernel->base.name, options,
+                               kernel->option_count};
+    for (int i = 0; i < kernel->option_count; i++)
+        options[i] = next_string(i ? options[i - 1] : source.text);
+    options[kernel->option_count] = "--pre-include=kernels/signature.cuh";
+    options[kernel->option_count + 1] = "--ptxas-options=-v";
+
+    LC_SCOPED_TEXT text = {0};
+    for (int i = 0; i < count; i++, names = next_string(names)) {
+        lc_text_format(&text, "%s%c&lc_describe<lc_signature<decltype(%s)>::lc_type>%c", names, 0,
+                       names, 0);
+    }
+    LC_TRY(lc_text_check(&text));
+    for (int i = 0; i < 2 * count; i++)
+        expressions[i] = i ? next_string(expressions[i - 1]) : text.data;
+    const lc_compile_request request = {source.text,
+                                        options,
+                                        expressions,
+                                        kernel->option_count + 2,
+                                        2 * count,
+                                        arch,
+                                        .cacheable = !lc_reads_own_files(&source, NULL)};
+    return find_program(&request, found, compiled);
+}
+
+static void explain_failure(const user_kernel *kernel, const char *names, int count, bool listed) {
+    // NVRTC puts the expressions in a file of this name, after the user's.
+    const char *own_error = strstr(lc_message(), "__nv_name_map"),
+               *error = strstr(lc_message(), "error");
+    if (listed || !own_error || (error && error < own_error)) {
+        lc_set_message("kernel '%s' does not compile:\n%s", kernel->base.name, lc_message());
+        return;
+    }
+    LC_SCOPED_TEXT list = {0};
+    for (int i = 0; i < count; i++, names = next_string(names)) {
+        lc_text_format(&list, "%s'%s'", i ? ", " : "; it has ", names);
+    }
+    const bool is_instance = strchr(kernel->base.name, '<'); // then the log tells what does not fit
+    lc_set_message("the source has no __global__ function '%s'%s%s%s", kernel->base.name,
+                   list.data ? list.data : "", is_instance ? "\n" : "",
+                   is_instance ? lc_message() : "");
+}
+
+// Compiles with all the source's kernels named, if this is one of them, so that they share the
+// result. `expression` is this kernel's place among the lowered names.
+static lc_status compile_for(const user_kernel *kernel, int arch, program **found, int *expression,
+                             bool *compiled) {
+    LC_SCOPED_TEXT names = {0};
+    const int count = lc_scan_kernel_names(next_string(kernel->base.name), &names);
+    int place = 0;
+    for (const char *name = names.data; place < count && strcmp(name, kernel->base.name) != 0;
+         place++) {
+        name = next_string(name);
+    }
+    *expression = 2 * place;
+    if (place < count && count > 1 &&
+        compile_names(kernel, arch, names.data, count, found, compiled) == LC_OK) {
+        return LC_OK;
+    }
+    *expression = 0;
+    const lc_status status = compile_names(kernel, arch, kernel->base.name, 1, found, compiled);
+    if (status == LC_INVALID) explain_failure(kernel, names.data, count, place < count);
+    return status;
+}
+
+static lc_status load(user_kernel *kernel, lc_device device, program *from, int expression) {
+    lc_gpu *gpu = lc_gpu_of(device);
+    LC_ENTER(gpu);
+    if (!from->modules[device]) {
+        LC_TRY(LC_DRIVER(gpu, cuModuleLoadData, &from->modules[device],
+                         lc_binary_image(&from->binary)));
+    }
+    CUfunction function = NULL;
+    LC_TRY(LC_DRIVER(gpu, cuModuleGetFunction, &function, from->modules[device],
+                     lc_binary_lowered_name(&from->binary, expression)));
+    lc_kernel *base = &kernel->base;
+    if (device == LC_FIRST_GPU) {
+        LC_TRY(LC_DRIVER(gpu, cuFuncGetAttribute, &base->registers, CU_FUNC_ATTRIBUTE_NUM_REGS,
+                         function));
+        LC_TRY(LC_DRIVER(gpu, cuFuncGetAttribute, &base->shared_bytes,
+                         CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function));
+        LC_TRY(LC_DRIVER(gpu, cuFuncGetAttribute, &base->max_threads,
+                         CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function));
+    }
+    kernel->functions[device] = function;
+    return LC_OK;
+}
+
+static lc_status prepare(user_kernel *kernel, bool *compiled) {
+    int gpus = 0, expression = 0;
+    (void)lc_cuda_count(&gpus);
+    const int arch = gpus ? lc_gpu_of(LC_FIRST_GPU)->hardware.arch : ARCH_WITH_NO_GPU;
+    program *found = NULL;
+    LC_TRY(compile_for(kernel, arch, &found, &expression, compiled));
+    LC_TRY(
+        lc_parse_signature(lc_binary_lowered_name(&found->binary, expression + 1), &kernel->base));
+    if (gpus) return load(kernel, LC_FIRST_GPU, found, expression);
+    lc_parse_resources(lc_binary_log(&found->binary),
+                       lc_binary_lowered_name(&found->binary, expression), &kernel->base);
+    return LC_OK;
+}
+
+static lc_status find_kernel(const lc_kernel_source *source, const lc_kernel **found,
+                             bool *compiled) {
+    LC_SCOPED_TEXT strings = {0};
+    lc_text_format(&strings, "%s%c%s%c", source->name, 0, source->text, 0);
+    for (int i = 0; i < source->option_count; i++)
+        lc_text_format(&strings, "%s%c", source->options[i], 0);
+    LC_TRY(lc_text_check(&strings));
+    for (const user_kernel *known = lc_reads_own_files(source, NULL) ? NULL : kernels; known;
+         known = known->next) {
+        *found = &known->base;
+        if (lc_text_equal(&known->strings, &strings)) return LC_OK;
+    }
+    user_kernel *kernel = malloc(sizeof *kernel);
+    if (!kernel) return LC_NO_HOST_MEMORY;
+    *kernel = (user_kernel){{.name = strings.data, .max_threads = 1024},
+                            strings,
+                            source->option_count,
+                            .next = kernels};
+    const lc_status status = prepare(kernel, compiled);
+    if (status != LC_OK) {
+        free(kernel);
+        return status;
+    }
+    strings = (lc_text){0};
+    kernels = kernel;
+    *found = &kernel->base;
+    return LC_OK;
+}
+
+lc_status lc_cuda_compile(const lc_kernel_source *source, const lc_kernel **kernel,
+                          bool *compiled) {
+    LC_LOCKED(LC_LOCK_USER_KERNELS);
+    return find_kernel(source, kernel, compiled);
+}
+
+static lc_status load_on_another_gpu(const lc_queue *queue, user_kernel *kernel) {
+    program *found = NULL;
+    int expression = 0;
+    bool compiled = false;
+    LC_LOCKED(LC_LOCK_USER_KERNELS);
+    LC_TRY(compile_for(kernel, queue->gpu->hardware.arch, &found, &expression, &compiled));
+    queue->context->counters.compilations += compiled;
+    return load(kernel, queue->device, found, expression);
+}
+
+lc_status lc_cuda_launch(const lc_queue *queue, const void *work) {
+    const lc_launch_job *job = work;
+    user_kernel *kernel = (user_kernel *)job->kernel;
+    if (!kernel->functions[queue->device]) LC_TRY(load_on_another_gpu(queue, kernel));
+    CUfunction function = kernel->functions[queue->device];
+    if ((int64_t)job->shared_bytes + kernel->base.shared_bytes > DEFAULT_SHARED_BYTES) {
+        const int most = queue->gpu->most_shared_bytes - kernel->base.shared_bytes;
+        if (job->shared_bytes > (uint32_t)most) {
+            return LC_FAIL(LC_INVALID, "shared = %u bytes is too much: %s allows kernel '%s' %d",
+                           job->shared_bytes, lc_device_name(queue->device), kernel->base.name,
+                           most);
+        }
+        LC_TRY(LC_DRIVER(queue->gpu, cuFuncSetAttribute, function,
+                         CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, most));
+    }
+    void *arguments[LC_MAX_PARAMETERS];
+    for (int i = 0; i < kernel->base.parameter_count; i++)
+        arguments[i] = (void *)&job->arguments[i];
+    lc_fault *fault = NULL;
+    if (job->generated) { // of the stream that will be waited for, which a graph's own is not
+        lc_stream *watched = NULL;
+        LC_TRY(lc_context_stream(queue->context, queue->device, &watched));
+        fault = lc_stream_fault(watched);
+        arguments[0] = &fault;
+    }
+    queue->context->counters.launches++;
+    LC_TRY(LC_DRIVER(queue->gpu, cuLaunchKernel, function, job->grid[0], job->grid[1], job->grid[2],
+                     job->block[0], job->block[1], job->block[2], job->shared_bytes,
+                     queue->stream->handle, arguments, NULL));
+    atomic_store_explicit(&queue->gpu->last_user_kernel, kernel->base.name, memory_order_release);
+    return LC_OK;
+}

@@ -1,0 +1,93 @@
+// The user's own kernels: what is known of one, and the checks before each launch.
+#pragma once
+
+#include "ops/result.h"
+
+enum { LC_MAX_PARAMETERS = 64 };
+
+typedef struct {
+    const char *text, *name;
+    const char *const *options; // for the compiler
+    int option_count;
+} lc_kernel_source;
+
+typedef enum {
+    LC_PARAMETER_NUMBER,
+    LC_PARAMETER_ARRAY,
+    LC_PARAMETER_ANY_ARRAY, // a pointer to void or to a struct
+    LC_PARAMETER_UNSUPPORTED,
+} lc_parameter_kind;
+
+typedef struct {
+    lc_parameter_kind kind;
+    lc_dtype dtype;
+    bool is_const;
+    int alignment; // of an array's first element, in bytes
+} lc_parameter;
+
+// A backend's kernel starts with this. Kernels last as long as the process.
+typedef struct lc_kernel {
+    const char *name;
+    int registers, shared_bytes, max_threads;
+    bool on_cpu, returns; // a C function may return `result`
+    lc_parameter result;
+    int parameter_count;
+    lc_parameter parameters[LC_MAX_PARAMETERS];
+} lc_kernel;
+
+// Both take a code as kernels/signature.cuh describes it.
+lc_parameter lc_decode_parameter(int code);
+lc_status lc_add_parameter(lc_kernel *kernel, int code);
+
+// Appends, each zero-terminated, the names of the kernels that are not templates, and counts them.
+// It reads words and no more, so macros and namespaces can mislead it.
+int lc_scan_kernel_names(const char *source, lc_text *names);
+
+// Whether the compiler may read files of the user's, which can change behind a cache's back.
+// `is_stable` tells whether a <header> is the compiler's own; NULL is for NVRTC, whose all are, and
+// which links nothing.
+typedef bool (*lc_header_test)(const char *name, int length);
+bool lc_reads_own_files(const lc_kernel_source *source, lc_header_test is_stable);
+
+// A size that was not given has 0 dimensions.
+typedef struct {
+    lc_shape grid, block, threads;
+    int64_t shared_bytes;
+    lc_device device; // LC_CPU leaves it to the arguments
+} lc_launch_config;
+
+typedef struct {
+    uint32_t grid[3], block[3], shared_bytes;
+    lc_device device;
+} lc_launch_plan;
+
+lc_status lc_compile_kernel(lc_context *context, bool for_cpu, const lc_kernel_source *source,
+                            const lc_kernel **kernel);
+lc_status lc_plan_launch(const lc_kernel *kernel, const lc_launch_config *config,
+                         lc_launch_plan *plan);
+lc_status lc_check_argument_count(const lc_kernel *kernel, int count);
+// Takes one argument a parameter. `result` is set if the kernel returns one.
+lc_status lc_launch(lc_context *context, const lc_kernel *kernel, const lc_launch_plan *plan,
+                    const lc_input *arguments, lc_scalar *result);
+
+typedef struct {
+    const lc_kernel *kernel;
+    uint32_t grid[3], block[3], shared_bytes;
+    int64_t bytes;                         // of its arrays
+    bool generated;                        // see ops/jit/jit.h; the backend sets its first argument
+    void *result;                          // for what a C function returns
+    uint64_t arguments[LC_MAX_PARAMETERS]; // each in the first bytes of its word
+} lc_launch_job;
+
+extern const lc_job_type lc_launch_type;
+// Sets all of a job but its arguments and their bytes.
+void lc_fill_launch(lc_launch_job *job, const lc_kernel *kernel, const lc_launch_plan *plan);
+
+// Each device's part of lc_compile_kernel. `compiled` is set if no cache had the kernel.
+typedef lc_status lc_compiler(const lc_kernel_source *source, const lc_kernel **kernel,
+                              bool *compiled);
+lc_compiler lc_cpu_compile;
+lc_compiler lc_cuda_compile;
+
+lc_cpu_runner lc_cpu_launch;
+lc_gpu_runner lc_cuda_launch;

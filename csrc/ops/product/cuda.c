@@ -1,0 +1,164 @@
+// The GPU's table of algorithms: a launch of our own for small products, cuBLAS for floats, tensor
+// cores for large integer products, and the tiled kernel for the rest and whenever those cannot
+// run.
+#include "ops/product/cuda.h"
+
+#include "cuda/blas.h"
+#include "ops/elementwise/map.h"
+
+static void name_product(const char *kernel, int dtype, lc_text *name) {
+    if (lc_product_dtype((lc_dtype)dtype) != (lc_dtype)dtype) return;
+    lc_text_format(name, "%s<%s>", kernel, lc_dtype_symbol(dtype));
+}
+
+static void name_direct(int dtype, lc_text *name) { name_product("product_direct", dtype, name); }
+static void name_tiled(int dtype, lc_text *name) { name_product("product_tiled", dtype, name); }
+
+LC_KERNEL_SET(product_direct_kernels, "product.cuh", LC_DTYPE_COUNT, .name = name_direct)
+LC_KERNEL_SET(product_tiled_kernels, "product.cuh", LC_DTYPE_COUNT, .name = name_tiled)
+
+static lc_status launch_product(const lc_queue *queue, lc_kernel_set *kernels,
+                                const lc_product_job *job, int64_t blocks, const uint8_t *only) {
+    lc_product_arguments arguments = {lc_gpu_matrix_of(job->c),
+                                      lc_gpu_matrix_of(job->a),
+                                      lc_gpu_matrix_of(job->b),
+                                      job->m,
+                                      job->n,
+                                      job->k,
+                                      .only = only};
+    lc_gpu_layout_of(&arguments.batch, &job->batch);
+    return lc_launch_builtin(queue, kernels, (int)lc_product_dtype(job->dtype),
+                             (lc_grid){.x = blocks}, (void *[]){&arguments});
+}
+
+lc_status lc_multiply_tiled(const lc_queue *queue, const lc_product_job *job, const uint8_t *only) {
+    const int64_t tiles =
+        lc_ceil_div(job->m, LC_PRODUCT_TILE) * lc_ceil_div(job->n, LC_PRODUCT_TILE);
+    return launch_product(queue, &product_tiled_kernels, job, tiles * job->batch.size, only);
+}
+
+// Gives an operand strides that cuBLAS takes, in `copy` if need be.
+static lc_status pack_for_blas(const lc_queue *queue, lc_dtype dtype, lc_matrix *matrix,
+                               int64_t rows, int64_t columns, lc_buffer **copy) {
+    if (lc_blas_form_of(*matrix, rows, columns).leading) return LC_OK;
+    const int64_t bytes = rows * columns * lc_dtype_size(dtype);
+    if (bytes > LC_GIB) return LC_FAIL(LC_NO_MEMORY, "a packed operand would take too much memory");
+    LC_TRY(lc_context_workspace(queue->context, queue->device, bytes, copy));
+    const lc_matrix packed = {(*copy)->data, columns, 1};
+    lc_map_job job;
+    lc_plan_matrix_copy(&job, rows, columns, packed, lc_bits_dtype(dtype), *matrix,
+                        lc_bits_dtype(dtype));
+    *matrix = packed;
+    return lc_cuda_map(queue, &job);
+}
+
+// How many products of the batch one call of cuBLAS can do.
+static int64_t products_in_call(const lc_product_job *job) {
+    const lc_axis *inner = &job->batch.axes[0];
+    const bool batches = lc_blas_form_of(job->a, job->m, job->k).leading &&
+                         lc_blas_form_of(job->b, job->k, job->n).leading &&
+                         inner->strides[1] >= 0 && inner->strides[2] >= 0 &&
+                         inner->strides[0] >= job->m * job->c.row_stride;
+    return batches ? inner->extent : 1;
+}
+
+// Many short calls lose to one launch.
+static bool suits_blas(const lc_product_job *job) {
+    const int64_t count = products_in_call(job);
+    return job->batch.size == count || lc_product_size(job) * (double)count >= 0x1p25;
+}
+
+static lc_status multiply_in_blas(const lc_queue *queue, const lc_product_job *job) {
+    const int64_t *steps = job->batch.axes[0].strides;
+    lc_gemm gemm = {.dtype = job->dtype,
+                    .tf32 = job->precision == LC_PRECISION_TF32,
+                    .m = job->m,
+                    .n = job->n,
+                    .k = job->k,
+                    .count = products_in_call(job),
+                    .steps = {steps[0], steps[1], steps[2]}};
+    for (int64_t index = 0; index < job->batch.size; index += gemm.count) {
+        LC_SCOPED_BUFFER *a_copy = NULL;
+        LC_SCOPED_BUFFER *b_copy = NULL;
+        gemm.matrices = lc_product_at(job, index);
+        LC_TRY(pack_for_blas(queue, job->dtype, &gemm.matrices.a, job->m, job->k, &a_copy));
+        LC_TRY(pack_for_blas(queue, job->dtype, &gemm.matrices.b, job->k, job->n, &b_copy));
+        LC_TRY(lc_cuda_gemm(queue, &gemm));
+    }
+    return LC_OK;
+}
+
+static lc_status multiply_as_dots(const lc_queue *queue, const lc_product_job *job) {
+    lc_reduce_job dots;
+    lc_plan_dots(job, &dots);
+    return lc_cuda_reduce(queue, &dots);
+}
+
+static bool fits_32_bits(const lc_product_job *job, lc_device device) {
+    (void)device;
+    return job->m * job->n <= INT32_MAX && job->k <= INT32_MAX;
+}
+
+// Either there is little work, or most of a tile would be empty.
+static bool suits_direct(const lc_product_job *job) {
+    if (job->k > 64) return false;
+    return job->m * job->n * job->batch.size <= LC_MIB / job->k || lc_min(job->m, job->n) <= 8;
+}
+
+static lc_status multiply_directly(const lc_queue *queue, const lc_product_job *job) {
+    const int64_t blocks = lc_ceil_div(job->m * job->n * job->batch.size, LC_BLOCK);
+    return launch_product(queue, &product_direct_kernels, job, blocks, NULL);
+}
+
+static bool is_inexact(const lc_product_job *job, lc_device device) {
+    (void)device;
+    return lc_is_inexact(job->dtype);
+}
+
+static bool is_exact(const lc_product_job *job, lc_device device) {
+    return !is_inexact(job, device);
+}
+
+// Below this the digit products' launches take longer than the tiled kernel does.
+static bool suits_digits(const lc_product_job *job) {
+    return lc_min(job->m, job->n) >= 32 && job->k >= 64 && lc_product_size(job) >= 0x1p26;
+}
+
+static lc_status multiply_all_tiles(const lc_queue *queue, const lc_product_job *job) {
+    return lc_multiply_tiled(queue, job, NULL);
+}
+
+const lc_algorithm lc_cuda_algorithms[] = {
+    {LC_DOTS, NULL, lc_suits_dots, .on_gpu = multiply_as_dots},
+    {"direct", fits_32_bits, suits_direct, .on_gpu = multiply_directly},
+    // With no room for its workspace, it falls to cuBLAS.
+    {"split", lc_can_split, lc_suits_split, .on_gpu = lc_multiply_split, .needs_cublas = true},
+    {"blas", is_inexact, suits_blas, .on_gpu = multiply_in_blas, .needs_cublas = true},
+    {"digits", is_exact, suits_digits, .on_gpu = lc_multiply_by_digits, .needs_cublas = true},
+    {"tiled", NULL, NULL, .on_gpu = multiply_all_tiles},
+    {0},
+};
+
+lc_status lc_cuda_prepare_product(const lc_queue *queue, const void *job) {
+    if (!lc_next_algorithm(lc_cuda_algorithms, job, queue->device)->needs_cublas) return LC_OK;
+    const lc_status status = lc_cuda_open_blas(queue);
+    return status == LC_UNAVAILABLE ? LC_OK : status; // the product itself decides what that means
+}
+
+// Whether a later row may try what one has failed at. With no cuBLAS, a slow float product would
+// pass for the card's speed, so that stays an error.
+static bool may_fall_back(const lc_product_job *job, lc_status status) {
+    if (status == LC_UNAVAILABLE) return !lc_is_inexact(job->dtype);
+    return status == LC_INVALID || status == LC_NO_MEMORY;
+}
+
+lc_status lc_cuda_product(const lc_queue *queue, const void *job) {
+    const lc_algorithm *row = lc_next_algorithm(lc_cuda_algorithms, job, queue->device);
+    lc_status status = LC_OK;
+    do {
+        lc_note_algorithm(queue->context, row);
+        status = row->on_gpu(queue, job);
+        row = may_fall_back(job, status) ? lc_next_algorithm(row + 1, job, queue->device) : NULL;
+    } while (row);
+    return status;
+}

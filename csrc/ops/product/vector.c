@@ -1,0 +1,81 @@
+// Micro-kernels for products. Integers are multiplied as unsigned, which wraps to the same bits.
+#include "ops/product/cpu.h"
+
+#include <string.h>
+
+// Twelve vectors of totals stay in registers at every level, and hide a multiplication's latency.
+enum { TILE_ROWS = 6, TILE_VECTORS = 2 };
+
+#define TYPED(name) LC_PASTE(name##_, NAME)
+
+#define TIMES(a, b) ((a) & (b))
+#define PLUS(a, b) ((a) | (b))
+#define NAME boolean
+#define STORED uint8_t
+#define LANE uint8_t
+#include "ops/product/vector.inc"
+#undef TIMES
+#undef PLUS
+
+#define TIMES(a, b) ((a) * (b))
+#define PLUS(a, b) ((a) + (b))
+#define NAME bits8
+#define STORED uint8_t
+#define LANE uint16_t // x86 has no byte multiplication
+#include "ops/product/vector.inc"
+#define NAME bits16
+#define STORED uint16_t
+#define LANE uint16_t
+#include "ops/product/vector.inc"
+#define NAME bits32
+#define STORED uint32_t
+#define LANE uint32_t
+#include "ops/product/vector.inc"
+#define NAME bits64
+#define STORED uint64_t
+#define LANE uint64_t
+#include "ops/product/vector.inc"
+#define NAME float32
+#define STORED float
+#define LANE float
+#include "ops/product/vector.inc"
+#define NAME float64
+#define STORED double
+#define LANE double
+#include "ops/product/vector.inc"
+
+#define COMPLEX_DIRECT_LOOP(name) \
+    static void direct_##name(const lc_product *product, int64_t m, int64_t n, int64_t k) { \
+        const lc_matrix a = product->a; \
+        const lc_matrix b = product->b; \
+        for (int64_t i = 0; i < m; i++) { \
+            for (int64_t j = 0; j < n; j++) { \
+                const lc_##name *row = (const lc_##name *)a.data + i * a.row_stride; \
+                const lc_##name *column = (const lc_##name *)b.data + j * b.column_stride; \
+                lc_##name total = {0, 0}; \
+                for (int64_t step = 0; step < k; step++) { \
+                    __asm__(""); /* as in vector.inc */ \
+                    const lc_##name x = row[step * a.column_stride]; \
+                    const lc_##name y = column[step * b.row_stride]; \
+                    total.re += x.re * y.re - x.im * y.im; \
+                    total.im += x.re * y.im + x.im * y.re; \
+                } \
+                ((lc_##name *)product->c.data)[i * product->c.row_stride + j] = total; \
+            } \
+        } \
+    }
+
+COMPLEX_DIRECT_LOOP(complex64)
+COMPLEX_DIRECT_LOOP(complex128)
+
+#define OF_REAL_DTYPES(stem) \
+    [LC_BOOL] = &stem##boolean, [LC_INT8] = &stem##bits8, [LC_UINT8] = &stem##bits8, \
+    [LC_INT16] = &stem##bits16, [LC_UINT16] = &stem##bits16, [LC_INT32] = &stem##bits32, \
+    [LC_UINT32] = &stem##bits32, [LC_INT64] = &stem##bits64, [LC_UINT64] = &stem##bits64, \
+    [LC_FLOAT32] = &stem##float32, [LC_FLOAT64] = &stem##float64
+
+const lc_product_table LC_LEVELLED(lc_product_loops) = {
+    .kernels = {OF_REAL_DTYPES(kernels_)},
+    .direct = {OF_REAL_DTYPES(direct_), [LC_COMPLEX64] = direct_complex64,
+               [LC_COMPLEX128] = direct_complex128},
+};

@@ -1,0 +1,271 @@
+// The reduction driver. Terms are folded in a tree whose shape depends on the job alone, so the
+// result is the same at every thread count and its error grows with the logarithm of the length.
+//
+// Work comes in tiles: one result whose terms the loop runs along, or, where neighbouring results
+// lie closer in memory than neighbouring terms, a run of results that the loop runs across.
+#include "cpu/chunk.h"
+#include "ops/reduce/reduce.h"
+#include "runtime/parallel.h"
+
+#include <string.h>
+
+enum { LEAF_ALONG = 4 * LC_CHUNK, LEAF_ACROSS = 64, LEAST_SHARE = 32768, MOST_TASKS = 256 };
+
+typedef struct {
+    const lc_reduce_job *job;
+    const lc_fold_loops *terms, *joins;
+    lc_dtype x_dtype, y_dtype; // as the loops take them
+    int words;                 // of a total
+    int64_t chunk_length;
+    bool across, needs_firsts;
+    int64_t width, tiles_in_row; // results in a full tile; tiles along the first kept axis
+    int64_t splits, split_length;
+    lc_word *partials; // [tile][split][width][word], if there is more than one split
+} plan;
+
+typedef struct {
+    int64_t offsets[LC_MAX_OPERANDS];
+    int64_t count;
+} tile;
+
+static tile find_tile(const plan *self, int64_t index) {
+    const int64_t extent = self->job->kept.axes[0].extent;
+    tile found = {.count = 1};
+    if (self->across) {
+        const int64_t start = index % self->tiles_in_row * self->width;
+        found.count = lc_min(self->width, extent - start);
+        index = index / self->tiles_in_row * extent + start;
+    }
+    lc_layout_offsets(&self->job->kept, index, found.offsets);
+    return found;
+}
+
+// Sets `count` totals to that of no terms.
+static void clear(const plan *self, lc_word *totals, int64_t count) {
+    const lc_total identity = self->job->identity;
+    for (int64_t i = 0; i < count * self->words; i++) totals[i] = identity.words[0];
+    for (int64_t i = 1; self->words > 1 && i < 2 * count; i += 2) totals[i] = identity.words[1];
+}
+
+// Folds each of `more` into its counterpart in `totals`.
+static void join(const plan *self, lc_word *totals, const lc_word *more, int64_t count) {
+    self->joins->across(self->job, totals, &(lc_terms){more, NULL, more}, count, 0);
+}
+
+// Some of x or y along an axis, as the loops take them; NULL if the job has no y.
+static const void *read_input(const plan *self, int operand, int64_t offset, const lc_axis *axis,
+                              int64_t count, lc_chunk *chunk) {
+    const lc_operand *input = &self->job->operands[operand];
+    if (!input->data) return NULL;
+    const lc_run run = lc_run_of(input, offset, axis->strides[operand]);
+    return lc_read_run(run, count, operand == 1 ? self->x_dtype : self->y_dtype, chunk);
+}
+
+// Sets a tile's totals to those of terms [begin, end), taken in order.
+static void fold_leaf(const plan *self, const tile *at, int64_t begin, int64_t end,
+                      lc_word *totals) {
+    const lc_reduce_job *job = self->job;
+    const lc_axis *axis = self->across ? &job->kept.axes[0] : &job->reduced.axes[0];
+    lc_chunk x_chunk, y_chunk, firsts_chunk;
+    const void *firsts = self->needs_firsts && begin < end
+                             ? read_input(self, 1, at->offsets[1], axis, at->count, &firsts_chunk)
+                             : NULL;
+    clear(self, totals, at->count);
+    for (int64_t term = begin; term < end;) {
+        int64_t offsets[LC_MAX_OPERANDS];
+        const int64_t position = lc_layout_offsets(&job->reduced, term, offsets);
+        const int64_t count =
+            self->across ? at->count
+                         : lc_min(self->chunk_length, lc_min(axis->extent - position, end - term));
+        const void *x = read_input(self, 1, at->offsets[1] + offsets[1], axis, count, &x_chunk);
+        const void *y = read_input(self, 2, at->offsets[2] + offsets[2], axis, count, &y_chunk);
+        const lc_terms terms = {x, y, firsts ? firsts : x};
+        if (self->across) {
+            self->terms->across(job, totals, &terms, count, term++);
+            continue;
+        }
+        const lc_total part = self->terms->along(job, &terms, count, term);
+        if (term == begin) {
+            totals[0] = part.words[0];
+            totals[self->words - 1] = part.words[self->words - 1];
+        } else {
+            join(self, totals, part.words, 1);
+        }
+        term += count;
+    }
+}
+
+// The same, in a tree.
+static void fold(const plan *self, const tile *at, int64_t begin, int64_t end, lc_word *totals) {
+    const int64_t leaf = self->across ? LEAF_ACROSS : LEAF_ALONG;
+    if (end - begin <= leaf) {
+        fold_leaf(self, at, begin, end, totals);
+        return;
+    }
+    const int64_t middle = begin + lc_round_up((end - begin) / 2, leaf);
+    lc_word later[at->count * self->words];
+    fold(self, at, begin, middle, totals);
+    fold(self, at, middle, end, later);
+    join(self, totals, later, at->count);
+}
+
+// In a rescue, puts back those of a tile's earlier results that do not need its scale.
+static void keep_sound_results(const plan *self, lc_run out, int64_t count, lc_word *totals) {
+    const int words = self->words;
+    for (int64_t i = 0; i < count; i++) {
+        const double *earlier = (const double *)out.data + i * out.stride * words;
+        if (lc_rescue_scale(earlier, words, self->job->finish) == self->job->q) continue;
+        memcpy(totals + i * words, earlier, (size_t)words * sizeof *totals);
+    }
+}
+
+// Finishes a tile's totals, and writes them as its results.
+static void store(const plan *self, const tile *at, lc_word *totals) {
+    const lc_reduce_job *job = self->job;
+    if (job->finish != LC_FINISH_KEEP) {
+        for (int64_t i = 0; i < at->count * self->words; i++)
+            totals[i] = lc_finish_word(totals[i], job->finish, job->p, job->q);
+    }
+    const lc_run out = lc_run_of(&job->operands[0], at->offsets[0], job->kept.axes[0].strides[0]);
+    if (job->rescue) keep_sound_results(self, out, at->count, totals);
+    lc_write_run(out, at->count, job->total_dtype, totals);
+}
+
+// Computes the results of tiles [begin, end).
+static void fold_whole_tiles(const void *work, int64_t begin, int64_t end, int worker) {
+    (void)worker;
+    const plan *self = work;
+    lc_word totals[LC_CHUNK];
+    for (int64_t index = begin; index < end; index++) {
+        const tile at = find_tile(self, index);
+        fold(self, &at, 0, self->job->reduced.size, totals);
+        store(self, &at, totals);
+    }
+}
+
+// The totals of one split of one tile, given its number among all.
+static lc_word *partials_of(const plan *self, int64_t task) {
+    return self->partials + task * self->width * self->words;
+}
+
+// Computes the partial totals of splits [begin, end).
+static void fold_splits(const void *work, int64_t begin, int64_t end, int worker) {
+    (void)worker;
+    const plan *self = work;
+    lc_word totals[LC_CHUNK]; // neighbouring partials share cache lines between threads
+    for (int64_t task = begin; task < end; task++) {
+        const tile at = find_tile(self, task / self->splits);
+        const int64_t first = task % self->splits * self->split_length;
+        fold(self, &at, first, lc_min(first + self->split_length, self->job->reduced.size), totals);
+        memcpy(partials_of(self, task), totals, (size_t)(at.count * self->words) * sizeof *totals);
+    }
+}
+
+// Computes a tile's results from its partial totals.
+static void join_splits(const plan *self, int64_t index) {
+    const tile at = find_tile(self, index);
+    const int64_t first = index * self->splits;
+    for (int64_t gap = 1; gap < self->splits; gap *= 2) {
+        for (int64_t split = 0; split + gap < self->splits; split += 2 * gap) {
+            join(self, partials_of(self, first + split), partials_of(self, first + split + gap),
+                 at.count);
+        }
+    }
+    store(self, &at, partials_of(self, first));
+}
+
+static lc_dtype loop_dtype(lc_dtype dtype) {
+    return lc_is_inexact(dtype) ? lc_working_dtype(dtype) : lc_dtypes[dtype].accumulator;
+}
+
+// Whether neighbouring results lie closer in memory than neighbouring terms, or terms are few.
+static bool runs_across(const lc_reduce_job *job) {
+    const lc_axis *kept = &job->kept.axes[0], *reduced = &job->reduced.axes[0];
+    if (kept->extent < 8) return false;
+    return reduced->extent < 16 || llabs(kept->strides[1]) < llabs(reduced->strides[1]);
+}
+
+// One result from one contiguous chunk, where planning would take longer than the work.
+static bool reduce_at_once(const lc_reduce_table *loops, const lc_reduce_job *job) {
+    const lc_operand *operands = job->operands;
+    const lc_axis *axis = &job->reduced.axes[0];
+    const lc_fold_loops *of_dtype = loops->of[operands[1].dtype];
+    if (!of_dtype || job->kept.size > 1 || job->reduced.ndim > 1 || axis->extent > LC_CHUNK ||
+        axis->strides[1] != 1 || (operands[2].data && axis->strides[2] != 1)) {
+        return false;
+    }
+    const lc_terms terms = {operands[1].data, operands[2].data, operands[1].data};
+    lc_total total = of_dtype[job->op].along(job, &terms, axis->extent, 0);
+    for (int i = 0; i < lc_words_in(job->total_dtype); i++)
+        total.words[i] = lc_finish_word(total.words[i], job->finish, job->p, job->q);
+    lc_element_loops()->cast[job->total_dtype][operands[0].dtype](operands[0].data, &total, 1);
+    return true;
+}
+
+static lc_status reduce(lc_context *context, const lc_reduce_job *job) {
+    const lc_reduce_table *loops = lc_reduce_loops();
+    if (reduce_at_once(loops, job)) return LC_OK;
+    plan self = {.job = job,
+                 .x_dtype = loop_dtype(job->operands[1].dtype),
+                 .y_dtype = loop_dtype(job->operands[2].dtype),
+                 .words = lc_words_in(job->total_dtype),
+                 .across = runs_across(job),
+                 .needs_firsts = job->op == LC_REDUCE_GAPS || job->op == LC_REDUCE_DEVIATION,
+                 .width = 1};
+    self.terms = &loops->of[self.x_dtype][job->op];
+    self.joins = &loops->of[job->total_dtype][lc_reduce_ops[job->op].fold];
+    self.chunk_length = lc_min(lc_chunk_length(self.x_dtype), lc_chunk_length(self.y_dtype));
+    self.chunk_length = lc_min(self.chunk_length, lc_chunk_length(job->total_dtype));
+    int64_t tiles = job->kept.size;
+    if (self.across) {
+        const int64_t extent = job->kept.axes[0].extent;
+        self.width = lc_min(extent, self.chunk_length);
+        self.tiles_in_row = lc_ceil_div(extent, self.chunk_length);
+        tiles = tiles / extent * self.tiles_in_row;
+    }
+    const int64_t length = job->reduced.size, tile_terms = lc_max(1, length * self.width);
+    if (tile_terms < 2 * (int64_t)LEAST_SHARE || tiles > MOST_TASKS / 2) {
+        const int64_t grain = tiles == 1 ? 1 : lc_ceil_div(LEAST_SHARE, tile_terms);
+        lc_parallel_for(tiles, grain, lc_threads(), fold_whole_tiles, &self);
+        return LC_OK;
+    }
+    const int64_t most_splits = lc_min(MOST_TASKS / tiles, tile_terms / LEAST_SHARE);
+    self.split_length = lc_round_up(lc_ceil_div(length, most_splits), LEAF_ACROSS);
+    self.splits = lc_ceil_div(length, self.split_length);
+    LC_SCOPED_BUFFER *partials = NULL;
+    const int64_t bytes = tiles * self.splits * self.width * lc_dtype_size(job->total_dtype);
+    LC_TRY(lc_context_workspace(context, LC_CPU, bytes, &partials));
+    self.partials = (lc_word *)partials->data;
+    lc_parallel_for(tiles * self.splits, 1, lc_threads(), fold_splits, &self);
+    for (int64_t index = 0; index < tiles; index++) join_splits(&self, index);
+    return LC_OK;
+}
+
+// Whether any result is to be computed again with this scale.
+static bool wants_scale(const lc_reduce_job *job, double scale) {
+    const lc_axis *row = &job->kept.axes[0];
+    const double *results = (const double *)job->operands[0].data;
+    const int words = lc_words_in(job->total_dtype);
+    for (int64_t start = 0; start < job->kept.size; start += row->extent) {
+        int64_t offsets[LC_MAX_OPERANDS];
+        lc_layout_offsets(&job->kept, start, offsets);
+        for (int64_t i = 0; i < row->extent; i++) {
+            const double *result = results + (offsets[0] + i * row->strides[0]) * words;
+            if (lc_rescue_scale(result, words, job->finish) == scale) return true;
+        }
+    }
+    return false;
+}
+
+lc_status lc_cpu_reduce(lc_context *context, const void *work) {
+    const lc_reduce_job *job = work;
+    static const double scales[] = {LC_SCALE_UP, LC_SCALE_DOWN};
+    if (!job->rescue) return reduce(context, job);
+    for (int i = 0; i < LC_COUNT(scales); i++) {
+        if (!wants_scale(job, scales[i])) continue;
+        lc_reduce_job scaled = *job;
+        scaled.q = scales[i];
+        LC_TRY(reduce(context, &scaled));
+    }
+    return LC_OK;
+}

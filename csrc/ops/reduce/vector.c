@@ -1,0 +1,173 @@
+// The reduction loops: portable.h's table, once for each type.
+#include "ops/reduce/reduce.h"
+
+// Independent totals, the same number at every vector level so that all levels round alike.
+enum { LANES = 32 };
+
+#define LOOP_NAME(kind, NAME) LC_PASTE(kind##_##NAME##_, T)
+#define SECOND_NONE(index) 0
+#define SECOND_SAME(index) LOAD(((const T *)ys)[index])
+#define SECOND_MEAN(index) ((const TOTAL_MEAN *)ys)[index]
+#define TOTAL_REAL double
+#define TOTAL_COUNT int64_t
+
+// JOIN(total, fold)(a, b) folds two totals of that type.
+#define JOIN(total, fold) LC_PASTE(JOIN_##total, fold)
+#define JOIN_WIDE LC_FOLD_
+#define JOIN_REAL LC_FOLD_
+#define JOIN_COUNT LC_FOLD_
+#define JOIN_MEAN JOIN_RING
+#define FOLD_COMPLEX_SUM lc_complex_add
+#define FOLD_COMPLEX_PROD lc_complex_mul
+
+#define FOLD_TERM(target, second, total, fold, term, index, result, place) \
+    do { \
+        const __auto_type x = LOAD(((const T *)xs)[index]); \
+        const __auto_type y __attribute__((unused)) = SECOND_##second(index); \
+        const __auto_type first __attribute__((unused)) = LOAD(((const T *)firsts)[result]); \
+        const int64_t i __attribute__((unused)) = (place); \
+        const A value = LC_EXPRESSION(term); \
+        const A so_far = (target); \
+        (target) = JOIN(total, fold)(so_far, value); \
+    } while (0)
+
+#define LOOP_PREAMBLE(total) \
+    typedef TOTAL_##total A; \
+    const double p __attribute__((unused)) = job->p; \
+    const double q __attribute__((unused)) = job->q; \
+    const void *xs = terms->x; \
+    const void *ys __attribute__((unused)) = terms->y; \
+    const void *firsts = terms->firsts
+
+// Leaves in the first lane the total of all.
+#define JOIN_LANES(total, fold) \
+    LC_UNROLL for (int width = LANES / 2; width > 0; width /= 2) { \
+        EACH for (int lane = 0; lane < width; lane++) { \
+            lanes[lane] = JOIN(total, fold)(lanes[lane], lanes[lane + width]); \
+        } \
+    }
+
+#define REDUCE_LOOPS(NAME, second, total, fold, term) \
+    LC_WHEN(term) \
+    (ALONG_LOOP(NAME, second, total, fold, term) ACROSS_LOOP(NAME, second, total, fold, term))
+
+#define ALONG_LOOP(NAME, second, total, fold, term) \
+    static lc_total LOOP_NAME(along, NAME)(const lc_reduce_job *job, const lc_terms *terms, \
+                                           int64_t count, int64_t position) { \
+        LOOP_PREAMBLE(total); \
+        union { \
+            lc_total words; \
+            A value; \
+        } result = {job->identity}; \
+        A lanes[LANES]; \
+        for (int lane = 0; lane < LANES; lane++) lanes[lane] = result.value; \
+        int64_t at = 0; \
+        for (; at + LANES <= count; at += LANES) { \
+            EACH for (int lane = 0; lane < LANES; lane++) { \
+                FOLD_TERM(lanes[lane], second, total, fold, term, at + lane, 0, \
+                          position + at + lane); \
+            } \
+        } \
+        for (int lane = 0; lane < count - at; lane++) { \
+            FOLD_TERM(lanes[lane], second, total, fold, term, at + lane, 0, position + at + lane); \
+        } \
+        JOIN_LANES(total, fold) \
+        result.value = lanes[0]; \
+        return result.words; \
+    }
+
+#define ACROSS_LOOP(NAME, second, total, fold, term) \
+    static void LOOP_NAME(across, NAME)(const lc_reduce_job *job, lc_word *totals, \
+                                        const lc_terms *terms, int64_t count, int64_t position) { \
+        LOOP_PREAMBLE(total); \
+        EACH for (int64_t at = 0; at < count; at++) { \
+            FOLD_TERM(((A *)totals)[at], second, total, fold, term, at, at, position); \
+        } \
+    }
+
+#define REDUCE_ENTRY(NAME, term) \
+    LC_WHEN(term)([LC_REDUCE_##NAME] = {ALONG_ENTRY(NAME), LOOP_NAME(across, NAME)}, )
+#define ALONG_ENTRY(NAME) \
+    LC_REDUCE_##NAME == LC_REDUCE_DOT && sizeof(T) == 4 ? along_float32_dot : LOOP_NAME(along, NAME)
+
+#define LOOPS_OF_ROW(NAME, name, second, total, fold, ...) \
+    REDUCE_LOOPS(NAME, second, total, fold, COLUMN(__VA_ARGS__))
+#define ENTRY_OF_ROW(NAME, name, second, total, fold, ...) REDUCE_ENTRY(NAME, COLUMN(__VA_ARGS__))
+
+#define COLUMN(reals, complexes) reals
+#define LOAD(element) (element)
+#define EACH LC_SIMD
+#define JOIN_RING LC_FOLD_
+#define TOTAL_MEAN double
+
+// A product of two float32 is exact in float64, so fusing it with its addition changes no bit.
+static inline double add_product(double total, float x, float y) {
+#ifdef __FMA__
+    return fma(x, y, total);
+#else
+    return total + (double)x * y;
+#endif
+}
+
+// The commonest reduction, with what the table cannot say: fusing, and fetching ahead.
+static lc_total along_float32_dot(const lc_reduce_job *job, const lc_terms *terms, int64_t count,
+                                  int64_t position) {
+    (void)job;
+    (void)position;
+    enum { IN_CACHE_LINE = 16, AHEAD = 512 };
+    const float *x = terms->x, *y = terms->y;
+    double lanes[LANES] = {0};
+    for (; count >= LANES; count -= LANES, x += LANES, y += LANES) {
+        LC_UNROLL for (int line = 0; line < LANES; line += IN_CACHE_LINE) {
+            __builtin_prefetch(x + AHEAD + line); // the hardware's own stops at each 4 KiB
+            __builtin_prefetch(y + AHEAD + line);
+        }
+        LC_SIMD for (int i = 0; i < LANES; i++) lanes[i] = add_product(lanes[i], x[i], y[i]);
+    }
+    double rest = 0;
+    for (int i = 0; i < count; i++) rest = add_product(rest, x[i], y[i]);
+    JOIN_LANES(REAL, SUM)
+    return (lc_total){{{.real = lanes[0] + rest}}};
+}
+
+#define TOTAL_RING uint64_t
+#define TOTAL_WIDE T
+#define T int64_t
+#include "ops/reduce/vector.inc"
+#define T uint64_t
+#include "ops/reduce/vector.inc"
+#undef TOTAL_RING
+#undef TOTAL_WIDE
+
+#define TOTAL_RING double
+#define TOTAL_WIDE double
+#define T float
+#include "ops/reduce/vector.inc"
+#define T double
+#include "ops/reduce/vector.inc"
+#undef TOTAL_RING
+#undef TOTAL_MEAN
+#undef JOIN_RING
+#undef EACH
+#undef LOAD
+#undef COLUMN
+
+#define COLUMN(reals, complexes) complexes
+#define LOAD LC_WIDENED
+#define EACH LC_INDEPENDENT
+#define JOIN_RING FOLD_COMPLEX_
+#define TOTAL_MEAN lc_complex128
+#define TOTAL_RING lc_complex128
+#define T lc_complex64
+#include "ops/reduce/vector.inc"
+#define T lc_complex128
+#include "ops/reduce/vector.inc"
+
+const lc_reduce_table LC_LEVELLED(lc_reduce_loops) = {{
+    [LC_INT64] = reductions_int64_t,
+    [LC_UINT64] = reductions_uint64_t,
+    [LC_FLOAT32] = reductions_float,
+    [LC_FLOAT64] = reductions_double,
+    [LC_COMPLEX64] = reductions_lc_complex64,
+    [LC_COMPLEX128] = reductions_lc_complex128,
+}};

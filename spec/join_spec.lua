@@ -1,0 +1,20 @@
+local cu = require("luacuda")
+local support = require("spec.support")
+
+describe("joining", function()
+  support.each_device(it, pending, function(device, it)
+    local array, gives = support.arrays_on(device)
+
+    it("concatenates and stacks, with promotion and into an input", function()
+      local a = array({ { 4, 5, 6 }, { 1, 2, 3 } }, "int16")
+      gives("float64", { 1, 2, 3, 0.5 }, cu.concat({ a[2], array({ 0.5 }) }))
+      gives("int16", { { 4, 1 }, { 5, 2 }, { 6, 3 } }, cu.stack({ a[1], a[2] }, { axis = -1 }))
+      gives("int16", { { 1, 2, 3 }, { 4, 5, 6 } }, cu.stack({ a[2], a[1] }, { out = a }))
+    end)
+
+    it("makes real parts complex beside complex ones", function()
+      local z = cu.complex(0, 2)
+      gives("complex64", { cu.complex(1, 0), z }, cu.concat({ array({ 1 }, "int8"), array({ z }, "complex64") }))
+    end)
+  end)
+end)
