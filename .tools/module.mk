@@ -113,7 +113,7 @@ TIDIED := $(SOURCES) $(VECTOR_SOURCES) $(EMBED_SOURCES) $(HOST_SOURCES) $(wildca
 tidy: $(TIDIED:%=tidy/%)
 tidy/%:
 	@clang-tidy --quiet $* -- $(LANGUAGE) $(INCLUDES) -Icsrc/embed \
-		-DLC_LEVEL=portable -fno-caret-diagnostics
+		-DLC_LEVEL=portable -Wcomma -fno-caret-diagnostics
 
 -include $(OBJECTS:.o=.d) $(EMBED_OBJECTS:.o=.d)
 .PHONY: all library install helper tidy

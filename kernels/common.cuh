@@ -128,12 +128,13 @@ LC_INLINE void read_tile(const lc_gpu_matrix &matrix, int64_t top, int64_t rows,
     const bool by_rows = llabs(matrix.column_stride) <= llabs(matrix.row_stride);
     const int row = by_rows ? threadIdx.x / Depth : threadIdx.x % Rows;
     const int step = by_rows ? threadIdx.x % Depth : threadIdx.x / Rows;
-    const int down = by_rows ? LC_BLOCK / Depth : 0, right = by_rows ? 0 : LC_BLOCK / Rows;
+    const int down = by_rows ? LC_BLOCK / Depth : 0;
+    const int right = by_rows ? 0 : LC_BLOCK / Rows;
     const T *from = (const T *)matrix.data + (top + row) * matrix.row_stride +
                     (left + step) * matrix.column_stride;
     const int64_t jump = down * matrix.row_stride + right * matrix.column_stride;
-    const int rows_left = (int)min(rows - top, (int64_t)Rows),
-              steps_left = (int)min(depth - left, (int64_t)Depth);
+    const int rows_left = (int)min(rows - top, (int64_t)Rows);
+    const int steps_left = (int)min(depth - left, (int64_t)Depth);
     T values[count];
 #pragma unroll
     for (int i = 0; i < count; i++) {

@@ -9,9 +9,10 @@ template <lc_dtype D> LC_KERNEL transpose(LC_ARGUMENTS lc_transpose_arguments jo
     using T = stored<D>;
     constexpr int side = LC_TRANSPOSE_TILE(sizeof(T));
     __shared__ T tile[side][side + 1];
-    const unsigned across = (job.columns + side - 1) / side, down = (job.rows + side - 1) / side;
-    const int64_t left = (int64_t)(blockIdx.x % across) * side,
-                  top = (int64_t)(blockIdx.x / across % down) * side;
+    const unsigned across = (job.columns + side - 1) / side;
+    const unsigned down = (job.rows + side - 1) / side;
+    const int64_t left = (int64_t)(blockIdx.x % across) * side;
+    const int64_t top = (int64_t)(blockIdx.x / across % down) * side;
     int64_t offsets[2];
     locate(job.rest, blockIdx.x / across / down, offsets);
 

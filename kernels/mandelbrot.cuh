@@ -15,7 +15,8 @@ template <class Real> struct orbit {
 template <class Real, bool Fast> LC_INLINE int steps_inside(Real cx, Real cy, int iterations) {
     constexpr int burst = 16;
     if (Fast) {
-        const Real dx = cx - (Real)0.25, q = dx * dx + cy * cy;
+        const Real dx = cx - (Real)0.25;
+        const Real q = dx * dx + cy * cy;
         if (LC_IN_CARDIOID(Real, dx, q, cy * cy) || LC_IN_BULB(Real, cx, cy * cy))
             return iterations;
     }
@@ -45,8 +46,8 @@ template <class Real, bool Fast> LC_KERNEL mandelbrot(LC_ARGUMENTS lc_mandelbrot
     constexpr int side = LC_PICTURE_TILE;
     __shared__ Real coordinates[2][side]; // a division costs several steps, so each is done once
     const unsigned across = (job.columns + side - 1) / side;
-    const int64_t left = (int64_t)(blockIdx.x % across) * side,
-                  top = (int64_t)(blockIdx.x / across) * side;
+    const int64_t left = (int64_t)(blockIdx.x % across) * side;
+    const int64_t top = (int64_t)(blockIdx.x / across) * side;
     if (threadIdx.x < 2 * side) {
         const bool is_y = threadIdx.x >= side;
         coordinates[is_y][threadIdx.x % side] = LC_COORDINATE(
@@ -54,8 +55,10 @@ template <class Real, bool Fast> LC_KERNEL mandelbrot(LC_ARGUMENTS lc_mandelbrot
             is_y ? job.ymin : job.xmin, is_y ? job.ymax : job.xmax);
     }
     __syncthreads();
-    const int warp = threadIdx.x / 32, lane = threadIdx.x % 32;
-    const int column = warp % 2 * 8 + lane % 8, row = warp / 2 * 4 + lane / 8;
+    const int warp = threadIdx.x / 32;
+    const int lane = threadIdx.x % 32;
+    const int column = warp % 2 * 8 + lane % 8;
+    const int row = warp / 2 * 4 + lane / 8;
     if (top + row >= job.rows || left + column >= job.columns) return;
     job.out[(top + row) * job.columns + left + column] =
         steps_inside<Real, Fast>(coordinates[0][column], coordinates[1][row],

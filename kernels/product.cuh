@@ -23,11 +23,14 @@ template <lc_dtype D> LC_INLINE sum_of<D> multiply_add(sum_of<D> a, sum_of<D> b,
 
 // A thread a result: for products so small that the launch is most of their time.
 template <lc_dtype D> LC_KERNEL product_direct(LC_ARGUMENTS lc_product_arguments job) {
-    const unsigned n = job.n, area = job.m * job.n;
-    const int64_t index = thread_number(),
-                  product = job.batch.size == 1 ? index >= area : index / area;
+    const unsigned n = job.n;
+    const unsigned area = job.m * job.n;
+    const int64_t index = thread_number();
+    const int64_t product = job.batch.size == 1 ? index >= area : index / area;
     if (product >= job.batch.size) return;
-    const unsigned within = index - product * area, row = within / n, column = within % n;
+    const unsigned within = index - product * area;
+    const unsigned row = within / n;
+    const unsigned column = within % n;
     int64_t offsets[3];
     locate(job.batch, product, offsets);
     const stored<D> *a = (const stored<D> *)job.a.data + offsets[1] + row * job.a.row_stride;
@@ -50,16 +53,18 @@ template <lc_dtype D> LC_KERNEL product_tiled(LC_ARGUMENTS lc_product_arguments 
     constexpr int depth = sizeof(S) > 8 ? 16 : 32; // so that the tiles fit in shared memory
     if (job.only && !job.only[blockIdx.x]) return;
     __shared__ __align__(16) S a_tile[depth][side + 4], b_tile[depth][side + 4];
-    const unsigned across = (job.n + side - 1) / side, down = (job.m + side - 1) / side;
-    const int64_t left = (int64_t)(blockIdx.x % across) * side,
-                  top = (int64_t)(blockIdx.x / across % down) * side;
+    const unsigned across = (job.n + side - 1) / side;
+    const unsigned down = (job.m + side - 1) / side;
+    const int64_t left = (int64_t)(blockIdx.x % across) * side;
+    const int64_t top = (int64_t)(blockIdx.x / across % down) * side;
     int64_t offsets[3];
     locate(job.batch, blockIdx.x / across / down, offsets);
     lc_gpu_matrix a = job.a, b = transposed(job.b);
     a.data += offsets[1] * (int64_t)sizeof(stored<D>);
     b.data += offsets[2] * (int64_t)sizeof(stored<D>);
 
-    const int row = threadIdx.x / 16 * 4, column = threadIdx.x % 16 * 4;
+    const int row = threadIdx.x / 16 * 4;
+    const int column = threadIdx.x % 16 * 4;
     S totals[4][4] = {};
     for (int64_t start = 0; start < job.k; start += depth) {
         read_tile<stored<D>, side, depth>(

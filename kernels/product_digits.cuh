@@ -19,8 +19,8 @@ template <lc_dtype D> LC_KERNEL write_digits(LC_ARGUMENTS lc_digits_arguments jo
     constexpr int digits = sizeof(T);
     __shared__ T tile[LC_PANEL_ROWS][LC_PANEL_DEPTH + 1];
     const int side = blockIdx.z;
-    const int64_t top = (int64_t)blockIdx.y * LC_PANEL_ROWS,
-                  left = (int64_t)blockIdx.x * LC_PANEL_DEPTH;
+    const int64_t top = (int64_t)blockIdx.y * LC_PANEL_ROWS;
+    const int64_t left = (int64_t)blockIdx.x * LC_PANEL_DEPTH;
     if (top >= job.rows[side]) return;
     read_tile<T, LC_PANEL_ROWS, LC_PANEL_DEPTH>(
         job.from[side], top, job.rows[side], left, job.depth,
@@ -44,7 +44,8 @@ template <lc_dtype D> LC_KERNEL write_digits(LC_ARGUMENTS lc_digits_arguments jo
 // A block does part of row blockIdx.y, four results a thread.
 template <lc_dtype D> LC_KERNEL recombine(LC_ARGUMENTS lc_recombine_arguments job) {
     using T = stored<D>;
-    const int64_t row = blockIdx.y, column = 4 * thread_number();
+    const int64_t row = blockIdx.y;
+    const int64_t column = 4 * thread_number();
     if (column >= job.n) return;
     uint64_t totals[4] = {};
 #pragma unroll

@@ -35,12 +35,15 @@ LC_KERNEL find_largest(LC_ARGUMENTS lc_split_arguments job) {
 
 LC_KERNEL write_halves(LC_ARGUMENTS lc_split_arguments job) {
     __shared__ panel values;
-    const int side = blockIdx.z, tile_rows = side ? LC_SPLIT_COLUMNS : LC_SPLIT_ROWS;
-    const int top = blockIdx.y * LC_PANEL_ROWS, tile = top / tile_rows;
+    const int side = blockIdx.z;
+    const int tile_rows = side ? LC_SPLIT_COLUMNS : LC_SPLIT_ROWS;
+    const int top = blockIdx.y * LC_PANEL_ROWS;
+    const int tile = top / tile_rows;
     if ((int64_t)tile * tile_rows >= job.rows[side]) return;
     read_panel(job, values);
 
-    const int eighth = threadIdx.x % 4, row = threadIdx.x / 4 % LC_PANEL_ROWS;
+    const int eighth = threadIdx.x % 4;
+    const int row = threadIdx.x / 4 % LC_PANEL_ROWS;
     lc_split_row &facts = job.facts[side][top + row];
     const int exponent = scaling(facts.largest);
     int lossy = 0;
@@ -48,8 +51,8 @@ LC_KERNEL write_halves(LC_ARGUMENTS lc_split_arguments job) {
         pack<uint16_t, 8> high, low;
 #pragma unroll
         for (int i = 0; i < 8; i++) {
-            const float given = values[row][step * LC_SPLIT_STEP + eighth * 8 + i],
-                        value = ldexpf(given, exponent);
+            const float given = values[row][step * LC_SPLIT_STEP + eighth * 8 + i];
+            const float value = ldexpf(given, exponent);
             high.at[i] = lc_float_to_float16(value);
             const float rest = value - lc_float16_to_float(high.at[i]);
             low.at[i] = lc_float_to_float16(rest);

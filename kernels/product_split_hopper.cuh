@@ -72,7 +72,8 @@ template <bool Add> LC_INLINE void multiply(float (&d)[SUMS], uint32_t a, uint32
 
 // The small products come first, while the sum that they are truncated to is small too.
 LC_INLINE void multiply_step(float (&d)[SUMS], uint32_t a, uint32_t b) {
-    constexpr int next = 32, low = 64; // bytes along a row
+    constexpr int next = 32;
+    constexpr int low = 64; // bytes along a row
     asm volatile("wgmma.fence.sync.aligned;" : LC_ALL_SUMS::"memory");
     multiply<false>(d, a + low, b);
     multiply<true>(d, a + low + next, b + next);
@@ -94,8 +95,8 @@ LC_INLINE void store_tile(const lc_split_arguments &job, const float (&totals)[S
         const int64_t row = top + threadIdx.x / 32 * 16 + threadIdx.x % 32 / 4 + i / 2 % 2 * 8;
         const int64_t column = left + i / 4 * 8 + threadIdx.x % 4 * 2 + i % 2;
         if (row >= job.rows[0] || column >= job.rows[1]) continue;
-        const uint2 a = __ldg((const uint2 *)job.facts[0] + row),
-                    b = __ldg((const uint2 *)job.facts[1] + column);
+        const uint2 a = __ldg((const uint2 *)job.facts[0] + row);
+        const uint2 b = __ldg((const uint2 *)job.facts[1] + column);
         ((float *)job.c.data)[row * job.c.row_stride + column] =
             ldexpf(totals[i], -scaling(a.x) - scaling(b.x));
         if (fabsf(totals[i]) >= 0x1p12F * (float)(a.y + b.y)) continue;
@@ -104,20 +105,23 @@ LC_INLINE void store_tile(const lc_split_arguments &job, const float (&totals)[S
 }
 
 LC_KERNEL split_product(LC_ARGUMENTS lc_split_arguments job) {
-    constexpr int stages = LC_SPLIT_STAGES, ahead = stages - 2;
-    constexpr int a_bytes = LC_SPLIT_ROWS * 128, b_bytes = LC_SPLIT_COLUMNS * 128;
+    constexpr int stages = LC_SPLIT_STAGES;
+    constexpr int ahead = stages - 2;
+    constexpr int a_bytes = LC_SPLIT_ROWS * 128;
+    constexpr int b_bytes = LC_SPLIT_COLUMNS * 128;
     extern __shared__ char space[];
     __shared__ barrier filled[stages], emptied[stages];
     const uint32_t first_stage = (shared_address(space) + 1023) & ~1023U;
 
     // Blocks that run together cover a near-square patch of c, and so share operands in L2.
     constexpr unsigned band = 14;
-    const unsigned down = (job.rows[0] + LC_SPLIT_ROWS - 1) / LC_SPLIT_ROWS,
-                   across = gridDim.x / down;
-    const unsigned band_top = blockIdx.x / (band * across) * band,
-                   in_band = blockIdx.x % (band * across);
+    const unsigned down = (job.rows[0] + LC_SPLIT_ROWS - 1) / LC_SPLIT_ROWS;
+    const unsigned across = gridDim.x / down;
+    const unsigned band_top = blockIdx.x / (band * across) * band;
+    const unsigned in_band = blockIdx.x % (band * across);
     const unsigned height = min(band, down - band_top);
-    const int64_t tile_row = band_top + in_band % height, tile_column = in_band / height;
+    const int64_t tile_row = band_top + in_band % height;
+    const int64_t tile_column = in_band / height;
     const char *a = job.halves[0] + tile_row * job.padded_steps * a_bytes;
     const char *b = job.halves[1] + tile_column * job.padded_steps * b_bytes;
     const int steps = (job.depth + LC_SPLIT_STEP - 1) / LC_SPLIT_STEP;

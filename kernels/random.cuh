@@ -8,8 +8,8 @@ template <lc_distribution Kind, lc_dtype D> LC_KERNEL draw(LC_ARGUMENTS lc_rando
     using V = either<Kind == LC_INTEGERS, uint64_t, number<D>>;
     constexpr int N = 16 / sizeof(V);
     using results = pack<stored<D>, N>;
-    const uint64_t seed = job.base ? job.base[0] : job.seed,
-                   number_of_draw = job.draw + (job.base ? job.base[1] : 0);
+    const uint64_t seed = job.base ? job.base[0] : job.seed;
+    const uint64_t number_of_draw = job.draw + (job.base ? job.base[1] : 0);
 #pragma unroll
     for (int turn = 0; turn < LC_RANDOM_BLOCKS_A_THREAD; turn++) {
         const int64_t block =

@@ -77,8 +77,8 @@ template <class Op> struct folder {
     // Folds `Loads` packs, `step` apart. They are folded together before they join the total,
     // which keeps the chain of roundings short.
     template <int N, int Loads> LC_INLINE void fold_packs(int64_t index, int64_t step) {
-        const int64_t x_stride = job.reduced.axes[0].strides[1],
-                      y_stride = job.reduced.axes[0].strides[2];
+        const int64_t x_stride = job.reduced.axes[0].strides[1];
+        const int64_t y_stride = job.reduced.axes[0].strides[2];
         constexpr int in_y = sizeof(Y) == sizeof(X) ? N : 1; // otherwise y is one value a result
         pack<X, N> xs[Loads];
         pack<Y, in_y> ys[Loads] = {};
@@ -95,7 +95,8 @@ template <class Op> struct folder {
         A sum = term(xs[0].at[0], ys[0].at[0], index * N);
 #pragma unroll
         for (int k = 1; k < Loads * N; k++) {
-            const int i = k / N, j = k % N;
+            const int i = k / N;
+            const int j = k % N;
             sum = Op::fold(sum, term(xs[i].at[j], ys[i].at[j % in_y], (index + i * step) * N + j));
         }
         total = Op::fold(total, sum);
@@ -145,7 +146,8 @@ LC_INLINE typename Op::A fold_lanes(typename Op::A total, int lane, int lanes, i
 // Blocks with one blockIdx.x share the same results; blockIdx.y splits their terms.
 template <class Op> LC_KERNEL reduce(LC_ARGUMENTS lc_reduce_arguments job) {
     using A = typename Op::A;
-    const int lanes = 1 << job.lane_bits, width = LC_BLOCK >> job.lane_bits;
+    const int lanes = 1 << job.lane_bits;
+    const int width = LC_BLOCK >> job.lane_bits;
     const int lane = job.across ? threadIdx.x / width : threadIdx.x & (lanes - 1);
     const int slot = job.across ? threadIdx.x & (width - 1) : threadIdx.x >> job.lane_bits;
     const int spacing = job.across ? width : 1;

@@ -9,8 +9,8 @@ template <lc_dtype D> LC_KERNEL take(LC_ARGUMENTS lc_take_arguments job) {
     if (result >= job.layout.size) return;
     int64_t offsets[2];
     locate(job.layout, result, offsets);
-    const int64_t index = job.indexes[offsets[1]],
-                  position = index < 0 ? index + job.extent : index - 1;
+    const int64_t index = job.indexes[offsets[1]];
+    const int64_t position = index < 0 ? index + job.extent : index - 1;
     ((stored<D> *)job.out)[result] =
         position >= 0 && position < job.extent
             ? ((const stored<D> *)job.from)[offsets[0] + position * job.inner]

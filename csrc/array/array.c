@@ -39,7 +39,8 @@ static int64_t extent_from_end(const lc_shape *shape, int back) {
 bool lc_shape_broadcast(lc_shape *shape, const lc_shape *other) {
     lc_shape both = {.ndim = (int)lc_max(shape->ndim, other->ndim)};
     for (int back = 1; back <= both.ndim; back++) {
-        const int64_t a = extent_from_end(shape, back), b = extent_from_end(other, back);
+        const int64_t a = extent_from_end(shape, back);
+        const int64_t b = extent_from_end(other, back);
         if (a != b && a != 1 && b != 1) return false;
         both.extents[both.ndim - back] = a == 1 ? b : a;
     }
@@ -67,20 +68,21 @@ bool lc_array_is_contiguous(const lc_array *array) {
 }
 
 lc_access lc_array_access(const lc_array *array, bool writes) {
-    int64_t low = 0, high = 1;
+    int64_t low = 0;
+    int64_t high = 1;
     for (int axis = 0; axis < array->shape.ndim; axis++) {
         if (array->shape.extents[axis] == 0) return (lc_access){0, 0, writes};
         const int64_t reach = (array->shape.extents[axis] - 1) * array->strides[axis];
         *(reach < 0 ? &low : &high) += reach;
     }
-    const int64_t start = array->data - array->buffer->data, size = lc_dtype_size(array->dtype);
+    const int64_t start = array->data - array->buffer->data;
+    const int64_t size = lc_dtype_size(array->dtype);
     return (lc_access){start + low * size, start + high * size, writes};
 }
 
-bool lc_arrays_overlap(const lc_array *a, const lc_array *b) {
-    if (!a->buffer || !b->buffer) return false;
-    if (a->buffer != b->buffer && !a->buffer->borrowed && !b->buffer->borrowed) return false;
-    const lc_access first = lc_array_access(a, false), second = lc_array_access(b, false);
+bool lc_spans_overlap(const lc_array *a, const lc_array *b) {
+    const lc_access first = lc_array_access(a, false);
+    const lc_access second = lc_array_access(b, false);
     const intptr_t shift = (intptr_t)b->buffer->data - (intptr_t)a->buffer->data;
     return first.begin < second.end + shift && second.begin + shift < first.end;
 }

@@ -53,4 +53,10 @@ bool lc_array_is_contiguous(const lc_array *array);
 // The bytes of its buffer that lie between its lowest and highest element.
 lc_access lc_array_access(const lc_array *array, bool writes);
 // May say yes for interleaved views that share no element.
-bool lc_arrays_overlap(const lc_array *a, const lc_array *b);
+bool lc_spans_overlap(const lc_array *a, const lc_array *b);
+// The same, but first by their buffers, which nearly always settles it.
+static inline bool lc_arrays_overlap(const lc_array *a, const lc_array *b) {
+    if (!a->buffer || !b->buffer) return false;
+    if (a->buffer != b->buffer && !a->buffer->borrowed && !b->buffer->borrowed) return false;
+    return lc_spans_overlap(a, b);
+}

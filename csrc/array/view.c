@@ -63,7 +63,8 @@ lc_status lc_view_select(lc_array *array, int64_t axis, int64_t index) {
 static bool is_empty_range(int64_t first, int64_t last, int64_t step, int64_t extent) {
     if (first < 0) first += extent + 1;
     if (last < 0) last += extent + 1;
-    const int64_t low = step > 0 ? first : last, high = step > 0 ? last : first;
+    const int64_t low = step > 0 ? first : last;
+    const int64_t high = step > 0 ? last : first;
     return low > high && low <= extent + 1 && high >= 0;
 }
 
@@ -75,7 +76,8 @@ lc_status lc_view_slice(lc_array *array, int64_t axis, int64_t first, int64_t la
         lc_narrow_axis(array, position, 0, 0);
         return LC_OK;
     }
-    int64_t from = 0, to = 0;
+    int64_t from = 0;
+    int64_t to = 0;
     LC_TRY(lc_resolve_index(array, position, first, &from));
     LC_TRY(lc_resolve_index(array, position, last, &to));
     const int64_t count = (to - from) / step + 1;
@@ -168,7 +170,8 @@ lc_status lc_resolve_reshape(const lc_array *array, lc_shape *shape) {
         resolved.extents[axis] = 1;
     }
     LC_TRY(lc_shape_check(&resolved, array->dtype));
-    const int64_t size = lc_array_size(array), known = lc_shape_size(&resolved);
+    const int64_t size = lc_array_size(array);
+    const int64_t known = lc_shape_size(&resolved);
     if (unknown >= 0 && known > 0) resolved.extents[unknown] = size / known;
     if (lc_shape_size(&resolved) != size || (unknown >= 0 && known == 0)) {
         return LC_FAIL(LC_INVALID, "cannot reshape %s (%" PRId64 " elements) to %s",
@@ -187,7 +190,8 @@ bool lc_view_reshape(lc_array *array, const lc_shape *shape) {
     lc_array old = *array;
     lc_view_squeeze_all(&old);
     int64_t strides[LC_MAX_DIMS] = {0};
-    int64_t run = 1, stride = 1;
+    int64_t run = 1;
+    int64_t stride = 1;
     int next = old.shape.ndim - 1;
     for (int axis = shape->ndim - 1; axis >= 0; axis--) {
         const int64_t extent = shape->extents[axis];

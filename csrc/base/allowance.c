@@ -17,7 +17,8 @@ typedef struct {
 // The numbers that follow `label` on the first line that starts with it. Those that are missing,
 // or read "max", are 0.
 static numbers read_numbers(const char *folder, const char *file, const char *label) {
-    char path[PATH_MAX], line[128];
+    char path[PATH_MAX];
+    char line[128];
     numbers found = {0};
     if (snprintf(path, sizeof path, "%s/%s", folder, file) >= (int)sizeof path) return found;
     FILE *stream = fopen(path, "re");

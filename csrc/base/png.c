@@ -15,8 +15,9 @@ static functions png_library;
 static lc_status open_library(void) {
     static const lc_symbol symbols[] = {LC_SYMBOL(functions, png_image_write_to_memory)};
     void *library = dlopen("libpng16.so.16", RTLD_NOW | RTLD_LOCAL);
-    if (!library)
+    if (!library) {
         return LC_FAIL(LC_UNAVAILABLE, "pictures need libpng; install libpng16-16 (%s)", dlerror());
+    }
     return lc_load_symbols(library, symbols, LC_COUNT(symbols), &png_library);
 }
 

@@ -61,8 +61,9 @@ void lc_restore_settings(const locale_t *thread_locale) {
         struct sigaction now;
         sigaction(signals[i], NULL, &now);
         // Another handler is one that the host has set meanwhile.
-        if (now.sa_handler == saved.actions[i].sa_handler)
+        if (now.sa_handler == saved.actions[i].sa_handler) {
             sigaction(signals[i], &saved.actions[i], NULL);
+        }
     }
     setrlimit(RLIMIT_STACK, &saved.stack);
     const bool was_reset =

@@ -34,8 +34,8 @@ lcb_array *lcb_push_result(lua_State *L, int out) {
 }
 
 lc_array *lcb_push_view(lua_State *L, int index) {
-    lcb_array *of = lcb_array_at(L, index, "argument 1"),
-              *view = push_handle(L, lcb_state_of(L), 1);
+    lcb_array *of = lcb_array_at(L, index, "argument 1");
+    lcb_array *view = push_handle(L, lcb_state_of(L), 1);
     view->array = *lcb_live(L, of);
     view->owner = of->owner;
     if (of->owner == of) {
@@ -66,7 +66,8 @@ static int is_freed(lua_State *L) {
 }
 
 static int overlap(lua_State *L) {
-    lcb_array *a = lcb_array_at(L, 1, "argument 1"), *b = lcb_array_at(L, 2, "argument 2");
+    lcb_array *a = lcb_array_at(L, 1, "argument 1");
+    lcb_array *b = lcb_array_at(L, 2, "argument 2");
     lcb_check_open(L);
     lua_pushboolean(L, lc_arrays_overlap(lcb_live(L, a), lcb_live(L, b)));
     return 1;
@@ -147,8 +148,9 @@ int lcb_index(lua_State *L) {
     lcb_array *handle = lcb_array_at(L, 1, "argument 1");
     if (lua_type(L, 2) == LUA_TSTRING) {
         lua_settop(L, 2);
-        if (lua_rawget(L, LCB_OWN) == LUA_TNUMBER)
+        if (lua_rawget(L, LCB_OWN) == LUA_TNUMBER) {
             push_field(L, lcb_live(L, handle), lua_tointeger(L, -1));
+        }
         return 1;
     }
     const lc_shape *shape = &lcb_live(L, handle)->shape;
@@ -167,14 +169,16 @@ static lc_status write_indexed(lua_State *L, lcb_array *handle, int count, int v
     lcb_array *source = lcb_to_array(L, value);
     if (source) return lc_assign(lcb_context(L), &target, lcb_live(L, source));
     lc_scalar scalar;
-    if (!lcb_to_scalar(L, value, &scalar))
+    if (!lcb_to_scalar(L, value, &scalar)) {
         lcb_wrong(L, value, "the value", "a number, a boolean, a table or an array");
+    }
     return lc_fill(lcb_context(L), &target, scalar);
 }
 
 // Writes the value that follows `count` indexes, and returns the array.
 static int store_indexed(lua_State *L, int count) {
-    lcb_array *handle = lcb_array_at(L, 1, "argument 1"), *from_table = NULL;
+    lcb_array *handle = lcb_array_at(L, 1, "argument 1");
+    lcb_array *from_table = NULL;
     lua_settop(L, count + 2);
     if (lua_istable(L, -1)) {
         const lc_array *array = lcb_live(L, handle);
@@ -199,8 +203,9 @@ static int array_newindex(lua_State *L) {
     if (lua_type(L, 2) != LUA_TSTRING) return store_indexed(L, 1);
     const char *key = lua_tostring(L, 2);
     const bool imaginary = strcmp(key, "imag") == 0;
-    if (!imaginary && strcmp(key, "real") != 0)
+    if (!imaginary && strcmp(key, "real") != 0) {
         lcb_error(L, "cannot set field '%.60s' of an array", key);
+    }
     const lc_dtype dtype = lcb_live(L, lcb_array_at(L, 1, "argument 1"))->dtype;
     if (imaginary && !lc_is_complex(dtype)) {
         lcb_error(L, "an array of %s has no imaginary parts to set", lc_dtype_name(dtype));

@@ -136,10 +136,11 @@ static bool step_frees_new_garbage(const look *at) {
 
 static void step(const look *at) {
     lcb_collector *self = at->self;
-    if (self->heap < LARGE_HEAP)
+    if (self->heap < LARGE_HEAP) {
         run_timed(at, LUA_GCSTEP, &self->step);
-    else
+    } else {
         self->steps_are_futile = !step_frees_new_garbage(at);
+    }
     if (!self->steps_are_futile) self->arrays_at_probe = at->context->counters.allocated;
     discount_step(self);
     adapt_stride(self, count_live_arrays(at));

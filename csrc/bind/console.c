@@ -77,10 +77,12 @@ static lc_status open_editor(void) {
                     SYMBOL(rl_attempted_completion_over) SYMBOL(rl_completion_append_character)
                         SYMBOL(rl_catch_signals)};
     void *library = NULL;
-    for (int i = 0; !library && i < LC_COUNT(files); i++)
+    for (int i = 0; !library && i < LC_COUNT(files); i++) {
         library = dlopen(files[i], RTLD_NOW | RTLD_LOCAL);
-    if (!library)
+    }
+    if (!library) {
         return LC_FAIL(LC_UNAVAILABLE, "install libreadline8 or libedit2 for line editing");
+    }
     LC_TRY(lc_load_symbols(library, symbols, LC_COUNT(symbols), &editor));
     *editor.rl_catch_signals = 0;
     *editor.rl_getc_function = next_key;

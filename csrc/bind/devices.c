@@ -52,8 +52,9 @@ static int trim(lua_State *L) {
 }
 
 static int threads(lua_State *L) {
-    if (!lua_isnoneornil(L, 1))
+    if (!lua_isnoneornil(L, 1)) {
         lc_set_threads((int)lcb_integer_in(L, 1, "the thread count", 1, LC_MAX_THREADS));
+    }
     lua_pushinteger(L, lc_threads());
     return 1;
 }
@@ -61,15 +62,17 @@ static int threads(lua_State *L) {
 static int facts(lua_State *L) {
     lc_facts found = {0};
     int gpus = 0;
-    if (lc_backend_of(LC_FIRST_GPU)->count(&gpus) != LC_OK)
+    if (lc_backend_of(LC_FIRST_GPU)->count(&gpus) != LC_OK) {
         lc_add_fact(&found, "no_gpu", "%s", lc_message());
+    }
     lc_backend_of(LC_CPU)->describe(&found);
     lc_backend_of(LC_FIRST_GPU)->describe(&found);
     char cache[PATH_MAX];
     lc_cache_folder(cache, sizeof cache);
     lua_newtable(L);
-    for (int i = 0; i < found.count; i++)
+    for (int i = 0; i < found.count; i++) {
         lcb_set_string(L, found.lines[i].name, found.lines[i].value);
+    }
     if (cache[0]) lcb_set_string(L, "kernel_cache", cache);
     return 1;
 }

@@ -8,8 +8,9 @@
 // The bytes of a contiguous array on the CPU.
 static lc_piece host_bytes(lua_State *L, int index) {
     const lc_array *array = lcb_live(L, lcb_array_at(L, index, "the contents"));
-    if (array->device != LC_CPU || !lc_array_is_contiguous(array))
+    if (array->device != LC_CPU || !lc_array_is_contiguous(array)) {
         lcb_error(L, "want a contiguous array on the cpu");
+    }
     lcb_check(L, lc_check_not_recording(lcb_context(L)));
     lcb_check(L, lc_host_access(lcb_context(L), array, false));
     return (lc_piece){array->data, (size_t)lc_array_bytes(array)};

@@ -41,8 +41,9 @@ static int narrowest_read(lua_State *L) {
 
 static int check_measurable(lua_State *L) {
     const lc_context *context = lcb_context(L);
-    if (context->recording)
+    if (context->recording) {
         lcb_error(L, "nothing can be measured while cu.capture is recording, since nothing runs");
+    }
     if (context->trace) lcb_error(L, "a measurement cannot start inside a profile");
     return 0;
 }
@@ -62,8 +63,9 @@ static int meter(lua_State *L) {
     const lc_status status = lc_context_read_meter(context, &seconds);
     if (failed) return lua_error(L);
     lcb_check(L, status);
-    for (lc_device device = 0; device < LC_MAX_DEVICES; device++)
+    for (lc_device device = 0; device < LC_MAX_DEVICES; device++) {
         peak += lc_pool_memory(device).recent_peak;
+    }
     lua_pushnumber(L, seconds);
     lua_pushinteger(L, lc_max(peak, 0));
     return 2;

@@ -7,7 +7,8 @@ static void push_metatable(lua_State *L, const lcb_type *type) {
     lua_pop(L, 1);
     lua_newtable(L);
     lua_newtable(L);
-    const int methods = lua_gettop(L), metatable = methods - 1;
+    const int methods = lua_gettop(L);
+    const int metatable = methods - 1;
     lua_pushvalue(L, methods);
     lua_setfield(L, metatable, "__index");
     for (const luaL_Reg *method = type->methods; method->name; method++) {

@@ -68,15 +68,8 @@ static int find_option(lua_State *L, int index, const char *names) {
     unknown_option(L, index, names);
 }
 
-// Whether there is a table of options at `index`. Raises for any other value but nil.
-static bool has_options(lua_State *L, int index) {
-    const int type = lua_type(L, index);
-    if (type > LUA_TNIL && type != LUA_TTABLE) lcb_wrong(L, index, "the options", "a table");
-    return type == LUA_TTABLE;
-}
-
-void lcb_read_options(lua_State *L, int index, const char *names, int *places) {
-    if (!has_options(L, index)) return;
+void lcb_read_given_options(lua_State *L, int index, const char *names, int *places) {
+    if (!lua_istable(L, index)) lcb_wrong(L, index, "the options", "a table");
     for (lua_pushnil(L); lua_next(L, index); lua_insert(L, -2)) {
         places[find_option(L, -2, names)] = lua_gettop(L) - 1;
     }
@@ -107,7 +100,8 @@ void lcb_refuse_loose_extent(lua_State *L, int index) {
 // Takes an options table or nil, and the list of names that it may have.
 static int check_options(lua_State *L) {
     const char *names = lcb_string(L, 2, "the names");
-    if (!has_options(L, 1)) return 0;
+    if (lua_isnoneornil(L, 1)) return 0;
+    if (!lua_istable(L, 1)) lcb_wrong(L, 1, "the options", "a table");
     for (lua_pushnil(L); lua_next(L, 1); lua_pop(L, 1)) find_option(L, -2, names);
     return 0;
 }

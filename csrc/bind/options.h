@@ -3,9 +3,13 @@
 
 #include "bind/arguments.h"
 
-// Reads the table or nil at `index`, pushing its values. `names` is a list such as "out, axis",
-// and `places` gets the stack index of each one's value, if it was given.
-void lcb_read_options(lua_State *L, int index, const char *names, int *places);
+// Both read the table, and the second also nil, at `index`, pushing its values.
+// `names` is a list such as "out, axis", and `places` gets the stack index of each one's value, if
+// it was given.
+void lcb_read_given_options(lua_State *L, int index, const char *names, int *places);
+static inline void lcb_read_options(lua_State *L, int index, const char *names, int *places) {
+    if (!lua_isnoneornil(L, index)) lcb_read_given_options(L, index, names, places);
+}
 
 #define LCB_NAMES_(...) #__VA_ARGS__
 

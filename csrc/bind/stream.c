@@ -19,7 +19,8 @@ static stream_object *open_stream(lua_State *L) {
 static int run(lua_State *L) {
     stream_object *self = open_stream(L);
     if (lua_isnoneornil(L, 2) || lua_isstring(L, 2)) lcb_wrong(L, 2, "argument 2", "a function");
-    lc_stream **current = &lcb_context(L)->current[self->device], *before = *current;
+    lc_stream **current = &lcb_context(L)->current[self->device];
+    lc_stream *before = *current;
     *current = self->stream;
     self->running++;
     const bool failed = lua_pcall(L, lua_gettop(L) - 2, LUA_MULTRET, 0) != LUA_OK;
@@ -38,8 +39,9 @@ static int sync_stream(lua_State *L) {
 static int close_stream(lua_State *L) {
     stream_object *self = lcb_object_at(L, 1, &stream_type);
     if (self->running) lcb_error(L, "a stream cannot be closed while it runs a function");
-    if (self->stream && lcb_state_of(L)->open)
+    if (self->stream && lcb_state_of(L)->open) {
         lc_context_spare_stream(lcb_context(L), self->stream);
+    }
     *self = (stream_object){.device = self->device, .closed = true};
     return 0;
 }

@@ -29,8 +29,9 @@ static lc_label place(const reader *self, int depth) {
 
 static void refuse_cycle(lua_State *L, const reader *self, int depth) {
     for (int i = 0; i < depth; i++) {
-        if (self->tables[i] == lua_topointer(L, -1))
+        if (self->tables[i] == lua_topointer(L, -1)) {
             lcb_error(L, "the table contains itself at %s", place(self, depth).text);
+        }
     }
 }
 
@@ -39,9 +40,10 @@ static void find_shape(lua_State *L, int index, reader *self) {
     for (lua_pushvalue(L, index); lua_istable(L, -1); lua_remove(L, -2)) {
         const int depth = self->shape.ndim;
         refuse_cycle(L, self, depth);
-        if (depth == LC_MAX_DIMS)
+        if (depth == LC_MAX_DIMS) {
             lcb_error(L, "the table is nested too deep: an array has at most %d dimensions",
                       LC_MAX_DIMS);
+        }
         self->tables[depth] = lua_topointer(L, -1);
         self->position[depth] = 1;
         self->shape.extents[self->shape.ndim++] = lcb_list_length(L, -1, place(self, depth).text);
@@ -54,11 +56,13 @@ static void read_value(lua_State *L, reader *self, int depth) {
     lc_scalar value;
     if (!lcb_to_scalar(L, -1, &value)) {
         refuse_cycle(L, self, depth);
-        if (lcb_to_array(L, -1))
+        if (lcb_to_array(L, -1)) {
             lcb_error(L, "%s is an array; cu.stack joins arrays", place(self, depth).text);
-        if (lua_istable(L, -1))
+        }
+        if (lua_istable(L, -1)) {
             lcb_error(L, "the table is ragged: %s is a table, where others hold numbers",
                       place(self, depth).text);
+        }
         lcb_wrong(L, -1, depth ? place(self, depth).text : "argument 1",
                   depth ? "a number or a boolean" : "a table, a number or an array");
     }

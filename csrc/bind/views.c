@@ -12,7 +12,8 @@ static int transpose(lua_State *L) {
 }
 
 static int select_index(lua_State *L) {
-    const int64_t axis = lcb_integer(L, 2, "axis"), index = lcb_integer(L, 3, "index");
+    const int64_t axis = lcb_integer(L, 2, "axis");
+    const int64_t index = lcb_integer(L, 3, "index");
     lcb_check(L, lc_view_select(lcb_push_view(L, 1), axis, index));
     return 1;
 }
@@ -41,7 +42,8 @@ static int broadcast_to(lua_State *L) {
 
 // By the first, last and optional step at `index` and after it.
 static void slice_axis(lua_State *L, lc_array *view, int64_t axis, int index) {
-    const int64_t first = lcb_integer(L, index, "first"), last = lcb_integer(L, index + 1, "last");
+    const int64_t first = lcb_integer(L, index, "first");
+    const int64_t last = lcb_integer(L, index + 1, "last");
     const int64_t step = lua_isnil(L, index + 2) ? 1 : lcb_integer(L, index + 2, "step");
     lcb_check(L, lc_view_slice(view, axis, first, last, step));
 }
@@ -54,16 +56,19 @@ static int slice(lua_State *L) {
         return 1;
     }
     const int64_t count = lcb_list_length(L, 2, "the list of ranges");
-    if (lua_rawgeti(L, 2, 1) == LUA_TNUMBER)
+    if (lua_rawgeti(L, 2, 1) == LUA_TNUMBER) {
         lcb_error(L, "want a list of ranges, one an axis, as in {{2, 4}}");
+    }
     lua_pop(L, 1);
-    if (count > view->shape.ndim)
+    if (count > view->shape.ndim) {
         lcb_error(L, "too many ranges for shape %s", LC_SHAPE_TEXT(&view->shape));
+    }
     for (int axis = 1; axis <= count; axis++) {
         lua_rawgeti(L, 2, axis);
         const int64_t length = lcb_list_length(L, 7, "each range");
-        if (length == 1 || length > 3)
+        if (length == 1 || length > 3) {
             lcb_error(L, "range %d must be {}, {first, last} or {first, last, step}", axis);
+        }
         for (int i = 1; i <= 3; i++) lua_rawgeti(L, 7, i);
         if (length > 0) slice_axis(L, view, axis, 8);
         lua_settop(L, 6);

@@ -23,7 +23,8 @@ static bool is_mapped(const lc_buffer *buffer) {
 }
 
 static char *map_pages(int64_t bytes) {
-    const int64_t page = sysconf(_SC_PAGESIZE), length = lc_round_up(bytes, page);
+    const int64_t page = sysconf(_SC_PAGESIZE);
+    const int64_t length = lc_round_up(bytes, page);
     const int64_t slack = bytes >= HUGE_PAGE ? HUGE_PAGE : 0;
     char *start = mmap(NULL, (size_t)(length + slack), PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

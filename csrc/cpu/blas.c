@@ -81,7 +81,8 @@ static void reset_turns(void) { sem_init(&turns, 0, (unsigned)callers); }
 
 static lc_status open_library(void) {
     static const lc_symbol symbols[] = {FUNCTIONS(SYMBOL)};
-    void *hosts = dlopen("libopenblas.so.0", RTLD_NOW | RTLD_NOLOAD), *library = hosts;
+    void *hosts = dlopen("libopenblas.so.0", RTLD_NOW | RTLD_NOLOAD);
+    void *library = hosts;
     if (!library) LC_TRY(load_tuned("libopenblas.so.0", &library));
     if (!library) LC_TRY(load_tuned(LC_OPENBLAS_DIR "/libopenblas.so.0", &library));
     if (!library) {
@@ -153,8 +154,10 @@ static const void *complex_factor(lc_dtype dtype, bool is_one) {
 // y = matrix times x, for column vectors x and y. The general product would pack the matrix first.
 static void times_vector(lc_dtype dtype, lc_matrix y, lc_matrix matrix, lc_matrix x, int m, int k) {
     const lc_blas_form form = lc_blas_form_of(matrix, m, k);
-    const int rows = form.transposed ? k : m, columns = form.transposed ? m : k;
-    const int x_step = k > 1 ? (int)x.row_stride : 1, y_step = m > 1 ? (int)y.row_stride : 1;
+    const int rows = form.transposed ? k : m;
+    const int columns = form.transposed ? m : k;
+    const int x_step = k > 1 ? (int)x.row_stride : 1;
+    const int y_step = m > 1 ? (int)y.row_stride : 1;
     // Some versions scale y by beta = 0, which would keep a NaN.
     for (int64_t i = 0; i < m; i++) {
         memset(lc_matrix_at(y, dtype, i, 0).data, 0, (size_t)lc_dtype_size(dtype));
@@ -174,7 +177,9 @@ static void times_vector(lc_dtype dtype, lc_matrix y, lc_matrix matrix, lc_matri
 }
 
 static void multiply(lc_dtype dtype, const lc_product *product, int m, int n, int k, bool add) {
-    const lc_matrix a = product->a, b = product->b, c = product->c;
+    const lc_matrix a = product->a;
+    const lc_matrix b = product->b;
+    const lc_matrix c = product->c;
     if (n == 1 && !add) {
         times_vector(dtype, c, a, b, m, k);
         return;
@@ -184,7 +189,8 @@ static void multiply(lc_dtype dtype, const lc_product *product, int m, int n, in
                      lc_matrix_transposed(a), n, k);
         return;
     }
-    const lc_blas_form a_form = lc_blas_form_of(a, m, k), b_form = lc_blas_form_of(b, k, n);
+    const lc_blas_form a_form = lc_blas_form_of(a, m, k);
+    const lc_blas_form b_form = lc_blas_form_of(b, k, n);
     const int c_leading = m > 1 ? (int)c.row_stride : n;
     if (lc_is_complex(dtype)) {
         __typeof__(cblas_cgemm) *gemm = dtype == LC_COMPLEX64 ? blas.cblas_cgemm : blas.cblas_zgemm;

@@ -52,7 +52,8 @@ static lc_status check_address(lc_device device, const void *address) {
     CUpointer_attribute asked[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
                                    CU_POINTER_ATTRIBUTE_IS_MANAGED,
                                    CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
-    unsigned type = 0, managed = 0;
+    unsigned type = 0;
+    unsigned managed = 0;
     int ordinal = -1;
     LC_TRY(LC_DRIVER(gpu, cuPointerGetAttributes, LC_COUNT(asked), asked,
                      (void *[]){&type, &managed, &ordinal}, (CUdeviceptr)address));

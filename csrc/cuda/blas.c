@@ -101,8 +101,8 @@ lc_status lc_cuda_gemm(const lc_queue *queue, const lc_gemm *gemm) {
     static const lc_any_element zero = {0};
     LC_TRY(lc_cuda_open_blas(queue));
     const lc_product *p = &gemm->matrices;
-    const lc_blas_form a = lc_blas_form_of(p->a, gemm->m, gemm->k),
-                       b = lc_blas_form_of(p->b, gemm->k, gemm->n);
+    const lc_blas_form a = lc_blas_form_of(p->a, gemm->m, gemm->k);
+    const lc_blas_form b = lc_blas_form_of(p->b, gemm->k, gemm->n);
     const cublasOperation_t a_op = a.transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
     const cublasOperation_t b_op = b.transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
     const gemm_types types = types_of(gemm);

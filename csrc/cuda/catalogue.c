@@ -151,7 +151,8 @@ static void precompile_range(const void *work, int64_t begin, int64_t end, int w
 lc_status lc_cuda_precompile(int arch, bool sample, int *count) {
     int64_t variants = 0;
     for (const lc_kernel_set *set = sets; set; set = set->next) variants += set->variants;
-    progress state = {.arch = arch, .sample = sample}, *shared = &state;
+    progress state = {.arch = arch, .sample = sample};
+    progress *shared = &state;
     lc_parallel_for(variants, 1, lc_threads(), precompile_range, &shared);
     LC_TRY(lc_check_interrupt());
     *count = state.count;

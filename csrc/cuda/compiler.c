@@ -92,7 +92,8 @@ static lc_status check(nvrtcResult result) {
 
 static lc_status create_program(const lc_compile_request *request, nvrtcProgram *program) {
     const int count = lc_kernel_files.count + LC_COUNT(empty_headers);
-    const char *names[count], *texts[count];
+    const char *names[count];
+    const char *texts[count];
     for (int i = 0; i < count; i++) {
         const bool ours = i < lc_kernel_files.count;
         names[i] = ours ? lc_kernel_files.names[i] : empty_headers[i - lc_kernel_files.count];
@@ -121,10 +122,12 @@ static nvrtcResult run_compiler(const lc_compile_request *request, nvrtcProgram 
     options[count++] = "--pre-include=kernels/prelude.cuh";
     options[count++] = "-I" LC_CUDA_INCLUDE_DIR;
     options[count++] = "-I" LC_CUDA_INCLUDE_DIR "/cccl";
-    if (!has_option(request, "-arch") && !has_option(request, "--gpu-arch"))
+    if (!has_option(request, "-arch") && !has_option(request, "--gpu-arch")) {
         options[count++] = arch;
-    if (!has_option(request, "-std") && !has_option(request, "--std"))
+    }
+    if (!has_option(request, "-std") && !has_option(request, "--std")) {
         options[count++] = "-std=c++17";
+    }
     for (int i = 0; i < request->option_count; i++) options[count++] = request->options[i];
     LC_SETTINGS_GUARDED;
     return nvrtc.nvrtcCompileProgram(program, count, options);
@@ -149,13 +152,15 @@ static lc_status build(const lc_compile_request *request, lc_text *binary) {
     const nvrtcResult result = run_compiler(request, program);
     LC_SCOPED_TEXT log = {0};
     LC_TRY(append_output(program, nvrtc.nvrtcGetProgramLogSize, nvrtc.nvrtcGetProgramLog, &log));
-    if (result != NVRTC_SUCCESS)
+    if (result != NVRTC_SUCCESS) {
         return log.data[0] ? LC_FAIL(LC_INVALID, "%s", log.data) : check(result);
+    }
 
     size_t size = 0;
     LC_TRY(check(nvrtc.nvrtcGetCUBINSize(program, &size)));
-    if (size == 0)
+    if (size == 0) {
         return LC_FAIL(LC_INVALID, "the options ask for no machine code; use -arch=sm_XY");
+    }
     lc_text_append(binary, &size, sizeof size);
     LC_TRY(append_output(program, nvrtc.nvrtcGetCUBINSize, nvrtc.nvrtcGetCUBIN, binary));
     append_string(binary, log.data);

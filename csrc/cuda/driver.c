@@ -23,7 +23,8 @@ static bool spoils_context(CUresult result) {
 }
 
 lc_status lc_cuda_failure(lc_gpu *gpu, CUresult result, const char *call) {
-    const char *device = lc_device_name((lc_device)(gpu - gpus)), *kernel = gpu->last_user_kernel;
+    const char *device = lc_device_name((lc_device)(gpu - gpus));
+    const char *kernel = gpu->last_user_kernel;
     if (spoils_context(result)) {
         gpu->fault = result;
         return LC_FAIL(LC_DEVICE_LOST,
@@ -118,7 +119,8 @@ lc_status lc_gpu_enter(lc_gpu *gpu, bool *pushed) {
                        "started CUDA; fork before using it, or start a new process");
     }
     if (gpu->fault) return lc_cuda_failure(gpu, gpu->fault, "");
-    CUcontext ours = gpu->context, current = NULL;
+    CUcontext ours = gpu->context;
+    CUcontext current = NULL;
     if (!ours) { // two threads may both retain it, and it is never released
         LC_TRY(LC_DRIVER(gpu, cuDevicePrimaryCtxRetain, &ours, gpu->handle));
         gpu->context = ours;

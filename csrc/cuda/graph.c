@@ -50,8 +50,9 @@ static lc_status capture(lc_queue queue, const lc_any_job *jobs, int64_t count,
     CUgraphExec executable = NULL;
     const CUresult ended = lc_driver.cuStreamEndCapture(queue.stream->handle, &graph);
     if (status == LC_OK) status = lc_cuda_check(queue.gpu, ended, "cuStreamEndCapture");
-    if (status == LC_OK)
+    if (status == LC_OK) {
         status = LC_DRIVER(queue.gpu, cuGraphInstantiateWithFlags, &executable, graph, 0);
+    }
     if (graph) lc_driver.cuGraphDestroy(graph);
     built->type = &graph_type;
     built->handle = executable;

@@ -97,7 +97,8 @@ lc_status lc_meter_start(const lc_queue *queue) {
     if (!meter) meter = queue->stream->meter = calloc(1, sizeof *meter);
     if (!meter) return LC_NO_HOST_MEMORY;
     if (!meter->calibrated) {
-        double one = 0, more = 0;
+        double one = 0;
+        double more = 0;
         LC_TRY(time_empty_kernels(queue, 1, &one));
         LC_TRY(time_empty_kernels(queue, 1 + CALIBRATION_KERNELS, &more));
         meter->overhead = fmax(0, one - (more - one) / CALIBRATION_KERNELS);

@@ -10,8 +10,9 @@
 static lc_status furnish(lc_gpu *gpu, lc_cuda_stream *stream) {
     CUdeviceptr scratch = 0;
     LC_TRY(lc_take_lane(stream->base.device, &stream->handle));
-    if (stream->scratch)
+    if (stream->scratch) {
         return lc_cuda_aim_blas(&(lc_queue){NULL, stream, gpu, stream->base.device});
+    }
     LC_TRY(LC_DRIVER(gpu, cuEventCreate, &stream->marker, CU_EVENT_DISABLE_TIMING));
     LC_TRY(LC_DRIVER(gpu, cuMemHostAlloc, &stream->base.slot, 256, CU_MEMHOSTALLOC_DEVICEMAP));
     memset(stream->base.slot, 0, 256);

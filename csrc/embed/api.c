@@ -75,8 +75,10 @@ static int new_handle(lua_State *L) {
 static bool try_push(lua_State *L, const DLTensor *tensor, bool read_only, lc_lender lender) {
     lc_array array = {.read_only = read_only};
     lc_context *context = context_of(L);
-    if (!context || !succeeds(lce_read_tensor(tensor, &array)) || !call_protected(L, new_handle, 1))
+    if (!context || !succeeds(lce_read_tensor(tensor, &array)) ||
+        !call_protected(L, new_handle, 1)) {
         return false;
+    }
     if (succeeds(lc_borrow(context, &array, lender))) {
         lcb_to_array(L, -1)->array = array;
         return true;

@@ -28,8 +28,9 @@ static lc_status read_type(DLDataType type, lc_dtype *dtype) {
 static lc_status read_device(DLDevice device, lc_device *found) {
     *found = LC_CPU;
     if (device.device_type == kDLCPU || device.device_type == kDLCUDAHost) return LC_OK;
-    if (device.device_type == kDLCUDA || device.device_type == kDLCUDAManaged)
+    if (device.device_type == kDLCUDA || device.device_type == kDLCUDAManaged) {
         return lc_find_gpu(device.device_id, found);
+    }
     return LC_FAIL(LC_INVALID, "DLPack's device type %d is neither the CPU nor CUDA",
                    (int)device.device_type);
 }
@@ -40,22 +41,25 @@ lc_status lce_read_tensor(const DLTensor *tensor, lc_array *array) {
         return LC_FAIL(LC_INVALID, "the tensor has %d dimensions, where an array has 0 to %d",
                        tensor->ndim, LC_MAX_DIMS);
     }
-    if (tensor->ndim > 0 && !tensor->shape)
+    if (tensor->ndim > 0 && !tensor->shape) {
         return LC_FAIL(LC_INVALID, "the tensor's shape is NULL");
+    }
     LC_TRY(read_type(tensor->dtype, &array->dtype));
     LC_TRY(read_device(tensor->device, &array->device));
     lc_shape shape = {.ndim = tensor->ndim};
     for (int axis = 0; axis < shape.ndim; axis++) shape.extents[axis] = tensor->shape[axis];
     LC_TRY(lc_shape_check(&shape, array->dtype));
     lc_array_set_row_major(array, &shape);
-    for (int axis = 0; tensor->strides && axis < shape.ndim; axis++)
+    for (int axis = 0; tensor->strides && axis < shape.ndim; axis++) {
         array->strides[axis] = tensor->strides[axis];
+    }
     array->data = tensor->data ? (char *)((uintptr_t)tensor->data + tensor->byte_offset) : NULL;
     return LC_OK;
 }
 
 void lce_write_view(const lc_array *array, luacuda_view *view) {
-    const DLDevice cpu = {kDLCPU, 0}, gpu = {kDLCUDA, array->device - LC_FIRST_GPU};
+    const DLDevice cpu = {kDLCPU, 0};
+    const DLDevice gpu = {kDLCUDA, array->device - LC_FIRST_GPU};
     view->tensor = (DLTensor){.data = lc_array_size(array) > 0 ? array->data : NULL,
                               .device = array->device == LC_CPU ? cpu : gpu,
                               .ndim = array->shape.ndim,

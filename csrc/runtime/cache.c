@@ -25,7 +25,8 @@ typedef struct {
 } header;
 
 void lc_cache_folder(char *path, size_t size) {
-    const char *chosen = getenv("LUACUDA_CACHE_DIR"), *xdg = getenv("XDG_CACHE_HOME");
+    const char *chosen = getenv("LUACUDA_CACHE_DIR");
+    const char *xdg = getenv("XDG_CACHE_HOME");
     const char *home = getenv("HOME");
     int length = 0;
     if (chosen) {
@@ -98,7 +99,8 @@ typedef struct {
 } listed_entry;
 
 static int latest_first(const void *a, const void *b) {
-    const time_t first = ((const listed_entry *)a)->used, second = ((const listed_entry *)b)->used;
+    const time_t first = ((const listed_entry *)a)->used;
+    const time_t second = ((const listed_entry *)b)->used;
     return (first < second) - (first > second);
 }
 
@@ -143,7 +145,8 @@ void lc_cache_store(const lc_text *key, const lc_text *value) {
     static atomic_uint drafts;
     const int folder = open_folder(true);
     if (folder < 0) return;
-    char name[NAME_SIZE], draft[NAME_SIZE];
+    char name[NAME_SIZE];
+    char draft[NAME_SIZE];
     name_entry(key, name);
     snprintf(draft, sizeof draft, PREFIX "draft-%d-%u", (int)getpid(), drafts++);
     const header head = {key->length, value->length, lc_digest(value->data, value->length, 0)};

@@ -106,7 +106,8 @@ lc_status lc_check_is_stale(lc_context *context, lc_buffer *buffer, lc_equality 
     const record *self = buffer->check_record;
     *is_stale = self && self->written_by != context->checking.case_number;
     if (!self || *is_stale || !self->before) return LC_OK;
-    const lc_array now = as_bytes(buffer), before = as_bytes(self->before);
+    const lc_array now = as_bytes(buffer);
+    const lc_array before = as_bytes(self->before);
     return equal(context, &now, &before, is_stale);
 }
 

@@ -50,8 +50,10 @@ lc_status lc_context_use(lc_context *context, lc_buffer *buffer, lc_stream *stre
     return lc_uses_order(&buffer->uses, stream, access);
 }
 
-// lc_context_use for an array, which may be NULL or in no buffer.
-static lc_status order(lc_context *context, const lc_array *array, lc_stream *stream, bool writes) {
+// lc_context_use for an array, which may be NULL or in no buffer. It is inlined since, on the CPU,
+// it seldom gets past its tests.
+LC_INLINE lc_status order(lc_context *context, const lc_array *array, lc_stream *stream,
+                          bool writes) {
     if (!array || !array->buffer) return LC_OK;
     const lc_buffer *buffer = array->buffer;
     if (!stream && buffer->uses.count == 0 && !buffer->blank && !context->checking.phase) {

@@ -81,8 +81,9 @@ void lc_context_release_streams(lc_context *context) {
     while (context->streams) {
         lc_stream *stream = context->streams;
         context->streams = stream->next;
-        if (lc_stream_has_fault(stream))
+        if (lc_stream_has_fault(stream)) {
             lc_stream_fault(stream)->raised = 0; // not its next owner's
+        }
         lc_stream_release(stream);
     }
 }

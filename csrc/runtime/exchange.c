@@ -95,7 +95,8 @@ static lc_status examine(lc_array *array, int64_t *below, int64_t *bytes) {
 }
 
 lc_status lc_borrow(lc_context *context, lc_array *array, lc_lender lender) {
-    int64_t below = 0, bytes = 0;
+    int64_t below = 0;
+    int64_t bytes = 0;
     LC_TRY(examine(array, &below, &bytes));
     loan *made = calloc(1, sizeof *made);
     if (!made) return LC_NO_HOST_MEMORY;

@@ -87,7 +87,8 @@ static void *serve(void *argument) {
 // Starts the helper's thread, which leaves the host's signals to the host's own threads.
 static bool start(lc_helper *self) {
     static const int own_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGURG, SIGPROF};
-    sigset_t blocked, callers;
+    sigset_t blocked;
+    sigset_t callers;
     sigfillset(&blocked);
     for (int i = 0; i < LC_COUNT(own_signals); i++) sigdelset(&blocked, own_signals[i]);
     sem_init(&self->alarm, 0, 0);

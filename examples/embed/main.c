@@ -32,7 +32,8 @@ static void free_field(void *field) {
 
 int main(int count, char **arguments) {
     require(count == 2, "name a script");
-    static float hot_row[SIDE], result[SIDE][SIDE];
+    static float hot_row[SIDE];
+    static float result[SIDE][SIDE];
     for (int i = 0; i < SIDE; i++) hot_row[i] = 100;
     void *field = NULL;
     cudaStream_t stream = NULL;

@@ -79,9 +79,10 @@ int __wrap_munmap(void *start, size_t bytes) {
 
 void *host_allocate(void *unused, void *block, size_t old_size, size_t size) {
     (void)unused;
-    if (size > 0)
+    if (size > 0) {
         return (!block || size > old_size) && must_fail(&in_lua) ? NULL
                                                                  : __real_realloc(block, size);
+    }
     __real_free(block);
     return NULL;
 }

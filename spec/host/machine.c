@@ -46,8 +46,9 @@ int __wrap_clock_gettime(clockid_t clock, struct timespec *time) {
     const char *fate = is_threads_clock ? getenv("SPEC_THREADS") : NULL;
     if (fate && strcmp(fate, "stolen") == 0) clock = CLOCK_MONOTONIC;
     const int status = __real_clock_gettime(clock, time);
-    if (clock == CLOCK_MONOTONIC || clock == CLOCK_MONOTONIC_COARSE)
+    if (clock == CLOCK_MONOTONIC || clock == CLOCK_MONOTONIC_COARSE) {
         time->tv_sec += skipped_seconds;
+    }
     return status;
 }
 

@@ -17,8 +17,9 @@ static int catch_signals(lua_State *L) {
     static const int numbers[] = {SIGINT,  SIGTERM, SIGHUP,  SIGPIPE,
                                   SIGCHLD, SIGUSR1, SIGXCPU, SIGXFSZ};
     const struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_NODEFER};
-    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
         sigaction(numbers[i], &action, NULL);
+    }
     (void)L;
     return 0;
 }
@@ -87,7 +88,8 @@ static int peek(lua_State *L) {
 // function.
 static int driver(lua_State *L) {
     int (*function)(uintptr_t, ...) = host_driver_function(luaL_checkstring(L, 1));
-    uintptr_t words[MOST_WORDS] = {0}, results[MOST_WORDS] = {0};
+    uintptr_t words[MOST_WORDS] = {0};
+    uintptr_t results[MOST_WORDS] = {0};
     int count = 0;
     if (!function) return luaL_error(L, "the driver has no %s", lua_tostring(L, 1));
     for (int i = 0; i < lua_gettop(L) - 1 && i < MOST_WORDS; i++) {

@@ -88,7 +88,8 @@ static void *run_in_new_state(void *argument) {
 // Takes the number of threads (0 for the caller's), the libraries' names, the code, and strings for
 // it. Raises the first error, or returns what each run returned.
 static int run(lua_State *L) {
-    const int threads = (int)luaL_checkinteger(L, 1), runs = threads ? threads : 1;
+    const int threads = (int)luaL_checkinteger(L, 1);
+    const int runs = threads ? threads : 1;
     script model = {.libraries = luaL_checkstring(L, 2), .count = lua_gettop(L) - 3};
     model.code = luaL_checklstring(L, 3, &model.length);
     luaL_argcheck(L, threads <= MOST_THREADS && model.count <= MOST_ARGUMENTS, 1, "too many");

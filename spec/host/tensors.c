@@ -49,7 +49,8 @@ static void count_release(void *owner) {
 
 // Takes {data, shape, strides, offset, code, bits, lanes, device_type, device_id, read_only}.
 static int lend(lua_State *L) {
-    int64_t shape[MOST_DIMS], strides[MOST_DIMS];
+    int64_t shape[MOST_DIMS];
+    int64_t strides[MOST_DIMS];
     const int ndim = read_list(L, "shape", shape);
     const DLTensor tensor = {
         .data = (void *)(intptr_t)field(L, "data", 0),

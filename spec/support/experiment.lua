@@ -60,9 +60,9 @@ end
 function checks.allocation()
   local matrix = 4 * (gpu and 2000 or 300) ^ 2
   are_checked(reports[1].rows, 14)
-  assert.is_true(reports[1][1].peak < matrix)
-  assert.is_true(reports[1][3].peak >= matrix)
-  assert.is_true(reports[1][5].peak >= 3 * matrix)
+  assert.is_true(reports[1].rows[1].peak < matrix)
+  assert.is_true(reports[1].rows[3].peak >= matrix)
+  assert.is_true(reports[1].rows[5].peak >= 3 * matrix)
 end
 
 function checks.dtype_sweep()

@@ -5,7 +5,8 @@
 
 // Floor division. By zero it gives 0, and the smallest integer over -1 wraps to itself.
 LC_INLINE uint64_t lc_floor_divide(uint64_t a, uint64_t b, bool is_signed) {
-    const int64_t x = (int64_t)a, y = (int64_t)b;
+    const int64_t x = (int64_t)a;
+    const int64_t y = (int64_t)b;
     if (b == 0) return 0;
     if (!is_signed) return a / b;
     if (y == -1) return 0 - a;
@@ -21,8 +22,8 @@ LC_INLINE uint64_t lc_floor_modulo(uint64_t a, uint64_t b, bool is_signed) {
 // whole width or more gives 0.
 LC_INLINE uint64_t lc_shift(uint64_t value, uint64_t count, bool left, int bits, bool is_signed) {
     const bool reversed = is_signed && (int64_t)count < 0;
-    const uint64_t distance = reversed ? 0 - count : count,
-                   own = value << (64 - bits) >> (64 - bits);
+    const uint64_t distance = reversed ? 0 - count : count;
+    const uint64_t own = value << (64 - bits) >> (64 - bits);
     const uint64_t shifted = left != reversed ? own << (distance & 63) : own >> (distance & 63);
     return distance < (uint64_t)bits ? shifted : 0;
 }

@@ -29,8 +29,9 @@ static lc_placement copy_placement(lua_State *L, lcb_array *from, lcb_placing pl
 // From an array or a nested table. `device` is the default.
 static int push_on_device(lua_State *L, lcb_placing placing, lc_device device, int async) {
     lcb_array *from = lcb_to_array(L, 1);
-    if (from)
+    if (from) {
         return push_copy(L, from, copy_placement(L, from, placing, device), placing.out, async);
+    }
     const lc_placement placement = lcb_placement(L, placing, lc_placed(LC_FLOAT64, device));
     const bool has_dtype = placing.dtype || placing.like || placing.out;
     lcb_push_from_table(L, 1, placing.out, placement,
@@ -65,16 +66,17 @@ static lc_device default_gpu(lua_State *L) {
     int gpus = 0;
     if (lc_backend_of(LC_FIRST_GPU)->count(&gpus) == LC_OK) return LC_FIRST_GPU;
     lcb_state *state = lcb_state_of(L);
-    if (!state->told_of_no_gpu)
+    if (!state->told_of_no_gpu) {
         fprintf(stderr, "luacuda: no GPU, so to_device copies to the cpu: %s\n", lc_message());
+    }
     state->told_of_no_gpu = true;
     return LC_CPU;
 }
 
 static int to_device(lua_State *L) {
     if (!lua_istable(L, 1)) lcb_array_at(L, 1, "argument 1");
-    const bool options_second = lua_istable(L, 2),
-               named = !options_second && !lua_isnoneornil(L, 2);
+    const bool options_second = lua_istable(L, 2);
+    const bool named = !options_second && !lua_isnoneornil(L, 2);
     LCB_OPTIONS(options, L, options_second ? 2 : 3, LCB_PLACING, async);
     if (named && options.device) lcb_error(L, "the device is given twice");
     if (named) options.device = 2;
@@ -126,7 +128,8 @@ static void push_nested(lua_State *L, const lc_array *array, int depth, const ch
 static int totable(lua_State *L) {
     lcb_array *from = lcb_array_at(L, 1, "argument 1");
     const lc_shape *shape = &lcb_live(L, from)->shape;
-    double bytes = 0, tables = 1; // Lua takes 56 bytes a table and 16 an entry
+    double bytes = 0;
+    double tables = 1; // Lua takes 56 bytes a table and 16 an entry
     for (int axis = 0; axis < shape->ndim; axis++) {
         bytes += tables * (56 + 16 * (double)shape->extents[axis]);
         tables *= (double)shape->extents[axis];

@@ -56,7 +56,8 @@ static lc_scalar number_at(lua_State *L, int index, const char *what) {
 }
 
 static int range(lua_State *L) {
-    const lc_scalar first = number_at(L, 1, "first"), last = number_at(L, 2, "last");
+    const lc_scalar first = number_at(L, 1, "first");
+    const lc_scalar last = number_at(L, 2, "last");
     const bool options_third = lua_istable(L, 3);
     const lc_scalar step =
         options_third || lua_isnoneornil(L, 3) ? lc_integer(1) : number_at(L, 3, "step");
@@ -73,7 +74,8 @@ static lc_scalar end_at(lua_State *L, int index, const char *what) {
 }
 
 static int linspace(lua_State *L) {
-    const lc_scalar first = end_at(L, 1, "first"), last = end_at(L, 2, "last");
+    const lc_scalar first = end_at(L, 1, "first");
+    const lc_scalar last = end_at(L, 2, "last");
     const int64_t count = lcb_integer_in(L, 3, "count", 0, INT64_MAX);
     const construction made = begin(L, 4, lc_promote(default_dtype(first), default_dtype(last)));
     LCB_RUN(L,

@@ -8,8 +8,9 @@ static void count_through(const void *work, int64_t begin, int64_t end, int work
     const lc_sequence_job job = *(const lc_sequence_job *)work;
     if (job.dtype == LC_INT64) {
         uint64_t *integers = job.out;
-        for (int64_t i = begin; i < end; i++)
+        for (int64_t i = begin; i < end; i++) {
             integers[i] = lc_integer_at(&job.integers, (uint64_t)i);
+        }
         return;
     }
     double *reals = job.out;

@@ -107,14 +107,17 @@ static lc_status float_range(lc_context *context, double first, double last, dou
     double *elements = (double *)values.data;
     const int64_t count = shape.extents[0];
     for (int64_t i = 0; i < count; i++) elements[i] = i ? elements[i - 1] + step : first;
-    if (count)
+    if (count) {
         LC_TRY(check_ends_fit(lc_real(first), lc_real(elements[count - 1]), placement.dtype));
+    }
     return lc_copy(context, &values, placement, out);
 }
 
 lc_status lc_range(lc_context *context, lc_scalar first, lc_scalar last, lc_scalar step,
                    lc_placement placement, lc_array *out) {
-    const double from = lc_scalar_real(first), to = lc_scalar_real(last), by = lc_scalar_real(step);
+    const double from = lc_scalar_real(first);
+    const double to = lc_scalar_real(last);
+    const double by = lc_scalar_real(step);
     if (by == 0) return LC_FAIL(LC_INVALID, "a range's step cannot be 0");
     if (!isfinite(from) || !isfinite(by) || isnan(to)) {
         return LC_FAIL(LC_INVALID, "a range needs finite numbers, got %g, %g, %g", from, to, by);
@@ -164,9 +167,11 @@ static lc_status complex_linspace(lc_context *context, lc_scalar first, lc_scala
 
 lc_status lc_linspace(lc_context *context, lc_scalar first, lc_scalar last, int64_t count,
                       lc_placement placement, lc_array *out) {
-    if (first.kind == LC_COMPLEX || last.kind == LC_COMPLEX)
+    if (first.kind == LC_COMPLEX || last.kind == LC_COMPLEX) {
         return complex_linspace(context, first, last, count, placement, out);
-    const double from = lc_scalar_real(first), to = lc_scalar_real(last);
+    }
+    const double from = lc_scalar_real(first);
+    const double to = lc_scalar_real(last);
     if (!isfinite(to - from)) {
         return LC_FAIL(LC_INVALID, "the ends must be a finite distance apart, got %g and %g", from,
                        to);

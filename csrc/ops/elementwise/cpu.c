@@ -77,9 +77,10 @@ static void run_tiles(const void *work, int64_t begin, int64_t end, int worker) 
     const int64_t along = lc_ceil_div(length, TILE_LENGTH);
     const int64_t across = lc_ceil_div(self->across.extent, TILE_STRIPS);
     for (int64_t tile = begin; tile < end; tile++) {
-        const int64_t start = tile % along * TILE_LENGTH,
-                      first = tile / along % across * TILE_STRIPS;
-        int64_t corner[LC_MAX_OPERANDS], offsets[LC_MAX_OPERANDS];
+        const int64_t start = tile % along * TILE_LENGTH;
+        const int64_t first = tile / along % across * TILE_STRIPS;
+        int64_t corner[LC_MAX_OPERANDS];
+        int64_t offsets[LC_MAX_OPERANDS];
         lc_layout_offsets(self->layout, tile / along / across * length, corner);
         for (int64_t strip = first; strip < lc_min(first + TILE_STRIPS, self->across.extent);
              strip++) {

@@ -71,8 +71,8 @@ static bool is_dense(const lc_map_job *job) {
 
 static lc_status map_dense(const lc_queue *queue, const lc_map_job *job,
                            lc_map_operands *operands) {
-    const int64_t in_block = elements_in_pack(job) * LC_BLOCK * LC_DENSE_PACKS,
-                  size = operands->size;
+    const int64_t in_block = elements_in_pack(job) * LC_BLOCK * LC_DENSE_PACKS;
+    const int64_t size = operands->size;
     const lc_grid grid = {.x = size / in_block + lc_ceil_div(size % in_block, LC_BLOCK)};
     const bool copies = job->op == LC_MAP_COPY;
     const unsigned variant = copies ? job->dtype * LC_DTYPE_COUNT + job->operands[0].dtype
@@ -91,7 +91,8 @@ static int transposing_axis(const lc_map_job *job) {
 }
 
 static lc_status transpose(const lc_queue *queue, const lc_map_job *job, int axis) {
-    const lc_axis *row = &job->layout.axes[0], *column = &job->layout.axes[axis];
+    const lc_axis *row = &job->layout.axes[0];
+    const lc_axis *column = &job->layout.axes[axis];
     lc_transpose_arguments arguments = {.to = job->operands[0].data,
                                         .from = job->operands[1].data,
                                         .rows = column->extent,

@@ -55,8 +55,9 @@ static void floats_to_integers(call *self) {
     for (int i = 0; i < self->count; i++) {
         lc_scalar *value = &self->inputs[i].scalar;
         if (self->inputs[i].array || value->kind != LC_FLOAT) continue;
-        if (value->real == floor(value->real) && fabs(value->real) < 0x1p63)
+        if (value->real == floor(value->real) && fabs(value->real) < 0x1p63) {
             *value = lc_integer((int64_t)value->real);
+        }
     }
 }
 
@@ -132,8 +133,9 @@ static void square_by_multiplying(call *self) {
 // The failure of a call whose operation has no loop for its dtype.
 static lc_status refuse_dtype(const call *self) {
     const char *name = lc_dtype_name(self->dtype);
-    if (self->op == LC_MAP_COMPLEX)
+    if (self->op == LC_MAP_COMPLEX) {
         return LC_FAIL(LC_INVALID, "the parts must be real, got %s", name);
+    }
     if (lc_is_complex(self->dtype) && lc_map_ops[self->op].takes_floats) {
         return LC_FAIL(LC_INVALID, LC_UNORDERED, name);
     }
@@ -209,8 +211,9 @@ static lc_status find_extent(const call *self, const lc_array *out, lc_shape *sh
             *device = array->device;
         }
         LC_TRY(lc_check_same_device(first, array));
-        if (lc_shape_equal(shape, &array->shape) || lc_shape_broadcast(shape, &array->shape))
+        if (lc_shape_equal(shape, &array->shape) || lc_shape_broadcast(shape, &array->shape)) {
             continue;
+        }
         return LC_FAIL(LC_INVALID, "shapes %s and %s do not broadcast", LC_SHAPE_TEXT(shape),
                        LC_SHAPE_TEXT(&array->shape));
     }
@@ -220,7 +223,8 @@ static lc_status find_extent(const call *self, const lc_array *out, lc_shape *sh
 // In a comparison with a uint64 array, the signed one: float64 would round them both.
 static const lc_array *signed_against_uint64(const call *self) {
     if (self->count != 2 || lc_map_ops[self->op].result != LC_RESULT_TEST) return NULL;
-    const lc_array *a = self->inputs[0].array, *b = self->inputs[1].array;
+    const lc_array *a = self->inputs[0].array;
+    const lc_array *b = self->inputs[1].array;
     if (!a || !b) return NULL;
     if (a->dtype == LC_UINT64 && lc_dtype_kind(b->dtype) == LC_SIGNED) return b;
     return b->dtype == LC_UINT64 && lc_dtype_kind(a->dtype) == LC_SIGNED ? a : NULL;

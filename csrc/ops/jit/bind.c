@@ -24,7 +24,8 @@ static bool write_code(lua_State *L, int index, char code[CODE_SIZE]) {
 // Pushes what a function's variants are kept by: the codes of the values from `first` to `last`,
 // and the kind of launch, which is its index space's rank or GRID.
 static bool push_key(lua_State *L, int first, int last, int kind) {
-    char text[LC_MAX_PARAMETERS * CODE_SIZE + 1], *next = text;
+    char text[LC_MAX_PARAMETERS * CODE_SIZE + 1];
+    char *next = text;
     if (last - first >= LC_MAX_PARAMETERS) return false;
     for (int index = first; index <= last; index++, next += CODE_SIZE) {
         if (!write_code(L, index, next)) return false;
@@ -103,8 +104,9 @@ static bool push_captures(lua_State *L, int index) {
     const int count = holds ? (int)lc_min(lua_tointeger(L, -1), LC_MIB) : 0;
     lua_settop(L, checks);
     luaL_checkstack(L, count + LUA_MINSTACK, "or not enough memory");
-    for (lua_Integer i = 0; holds && i < count; i++)
+    for (lua_Integer i = 0; holds && i < count; i++) {
         holds = push_capture(L, checks, i * CHECK_SIZE);
+    }
     if (holds) lua_remove(L, checks);
     if (!holds) lua_settop(L, checks - 1);
     return holds;
@@ -142,8 +144,9 @@ static int launch_generated(lua_State *L) {
         lcb_check(L, lc_shape_check(&launch.space, LC_BOOL));
         const lc_launch_config config = {
             .threads = {1, {lc_ceil_div(lc_shape_size(&launch.space), share)}}};
-        if (!launch.kernel->on_cpu)
+        if (!launch.kernel->on_cpu) {
             lcb_check(L, lc_plan_launch(launch.kernel, &config, &launch.plan));
+        }
     }
     lua_getfield(L, 1, "device");
     launch.plan.device = lcb_device(L, -1);
@@ -170,10 +173,13 @@ static int read_kind(lua_State *L) {
 // Takes a function's variants by key, a configuration and the arguments. Launches the one that fits
 // and returns true, or leaves it to Lua to make one or to find the mistake.
 static int launch_known(lua_State *L) {
-    const int top = lua_gettop(L), known = top + 1, variant = top + 2;
+    const int top = lua_gettop(L);
+    const int known = top + 1;
+    const int variant = top + 2;
     const int kind = lua_istable(L, 1) && lua_istable(L, 2) ? read_kind(L) : -1;
-    if (kind < 0 || !push_key(L, FIRST_ARGUMENT, top, kind) || lua_rawget(L, 1) != LUA_TTABLE)
+    if (kind < 0 || !push_key(L, FIRST_ARGUMENT, top, kind) || lua_rawget(L, 1) != LUA_TTABLE) {
         return 0;
+    }
     for (int i = 1; lua_rawgeti(L, known, i) == LUA_TTABLE; i++, lua_settop(L, known)) {
         if (lua_getfield(L, variant, "kernel") == LUA_TNIL) continue;
         lua_pop(L, 1);

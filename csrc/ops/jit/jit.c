@@ -17,8 +17,9 @@ lc_status lc_launch_generated(lc_context *context, const lc_generated_launch *la
     LC_TRY(lc_shape_check(&launch->space, LC_BOOL));
     push(&job, &words, 0);
     push(&job, &words, lc_shape_size(&launch->space));
-    for (int axis = 0; axis < launch->space.ndim; axis++)
+    for (int axis = 0; axis < launch->space.ndim; axis++) {
         push(&job, &words, launch->space.extents[axis]);
+    }
     for (int i = 0; i < launch->count; i++) {
         const lc_array *array = launch->arguments[i].array;
         push(&job, &words, array ? (intptr_t)array->data : launch->arguments[i].scalar.integer);
@@ -29,10 +30,12 @@ lc_status lc_launch_generated(lc_context *context, const lc_generated_launch *la
                            lc_device_name(array->device), lc_device_name(command.device));
         }
         if (launch->written >> i & 1) LC_TRY(lc_check_writable(array));
-        for (int axis = 0; axis < array->shape.ndim; axis++)
+        for (int axis = 0; axis < array->shape.ndim; axis++) {
             push(&job, &words, array->shape.extents[axis]);
-        for (int axis = 0; axis < array->shape.ndim; axis++)
+        }
+        for (int axis = 0; axis < array->shape.ndim; axis++) {
             push(&job, &words, array->strides[axis]);
+        }
         job.bytes += lc_array_bytes(array);
         command.written |= (launch->written >> i & 1) << command.array_count;
         arrays[command.array_count++] = array;

@@ -47,13 +47,15 @@ lc_status lc_join(lc_context *context, const lc_join_request *request, lc_array 
     LC_TRY(joined_shape(request, &shape, &dtype, &axis));
     LC_TRY(lc_result_prepare(context, out, &shape, lc_placed(dtype, request->parts[0]->device)));
     bool usable = true;
-    for (int64_t i = 0; i < request->count; i++)
+    for (int64_t i = 0; i < request->count; i++) {
         usable = usable && !lc_arrays_overlap(out, request->parts[i]);
+    }
     LC_TEMPORARY(stand_in);
     const lc_array *target = NULL;
     LC_TRY(lc_result_target(context, out, usable, &stand_in, &target));
     for (int64_t i = 0, start = 0; i < request->count; i++) {
-        lc_array part, place = *target;
+        lc_array part;
+        lc_array place = *target;
         LC_TRY(view_part(request, i, &part));
         lc_narrow_axis(&place, axis, start, part.shape.extents[axis]);
         LC_TRY(lc_assign(context, &place, &part));

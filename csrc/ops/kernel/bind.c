@@ -28,8 +28,9 @@ static void read_size(lua_State *L, int index, const char *what, lc_shape *size)
 }
 
 lc_launch_plan lcb_read_plan(lua_State *L, const lc_kernel *kernel) {
-    if (!lua_istable(L, 2))
+    if (!lua_istable(L, 2)) {
         lcb_wrong(L, 2, "the configuration", "a table such as {threads = 1000}");
+    }
     const int top = lua_gettop(L);
     LCB_OPTIONS(options, L, 2, device, grid, block, threads, shared);
     lc_launch_config config;
@@ -38,8 +39,9 @@ lc_launch_plan lcb_read_plan(lua_State *L, const lc_kernel *kernel) {
     read_size(L, options.threads, "threads", &config.threads);
     config.shared_bytes = options.shared ? lcb_integer(L, options.shared, "shared") : 0;
     config.device = options.device ? lcb_device(L, options.device) : LC_CPU;
-    if (options.device && config.device == LC_CPU)
+    if (options.device && config.device == LC_CPU) {
         lcb_error(L, "a CUDA kernel cannot run on device 'cpu'");
+    }
     lc_launch_plan plan;
     lcb_check(L, lc_plan_launch(kernel, &config, &plan));
     lua_settop(L, top);
@@ -135,10 +137,12 @@ static int compile_kernel(lua_State *L) {
     const char *options[MOST_COMPILER_OPTIONS];
     lc_kernel_source source = {lcb_string(L, 1, "the source"), NULL, options, lua_gettop(L) - 2};
     source.name = lcb_string(L, 2, "the kernel's name");
-    if (!source.name[0] || strchr(source.name, '\n'))
+    if (!source.name[0] || strchr(source.name, '\n')) {
         lcb_wrong(L, 2, "the kernel's name", "a function's name");
-    if (source.option_count > MOST_COMPILER_OPTIONS)
+    }
+    if (source.option_count > MOST_COMPILER_OPTIONS) {
         lcb_error(L, "at most %d options are allowed", MOST_COMPILER_OPTIONS);
+    }
     for (int i = 0; i < source.option_count; i++) options[i] = lcb_string(L, 3 + i, "each option");
     const lc_kernel *kernel = NULL;
 
@@ -151,15 +155,17 @@ static int precompile(lua_State *L) {
     lc_hardware hardware = {0};
     if (lua_isnoneornil(L, 1)) {
         lc_device gpu = LC_CPU;
-        if (lc_find_gpu(0, &gpu) != LC_OK)
+        if (lc_find_gpu(0, &gpu) != LC_OK) {
             lcb_error(L, "name an architecture, such as 'sm_90': %s", lc_message());
+        }
         lc_backend_of(gpu)->hardware(gpu, &hardware);
     } else {
         const char *name = lcb_string(L, 1, "the architecture");
         char *end = NULL;
         const long arch = strncmp(name, "sm_", 3) == 0 ? strtol(name + 3, &end, 10) : 0;
-        if (arch <= 0 || arch > 9999 || *end)
+        if (arch <= 0 || arch > 9999 || *end) {
             lcb_wrong(L, 1, "the architecture", "a name such as 'sm_90'");
+        }
         hardware.arch = (int)arch;
     }
     int count = 0;

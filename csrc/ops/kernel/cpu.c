@@ -34,7 +34,9 @@ typedef struct {
 
 static void clear_workshop(workshop *shop) {
     if (!shop->library[0]) return;
-    unlink(shop->source), unlink(shop->library), unlink(shop->log);
+    unlink(shop->source);
+    unlink(shop->library);
+    unlink(shop->log);
     rmdir(shop->folder);
 }
 
@@ -42,8 +44,9 @@ static lc_status open_workshop(workshop *shop) {
     const char *base = getenv("TMPDIR");
     snprintf(shop->folder, sizeof shop->folder, "%s/luacuda-XXXXXX",
              base && base[0] ? base : "/tmp");
-    if (!mkdtemp(shop->folder))
+    if (!mkdtemp(shop->folder)) {
         return LC_FAIL(LC_FAILED, "cannot make %s: %s", shop->folder, strerror(errno));
+    }
     snprintf(shop->source, sizeof shop->source, "%s/code.c", shop->folder);
     snprintf(shop->library, sizeof shop->library, "%s/code.so", shop->folder);
     snprintf(shop->log, sizeof shop->log, "%s/log", shop->folder);
@@ -104,7 +107,10 @@ static lc_status run_compiler(const lc_kernel_source *source, const workshop *sh
         compiler_name(),   "-O3", "-fPIC",       "-shared",   "-ffp-contract=off",
         "-fno-math-errno", "-o",  shop->library, shop->source};
     for (int i = 0; i < LC_COUNT(usual); i++) words[count++] = usual[i];
-    if (strstr(lc_cpu_levels(), "avx2")) words[count++] = "-mavx2", words[count++] = "-mfma";
+    if (strstr(lc_cpu_levels(), "avx2")) {
+        words[count++] = "-mavx2";
+        words[count++] = "-mfma";
+    }
     for (int i = 0; i < source->option_count; i++) words[count++] = source->options[i];
     words[count++] = "-lm";
     words[count] = NULL;
@@ -158,8 +164,9 @@ static lc_status build(const lc_kernel_source *source, const lc_text *key, void 
 static lc_status read_signature(void *library, native *function) {
     const int *codes = dlsym(library, "lc_codes");
     function->entry = dlsym(library, "lc_entry");
-    if (!codes || !function->entry)
+    if (!codes || !function->entry) {
         return LC_FAIL(LC_INVALID, "the options hide '%s' from the loader", function->base.name);
+    }
     function->base.returns = codes[1] != 0;
     function->base.result = lc_decode_parameter(codes[1]);
     if (function->base.result.kind != LC_PARAMETER_NUMBER) {
@@ -173,8 +180,9 @@ static lc_status find(const lc_kernel_source *source, const lc_kernel **found, b
     LC_SCOPED_TEXT key = {0};
     lc_text_format(&key, "%s%c", source->name, 0);
     name_compiler(&key);
-    for (int i = 0; i < source->option_count; i++)
+    for (int i = 0; i < source->option_count; i++) {
         lc_text_format(&key, "%s%c", source->options[i], 0);
+    }
     lc_text_format(&key, "%c%s", 0, source->text);
     LC_TRY(lc_text_check(&key));
     for (const native *known = lc_reads_own_files(source, is_standard_header) ? NULL : loaded;

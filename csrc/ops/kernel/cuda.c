@@ -47,11 +47,13 @@ static lc_status find_program(const lc_compile_request *request, program **found
 // Asks for two expressions a name: the kernel, and its signature.
 static lc_status compile_names(const user_kernel *kernel, int arch, const char *names, int count,
                                program **found, bool *compiled) {
-    const char *options[kernel->option_count + 2], *expressions[2 * count];
+    const char *options[kernel->option_count + 2];
+    const char *expressions[2 * count];
     lc_kernel_source source = {next_string(kernel->base.name), kernel->base.name, options,
                                kernel->option_count};
-    for (int i = 0; i < kernel->option_count; i++)
+    for (int i = 0; i < kernel->option_count; i++) {
         options[i] = next_string(i ? options[i - 1] : source.text);
+    }
     options[kernel->option_count] = "--pre-include=kernels/signature.cuh";
     options[kernel->option_count + 1] = "--ptxas-options=-v";
 
@@ -61,8 +63,9 @@ static lc_status compile_names(const user_kernel *kernel, int arch, const char *
                        names, 0);
     }
     LC_TRY(lc_text_check(&text));
-    for (int i = 0; i < 2 * count; i++)
+    for (int i = 0; i < 2 * count; i++) {
         expressions[i] = i ? next_string(expressions[i - 1]) : text.data;
+    }
     const lc_compile_request request = {source.text,
                                         options,
                                         expressions,
@@ -75,8 +78,8 @@ static lc_status compile_names(const user_kernel *kernel, int arch, const char *
 
 static void explain_failure(const user_kernel *kernel, const char *names, int count, bool listed) {
     // NVRTC puts the expressions in a file of this name, after the user's.
-    const char *own_error = strstr(lc_message(), "__nv_name_map"),
-               *error = strstr(lc_message(), "error");
+    const char *own_error = strstr(lc_message(), "__nv_name_map");
+    const char *error = strstr(lc_message(), "error");
     if (listed || !own_error || (error && error < own_error)) {
         lc_set_message("kernel '%s' does not compile:\n%s", kernel->base.name, lc_message());
         return;
@@ -137,7 +140,8 @@ static lc_status load(user_kernel *kernel, lc_device device, program *from, int 
 }
 
 static lc_status prepare(user_kernel *kernel, bool *compiled) {
-    int gpus = 0, expression = 0;
+    int gpus = 0;
+    int expression = 0;
     (void)lc_cuda_count(&gpus);
     const int arch = gpus ? lc_gpu_of(LC_FIRST_GPU)->hardware.arch : ARCH_WITH_NO_GPU;
     program *found = NULL;
@@ -154,8 +158,9 @@ static lc_status find_kernel(const lc_kernel_source *source, const lc_kernel **f
                              bool *compiled) {
     LC_SCOPED_TEXT strings = {0};
     lc_text_format(&strings, "%s%c%s%c", source->name, 0, source->text, 0);
-    for (int i = 0; i < source->option_count; i++)
+    for (int i = 0; i < source->option_count; i++) {
         lc_text_format(&strings, "%s%c", source->options[i], 0);
+    }
     LC_TRY(lc_text_check(&strings));
     for (const user_kernel *known = lc_reads_own_files(source, NULL) ? NULL : kernels; known;
          known = known->next) {
@@ -211,8 +216,9 @@ lc_status lc_cuda_launch(const lc_queue *queue, const void *work) {
                          CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, most));
     }
     void *arguments[LC_MAX_PARAMETERS];
-    for (int i = 0; i < kernel->base.parameter_count; i++)
+    for (int i = 0; i < kernel->base.parameter_count; i++) {
         arguments[i] = (void *)&job->arguments[i];
+    }
     lc_fault *fault = NULL;
     if (job->generated) { // of the stream that will be waited for, which a graph's own is not
         lc_stream *watched = NULL;

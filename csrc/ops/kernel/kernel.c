@@ -224,8 +224,9 @@ lc_status lc_launch(lc_context *context, const lc_kernel *kernel, const lc_launc
     lc_fill_launch(&job, kernel, plan);
     if (!kernel->on_cpu) {
         if (command.device == LC_CPU) LC_TRY(lc_find_gpu(0, &command.device));
-        if (!plan->grid[0] || !plan->grid[1] || !plan->grid[2])
+        if (!plan->grid[0] || !plan->grid[1] || !plan->grid[2]) {
             return lc_submit_empty(context, &command);
+        }
     }
     if (!kernel->returns) return lc_submit(context, &command);
     uint64_t returned = 0;

@@ -71,8 +71,9 @@ static bool leads_to_files(const char *option, bool links) {
 }
 
 static bool includes_own_file(token directive, lc_header_test is_stable) {
-    if (is(directive, "embed") || is(directive, "incbin") || is(directive, "__has_include"))
+    if (is(directive, "embed") || is(directive, "incbin") || is(directive, "__has_include")) {
         return true;
+    }
     if (!is(directive, "include") && !is(directive, "include_next")) return false;
     const token opening = after(directive);
     if (!is(opening, "<") || strchr("/.", after(opening).start[0])) return true;

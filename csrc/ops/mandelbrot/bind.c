@@ -4,8 +4,9 @@
 
 static void read_region(lua_State *L, int index, lc_mandelbrot_job *picture) {
     double *const bounds[] = {&picture->xmin, &picture->xmax, &picture->ymin, &picture->ymax};
-    if (lcb_list_length(L, index, "region") != 4)
+    if (lcb_list_length(L, index, "region") != 4) {
         lcb_error(L, "region must be {xmin, xmax, ymin, ymax}");
+    }
     for (int i = 0; i < 4; i++) {
         lua_rawgeti(L, index, i + 1);
         *bounds[i] = lcb_number(L, -1, "each bound of region");

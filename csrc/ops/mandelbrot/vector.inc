@@ -10,10 +10,14 @@ typedef INTEGER TYPED(integers) __attribute__((vector_size(LC_VECTOR_BYTES)));
 LC_INLINE bool TYPED(leap)(TYPED(reals) * x, TYPED(reals) * y, const TYPED(reals) * cx, REAL cy,
                            TYPED(integers) * count, INTEGER done) {
     TYPED(reals) next_x[VECTORS], next_y[VECTORS];
-    LC_UNROLL for (int v = 0; v < VECTORS; v++) next_x[v] = x[v], next_y[v] = y[v];
+    LC_UNROLL for (int v = 0; v < VECTORS; v++) {
+        next_x[v] = x[v];
+        next_y[v] = y[v];
+    }
     for (int step = 0; step < STEPS_BETWEEN_LOOKS; step++) {
         LC_UNROLL for (int v = 0; v < VECTORS; v++) {
-            const TYPED(reals) xx = next_x[v] * next_x[v], yy = next_y[v] * next_y[v];
+            const TYPED(reals) xx = next_x[v] * next_x[v];
+            const TYPED(reals) yy = next_y[v] * next_y[v];
             next_y[v] = (next_x[v] + next_x[v]) * next_y[v] + cy;
             next_x[v] = xx - yy + cx[v];
         }
@@ -25,7 +29,8 @@ LC_INLINE bool TYPED(leap)(TYPED(reals) * x, TYPED(reals) * y, const TYPED(reals
     }
     if (any_lane((any_mask)escaped)) return false;
     LC_UNROLL for (int v = 0; v < VECTORS; v++) {
-        x[v] = next_x[v], y[v] = next_y[v];
+        x[v] = next_x[v];
+        y[v] = next_y[v];
         count[v] += (count[v] == done) & STEPS_BETWEEN_LOOKS;
     }
     return true;
@@ -37,9 +42,11 @@ LC_INLINE void TYPED(iterate)(const TYPED(reals) * cx, REAL cy, INTEGER iteratio
     TYPED(reals) x[VECTORS] = {0}, y[VECTORS] = {0}, seen_x[VECTORS] = {0}, seen_y[VECTORS] = {0};
     TYPED(integers) count[VECTORS] = {0}, settled[VECTORS] = {0}, going = {0};
     LC_UNROLL for (int v = 0; v < VECTORS; v++) {
-        const TYPED(reals) dx = cx[v] - (REAL)0.25, q = dx * dx + cy * cy;
-        if (fast)
+        const TYPED(reals) dx = cx[v] - (REAL)0.25;
+        const TYPED(reals) q = dx * dx + cy * cy;
+        if (fast) {
             settled[v] = LC_IN_CARDIOID(REAL, dx, q, cy * cy) | LC_IN_BULB(REAL, cx[v], cy * cy);
+        }
         going |= ~settled[v];
     }
     for (INTEGER done = 0; done < iterations && any_lane((any_mask)going);) {
@@ -49,7 +56,8 @@ LC_INLINE void TYPED(iterate)(const TYPED(reals) * cx, REAL cy, INTEGER iteratio
                            TYPED(leap)(x, y, cx, cy, count, done);
         for (INTEGER step = 0; !leapt && step < burst; step++) {
             LC_UNROLL for (int v = 0; v < VECTORS; v++) {
-                const TYPED(reals) xx = x[v] * x[v], yy = y[v] * y[v];
+                const TYPED(reals) xx = x[v] * x[v];
+                const TYPED(reals) yy = y[v] * y[v];
                 count[v] -= xx + yy <= LC_ESCAPE;
                 y[v] = (x[v] + x[v]) * y[v] + cy;
                 x[v] = xx - yy + cx[v];
@@ -61,7 +69,10 @@ LC_INLINE void TYPED(iterate)(const TYPED(reals) * cx, REAL cy, INTEGER iteratio
             const TYPED(integers) inside = count[v] == done;
             if (fast) { // Brent's method: an orbit that meets itself exactly repeats for ever
                 settled[v] |= inside & (x[v] == seen_x[v]) & (y[v] == seen_y[v]);
-                if ((done & (done - 1)) == 0) seen_x[v] = x[v], seen_y[v] = y[v];
+                if ((done & (done - 1)) == 0) {
+                    seen_x[v] = x[v];
+                    seen_y[v] = y[v];
+                }
             }
             going |= inside & ~settled[v];
         }
@@ -96,8 +107,9 @@ static void TYPED(draw)(const lc_mandelbrot_job *job, int64_t row, int64_t first
             TYPED(iterate)(cx.vectors, cy, iterations, false, steps.vectors);
         }
         int32_t *pixels = job->out + row * job->columns + start;
-        LC_SIMD for (int lane = 0; lane < count; lane++) pixels[lane] =
-            (int32_t)(steps.lanes[lane] - 1);
+        LC_SIMD for (int lane = 0; lane < count; lane++) {
+            pixels[lane] = (int32_t)(steps.lanes[lane] - 1);
+        }
     }
 }
 

@@ -12,8 +12,9 @@ static int multiply(lua_State *L, bool is_dot) {
     lcb_array *b = lcb_array_at(L, 2, "argument 2");
     LCB_OPTIONS(options, L, 3, out, precision, algorithm);
     lc_product_options how = {LC_PRECISION_IEEE, NULL};
-    if (options.precision)
+    if (options.precision) {
         how.precision = lcb_choice(L, options.precision, "precision", precisions);
+    }
     if (options.algorithm) how.algorithm = lcb_string(L, options.algorithm, "algorithm");
     if (is_dot && !options.out && are_vectors(a, b)) {
         lc_scalar value;

@@ -49,8 +49,8 @@ static void multiply_panels(const plan *self, const lc_product *block, int64_t m
                             char *scratch) {
     const lc_micro_kernels *loops = self->loops;
     const lc_dtype dtype = self->job->dtype;
-    char *b_panels = scratch,
-         *a_panels = scratch + self->block.n * self->block.k * loops->lane_size;
+    char *b_panels = scratch;
+    char *a_panels = scratch + self->block.n * self->block.k * loops->lane_size;
     for (int64_t step = 0; step < self->job->k; step += self->block.k) {
         const int64_t depth = lc_min(self->block.k, self->job->k - step);
         const int64_t lane_bytes = depth * loops->lane_size;
@@ -93,7 +93,8 @@ static lc_matrix pack_like(lc_matrix from, lc_dtype dtype, int64_t rows, int64_t
 
 static void multiply_copies(const plan *self, const lc_product *block, int64_t m, int64_t n,
                             char *scratch) {
-    const lc_dtype dtype = self->job->dtype, wide = lc_working_dtype(dtype);
+    const lc_dtype dtype = self->job->dtype;
+    const lc_dtype wide = lc_working_dtype(dtype);
     char *a_space = scratch + m * n * lc_dtype_size(wide);
     char *b_space = a_space + m * self->block.k * lc_dtype_size(wide);
     lc_product packed = {.c = {scratch, n, 1}};
@@ -115,8 +116,8 @@ static void multiply_tiles(const void *work, int64_t begin, int64_t end, int wor
         const lc_product whole = lc_product_at(job, task / self->tiles_n / self->tiles_m);
         const int64_t top = task / self->tiles_n % self->tiles_m * self->tile_m;
         const int64_t left = task % self->tiles_n * self->tile_n;
-        const int64_t bottom = lc_min(top + self->tile_m, job->m),
-                      right = lc_min(left + self->tile_n, job->n);
+        const int64_t bottom = lc_min(top + self->tile_m, job->m);
+        const int64_t right = lc_min(left + self->tile_n, job->n);
         for (int64_t row = top; row < bottom; row += self->block.m) {
             for (int64_t column = left; column < right; column += self->block.n) {
                 const lc_product block = {lc_matrix_at(whole.c, job->dtype, row, column),

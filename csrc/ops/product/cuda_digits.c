@@ -8,8 +8,9 @@
 #include "ops/product/cuda.h"
 
 static void name_for_integers(const char *kernel, int dtype, lc_text *name) {
-    if (lc_is_inexact((lc_dtype)dtype) || lc_product_dtype((lc_dtype)dtype) != (lc_dtype)dtype)
+    if (lc_is_inexact((lc_dtype)dtype) || lc_product_dtype((lc_dtype)dtype) != (lc_dtype)dtype) {
         return;
+    }
     lc_text_format(name, "%s<%s>", kernel, lc_dtype_symbol(dtype));
 }
 
@@ -39,8 +40,10 @@ typedef struct {
 
 static lc_status multiply_block(const lc_queue *queue, lc_dtype dtype, const block *part,
                                 const workspace *space) {
-    const int64_t digits = lc_dtype_size(dtype), depth = lc_round_up(part->k, LC_PANEL_DEPTH);
-    const int64_t m = lc_round_up(part->m, LC_PANEL_ROWS), n = lc_round_up(part->n, LC_PANEL_ROWS);
+    const int64_t digits = lc_dtype_size(dtype);
+    const int64_t depth = lc_round_up(part->k, LC_PANEL_DEPTH);
+    const int64_t m = lc_round_up(part->m, LC_PANEL_ROWS);
+    const int64_t n = lc_round_up(part->n, LC_PANEL_ROWS);
     lc_digits_arguments operands = {{lc_gpu_matrix_of(part->matrices.a),
                                      lc_gpu_matrix_of(lc_matrix_transposed(part->matrices.b))},
                                     {space->a, space->b},

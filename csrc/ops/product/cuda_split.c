@@ -24,9 +24,10 @@ LC_KERNEL_SET(split_product_kernels, "product_split_hopper.cuh", 1, name_product
               .only_arch = HOPPER)
 
 static lc_status multiply_block(const lc_queue *queue, const lc_product_job *block) {
-    const int64_t m = lc_round_up(block->m, LC_SPLIT_ROWS),
-                  n = lc_round_up(block->n, LC_SPLIT_COLUMNS);
-    const int64_t depth = lc_round_up(block->k, LC_PANEL_DEPTH), row_bytes = 4 * depth;
+    const int64_t m = lc_round_up(block->m, LC_SPLIT_ROWS);
+    const int64_t n = lc_round_up(block->n, LC_SPLIT_COLUMNS);
+    const int64_t depth = lc_round_up(block->k, LC_PANEL_DEPTH);
+    const int64_t row_bytes = 4 * depth;
     const int64_t facts_bytes = (m + n) * (int64_t)sizeof(lc_split_row);
     const int64_t zeroed_bytes = facts_bytes + m / LC_PRODUCT_TILE * (n / LC_PRODUCT_TILE);
     LC_SCOPED_BUFFER *space = NULL;
@@ -79,8 +80,8 @@ bool lc_suits_split(const lc_product_job *job) {
 
 lc_status lc_multiply_split(const lc_queue *queue, const lc_product_job *job) {
     const int64_t side = longest_side(job);
-    const int64_t m = lc_even_piece(job->m, side, LC_SPLIT_ROWS),
-                  n = lc_even_piece(job->n, side, LC_SPLIT_COLUMNS);
+    const int64_t m = lc_even_piece(job->m, side, LC_SPLIT_ROWS);
+    const int64_t n = lc_even_piece(job->n, side, LC_SPLIT_COLUMNS);
     lc_product_job block = *job;
     lc_layout_start(&block.batch);
     lc_layout_collapse(&block.batch);

@@ -18,7 +18,8 @@ static lc_status result_shape(const lc_array *a, const lc_array *b, lc_shape *sh
         return LC_FAIL(LC_INVALID, "cannot multiply shapes %s and %s: each needs a dimension",
                        LC_SHAPE_TEXT(&a->shape), LC_SHAPE_TEXT(&b->shape));
     }
-    const int64_t a_inner = extent(a, 1), b_inner = extent(b, b->shape.ndim > 1 ? 2 : 1);
+    const int64_t a_inner = extent(a, 1);
+    const int64_t b_inner = extent(b, b->shape.ndim > 1 ? 2 : 1);
     if (a_inner != b_inner) {
         return LC_FAIL(LC_INVALID,
                        "cannot multiply shapes %s and %s: the inner extents %" PRId64
@@ -165,8 +166,9 @@ lc_status lc_matmul(lc_context *context, const lc_array *a, const lc_array *b,
     LC_TEMPORARY(converted_b);
     LC_TRY(lc_as_dtype(context, &a, dtype, &converted_a));
     LC_TRY(lc_as_dtype(context, &b, dtype, &converted_b));
-    if (of_vectors)
+    if (of_vectors) {
         return lc_reduce_over(context, &(lc_reduction){LC_REDUCE_DOT, a, b, .axes = 1}, out);
+    }
     if (a->shape.ndim > 1 && b->shape.ndim > 1) return multiply_matrices(context, a, b, &job, out);
     return multiply_with_vector(context, *a, *b, &job, *out);
 }

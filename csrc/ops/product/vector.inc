@@ -49,12 +49,14 @@ static void TYPED(tile)(lc_matrix c, int64_t rows, int64_t columns, const void *
 
 static void TYPED(direct)(const lc_product *product, int64_t m, int64_t n, int64_t k) {
     typedef __typeof__((LANE)0 + 0U) wrapping;
-    const lc_matrix a = product->a, b = product->b;
+    const lc_matrix a = product->a;
+    const lc_matrix b = product->b;
     STORED *to = (STORED *)product->c.data;
     const STORED *row = (const STORED *)a.data;
     for (; m > 0; m--, to += product->c.row_stride, row += a.row_stride) {
         for (int64_t column = 0; column < n; column++) {
-            const STORED *left = row, *right = (const STORED *)b.data + column * b.column_stride;
+            const STORED *left = row;
+            const STORED *right = (const STORED *)b.data + column * b.column_stride;
             wrapping total = 0;
             for (int64_t step = k; step > 0;
                  step--, left += a.column_stride, right += b.row_stride) {

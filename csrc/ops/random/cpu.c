@@ -23,7 +23,8 @@ static void draw_blocks(const void *work, int64_t begin, int64_t end, int worker
     const lc_operand out = {.data = job->out, .dtype = job->dtype};
     lc_chunk values;
     for (int64_t block = begin; block < end; block += RANDOM_BLOCKS) {
-        const int64_t blocks = lc_min(RANDOM_BLOCKS, end - block), first = block * per_block;
+        const int64_t blocks = lc_min(RANDOM_BLOCKS, end - block);
+        const int64_t first = block * per_block;
         lc_random_loops()->draw(job, &values, block, blocks);
         lc_write_run(lc_run_of(&out, first, 1), lc_min(blocks * per_block, job->size - first),
                      drawn_dtype(job), &values);

@@ -13,16 +13,20 @@ typedef struct {
 } lc_philox_block;
 
 LC_INLINE lc_philox_block lc_philox(uint64_t seed, uint64_t draw, uint64_t block) {
-    uint32_t a = (uint32_t)block, b = (uint32_t)(block >> 32);
-    uint32_t c = (uint32_t)draw, d = (uint32_t)(draw >> 32);
-    uint32_t key0 = (uint32_t)seed, key1 = (uint32_t)(seed >> 32);
+    uint32_t a = (uint32_t)block;
+    uint32_t b = (uint32_t)(block >> 32);
+    uint32_t c = (uint32_t)draw;
+    uint32_t d = (uint32_t)(draw >> 32);
+    uint32_t key0 = (uint32_t)seed;
+    uint32_t key1 = (uint32_t)(seed >> 32);
 #ifdef __CUDACC__
 #pragma unroll
 #else
 #pragma GCC unroll 10
 #endif
     for (int round = 0; round < 10; round++) {
-        const uint64_t first = (uint64_t)0xD2511F53U * a, second = (uint64_t)0xCD9E8D57U * c;
+        const uint64_t first = (uint64_t)0xD2511F53U * a;
+        const uint64_t second = (uint64_t)0xCD9E8D57U * c;
         a = (uint32_t)(second >> 32) ^ b ^ key0;
         b = (uint32_t)second;
         c = (uint32_t)(first >> 32) ^ d ^ key1;

@@ -3,7 +3,8 @@
 
 static void uniform_floats(const lc_random_job *job, float *restrict values, uint64_t first,
                            int64_t count) {
-    const uint64_t seed = job->draw.seed, draw = job->draw.number;
+    const uint64_t seed = job->draw.seed;
+    const uint64_t draw = job->draw.number;
     const int digits = job->digits;
     for (int64_t i = 0; i < count; i++) {
         const lc_philox_block bits = lc_philox(seed, draw, first + (uint64_t)i);
@@ -15,7 +16,8 @@ static void uniform_floats(const lc_random_job *job, float *restrict values, uin
 
 static void uniform_doubles(const lc_random_job *job, double *restrict values, uint64_t first,
                             int64_t count) {
-    const uint64_t seed = job->draw.seed, draw = job->draw.number;
+    const uint64_t seed = job->draw.seed;
+    const uint64_t draw = job->draw.number;
     for (int64_t i = 0; i < count; i++) {
         const lc_philox_block bits = lc_philox(seed, draw, first + (uint64_t)i);
         values[2 * i] = lc_uniform_double(lc_philox_wide(bits, 0));

@@ -5,8 +5,9 @@
 static int statistic(lua_State *L) {
     lcb_array *array = lcb_array_at(L, 1, "argument 1");
     lc_statistic_request request = {.statistic = (lc_statistic)lua_tointeger(L, LCB_OWN)};
-    if (lua_type(L, 2) == LUA_TNUMBER)
+    if (lua_type(L, 2) == LUA_TNUMBER) {
         lcb_error(L, "the axis goes in the options, as in {axis = 1}");
+    }
     const bool spreads =
         request.statistic == LC_STATISTIC_VAR || request.statistic == LC_STATISTIC_STD;
     enum { OUT, AXIS, KEEPDIMS, DDOF, OPTION_COUNT };
@@ -29,7 +30,8 @@ static int statistic(lua_State *L) {
 }
 
 static int equal(lua_State *L) {
-    lcb_array *a = lcb_array_at(L, 1, "argument 1"), *b = lcb_array_at(L, 2, "argument 2");
+    lcb_array *a = lcb_array_at(L, 1, "argument 1");
+    lcb_array *b = lcb_array_at(L, 2, "argument 2");
     bool result = false;
     LCB_RUN(L, lc_equal(lcb_context(L), lcb_live(L, a), lcb_live(L, b), &result));
     lua_pushboolean(L, result);
@@ -37,7 +39,8 @@ static int equal(lua_State *L) {
 }
 
 static int allclose(lua_State *L) {
-    lcb_array *a = lcb_array_at(L, 1, "argument 1"), *b = lcb_array_at(L, 2, "argument 2");
+    lcb_array *a = lcb_array_at(L, 1, "argument 1");
+    lcb_array *b = lcb_array_at(L, 2, "argument 2");
     LCB_OPTIONS(options, L, 3, rtol, atol);
     const double rtol = options.rtol ? lcb_number(L, options.rtol, "rtol") : 1e-5;
     const double atol = options.atol ? lcb_number(L, options.atol, "atol") : 1e-8;

@@ -17,7 +17,8 @@ static lc_status none_differ(lc_context *context, lc_reduction reduction, const 
     }
     LC_TRY(lc_as_dtype(context, &reduction.x, dtype, &converted_x));
     LC_TRY(lc_as_dtype(context, &reduction.y, dtype, &converted_y));
-    lc_array x = *reduction.x, y = *reduction.y;
+    lc_array x = *reduction.x;
+    lc_array y = *reduction.y;
     LC_TRY(lc_view_broadcast(&x, shape));
     LC_TRY(lc_view_broadcast(&y, shape));
     reduction.x = &x;

@@ -66,7 +66,9 @@ static void fold_leaf(const plan *self, const tile *at, int64_t begin, int64_t e
                       lc_word *totals) {
     const lc_reduce_job *job = self->job;
     const lc_axis *axis = self->across ? &job->kept.axes[0] : &job->reduced.axes[0];
-    lc_chunk x_chunk, y_chunk, firsts_chunk;
+    lc_chunk x_chunk;
+    lc_chunk y_chunk;
+    lc_chunk firsts_chunk;
     const void *firsts = self->needs_firsts && begin < end
                              ? read_input(self, 1, at->offsets[1], axis, at->count, &firsts_chunk)
                              : NULL;
@@ -123,8 +125,9 @@ static void keep_sound_results(const plan *self, lc_run out, int64_t count, lc_w
 static void store(const plan *self, const tile *at, lc_word *totals) {
     const lc_reduce_job *job = self->job;
     if (job->finish != LC_FINISH_KEEP) {
-        for (int64_t i = 0; i < at->count * self->words; i++)
+        for (int64_t i = 0; i < at->count * self->words; i++) {
             totals[i] = lc_finish_word(totals[i], job->finish, job->p, job->q);
+        }
     }
     const lc_run out = lc_run_of(&job->operands[0], at->offsets[0], job->kept.axes[0].strides[0]);
     if (job->rescue) keep_sound_results(self, out, at->count, totals);
@@ -180,7 +183,8 @@ static lc_dtype loop_dtype(lc_dtype dtype) {
 
 // Whether neighbouring results lie closer in memory than neighbouring terms, or terms are few.
 static bool runs_across(const lc_reduce_job *job) {
-    const lc_axis *kept = &job->kept.axes[0], *reduced = &job->reduced.axes[0];
+    const lc_axis *kept = &job->kept.axes[0];
+    const lc_axis *reduced = &job->reduced.axes[0];
     if (kept->extent < 8) return false;
     return reduced->extent < 16 || llabs(kept->strides[1]) < llabs(reduced->strides[1]);
 }
@@ -196,8 +200,9 @@ static bool reduce_at_once(const lc_reduce_table *loops, const lc_reduce_job *jo
     }
     const lc_terms terms = {operands[1].data, operands[2].data, operands[1].data};
     lc_total total = of_dtype[job->op].along(job, &terms, axis->extent, 0);
-    for (int i = 0; i < lc_words_in(job->total_dtype); i++)
+    for (int i = 0; i < lc_words_in(job->total_dtype); i++) {
         total.words[i] = lc_finish_word(total.words[i], job->finish, job->p, job->q);
+    }
     lc_element_loops()->cast[job->total_dtype][operands[0].dtype](operands[0].data, &total, 1);
     return true;
 }
@@ -223,7 +228,8 @@ static lc_status reduce(lc_context *context, const lc_reduce_job *job) {
         self.tiles_in_row = lc_ceil_div(extent, self.chunk_length);
         tiles = tiles / extent * self.tiles_in_row;
     }
-    const int64_t length = job->reduced.size, tile_terms = lc_max(1, length * self.width);
+    const int64_t length = job->reduced.size;
+    const int64_t tile_terms = lc_max(1, length * self.width);
     if (tile_terms < 2 * (int64_t)LEAST_SHARE || tiles > MOST_TASKS / 2) {
         const int64_t grain = tiles == 1 ? 1 : lc_ceil_div(LEAST_SHARE, tile_terms);
         lc_parallel_for(tiles, grain, lc_threads(), fold_whole_tiles, &self);

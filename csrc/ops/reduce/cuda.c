@@ -33,7 +33,8 @@ static bool is_packed(const lc_reduce_job *job, int operand) {
 
 lc_status lc_cuda_reduce(const lc_queue *queue, const void *work) {
     const lc_reduce_job *job = work;
-    const lc_axis *kept = &job->kept.axes[0], *reduced = &job->reduced.axes[0];
+    const lc_axis *kept = &job->kept.axes[0];
+    const lc_axis *reduced = &job->reduced.axes[0];
     const lc_dtype dtype = job->operands[1].dtype;
     lc_reduce_arguments arguments = {
         .out = job->operands[0].data,
@@ -56,8 +57,9 @@ lc_status lc_cuda_reduce(const lc_queue *queue, const void *work) {
     const int result_bits = bits_to_cover(job->kept.size);
     // With few results, threads that would idle take terms instead.
     int64_t lane_bits = lc_max(bits_to_cover(loads / LEAST_LOADS), BLOCK_BITS - result_bits);
-    if (arguments.across)
+    if (arguments.across) {
         lane_bits = lc_min(lane_bits, BLOCK_BITS - lc_min(result_bits, WIDEST_ACROSS_BITS));
+    }
     arguments.lane_bits = (int)lc_min(lane_bits, BLOCK_BITS);
 
     lc_grid grid = {.x = lc_ceil_div(job->kept.size, LC_BLOCK >> arguments.lane_bits)};

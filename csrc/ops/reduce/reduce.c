@@ -43,7 +43,8 @@ static const lc_job_type reduce_type = {
 
 // The total of no terms, or its real part.
 static lc_word identity(lc_reduce_op fold, lc_dtype dtype) {
-    const bool real = lc_is_inexact(dtype), has_sign = dtype == LC_INT64;
+    const bool real = lc_is_inexact(dtype);
+    const bool has_sign = dtype == LC_INT64;
     switch (fold) {
     case LC_REDUCE_PROD: return real ? (lc_word){.real = 1} : (lc_word){.bits = 1};
     case LC_REDUCE_MIN:
@@ -73,7 +74,8 @@ void lc_order_reduce_job(lc_reduce_job *job) {
 
 // Deals x's axes out to the job's two layouts.
 static void plan_layouts(lc_reduce_job *job, const lc_reduction *reduction, const lc_array *out) {
-    const lc_array *x = reduction->x, *y = reduction->y;
+    const lc_array *x = reduction->x;
+    const lc_array *y = reduction->y;
     lc_layout_start(&job->kept);
     lc_layout_start(&job->reduced);
     int out_axis = out->shape.ndim;
@@ -89,7 +91,8 @@ static void plan_layouts(lc_reduce_job *job, const lc_reduction *reduction, cons
 
 static lc_status submit(lc_context *context, const lc_reduction *reduction, bool rescue,
                         const lc_array *out) {
-    const lc_array *x = reduction->x, *y = reduction->y;
+    const lc_array *x = reduction->x;
+    const lc_array *y = reduction->y;
     lc_reduce_job job;
     lc_start_reduce_job(&job, reduction->op, x->dtype);
     job.finish = reduction->finish;
@@ -126,8 +129,9 @@ static lc_status await_slot(lc_stream *stream, int words) {
     if (stream->abandoned) return lc_stream_drain(stream);
     const double deadline = lc_now() + 30e-6;
     do {
-        if (slot[0] != NOT_YET && slot[words - 1] != NOT_YET)
+        if (slot[0] != NOT_YET && slot[words - 1] != NOT_YET) {
             return lc_report_fault(lc_stream_fault(stream));
+        }
     } while (lc_now() < deadline);
     return lc_stream_drain(stream);
 }

@@ -48,8 +48,9 @@ static lc_status resolve_axes(const lc_statistic_request *request, const lc_arra
     for (int i = 0; request->axes && i < request->axes->ndim; i++) {
         int position = 0;
         LC_TRY(lc_resolve_axis(request->axes->extents[i], array->shape.ndim, &position));
-        if (*axes >> position & 1)
+        if (*axes >> position & 1) {
             return LC_FAIL(LC_INVALID, "axis %d is given twice", position + 1);
+        }
         *axes |= 1U << position;
     }
     if (request->axes && request->axes->ndim != 1 &&
@@ -110,8 +111,9 @@ static lc_status compute_first(lc_context *context, const recipe *how, const lc_
 lc_status lc_compute_statistic(lc_context *context, const lc_statistic_request *request,
                                const lc_array *array, lc_array *out, lc_scalar *value) {
     const recipe *how = &recipes[request->statistic];
-    if (!lc_reduce_accepts(how->op, array->dtype))
+    if (!lc_reduce_accepts(how->op, array->dtype)) {
         return LC_FAIL(LC_INVALID, LC_UNORDERED, lc_dtype_name(array->dtype));
+    }
     lc_reduction reduction = follow(how, array);
     LC_TRY(resolve_axes(request, array, &reduction.axes));
     double count = 1;

@@ -115,7 +115,8 @@ static lc_total along_float32_dot(const lc_reduce_job *job, const lc_terms *term
     (void)job;
     (void)position;
     enum { IN_CACHE_LINE = 16, AHEAD = 512 };
-    const float *x = terms->x, *y = terms->y;
+    const float *x = terms->x;
+    const float *y = terms->y;
     double lanes[LANES] = {0};
     for (; count >= LANES; count -= LANES, x += LANES, y += LANES) {
         LC_UNROLL for (int line = 0; line < LANES; line += IN_CACHE_LINE) {

@@ -3,7 +3,8 @@
 #include "ops/take/take.h"
 
 static int take(lua_State *L) {
-    lcb_array *array = lcb_array_at(L, 1, "argument 1"), *indexes = lcb_to_array(L, 2);
+    lcb_array *array = lcb_array_at(L, 1, "argument 1");
+    lcb_array *indexes = lcb_to_array(L, 2);
     if (!indexes && !lua_istable(L, 2) && lua_type(L, 2) != LUA_TNUMBER) {
         lcb_wrong(L, 2, "the indexes", "an array, a table or a number");
     }

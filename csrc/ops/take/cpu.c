@@ -8,14 +8,17 @@
 LC_INLINE void take_runs(const lc_take_job *job, int64_t begin, int64_t end, int64_t bytes) {
     const char *from = job->from + begin / job->count * job->extent * bytes;
     for (int64_t run = begin, which = begin % job->count; run < end; run++) {
-        const int64_t index = job->indexes[which],
-                      position = index < 0 ? index + job->extent : index - 1;
+        const int64_t index = job->indexes[which];
+        const int64_t position = index < 0 ? index + job->extent : index - 1;
         if (position >= 0 && position < job->extent) {
             memcpy(job->out + run * bytes, from + position * bytes, (size_t)bytes);
         } else {
             memset(job->out + run * bytes, 0, (size_t)bytes);
         }
-        if (++which == job->count) which = 0, from += job->extent * bytes;
+        if (++which == job->count) {
+            which = 0;
+            from += job->extent * bytes;
+        }
     }
 }
 

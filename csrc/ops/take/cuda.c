@@ -4,8 +4,9 @@
 #include "ops/take/take.h"
 
 static void name_take(int dtype, lc_text *name) {
-    if (lc_bits_dtype(dtype) == (lc_dtype)dtype)
+    if (lc_bits_dtype(dtype) == (lc_dtype)dtype) {
         lc_text_format(name, "take<%s>", lc_dtype_symbol(dtype));
+    }
 }
 
 LC_KERNEL_SET(take_kernels, "take.cuh", LC_DTYPE_COUNT, .name = name_take)

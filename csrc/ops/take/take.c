@@ -23,7 +23,9 @@ static const lc_job_type take_type = {
 static lc_status check_indexes(lc_context *context, const lc_array *indexes, int64_t extent) {
     lc_reduction reduction = {LC_REDUCE_OUTSIDE, indexes, .axes = lc_all_axes(indexes),
                               .p = (double)extent};
-    lc_scalar outside, lowest, highest;
+    lc_scalar outside;
+    lc_scalar lowest;
+    lc_scalar highest;
     LC_TRY(lc_reduce_to_scalar(context, &reduction, LC_INT64, &outside));
     if (outside.integer == 0) return LC_OK;
     reduction.op = LC_REDUCE_MIN;
@@ -45,8 +47,9 @@ static lc_status taken_shape(const lc_shape *from, int axis, const lc_shape *ind
     }
     shape->ndim = 0;
     for (int i = 0; i < from->ndim; i++) {
-        for (int j = 0; i == axis && j < indexes->ndim; j++)
+        for (int j = 0; i == axis && j < indexes->ndim; j++) {
             shape->extents[shape->ndim++] = indexes->extents[j];
+        }
         if (i != axis) shape->extents[shape->ndim++] = from->extents[i];
     }
     return LC_OK;
