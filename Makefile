@@ -10,7 +10,8 @@ VERSION := dev-1
 MODULE = $(MAKE) --no-print-directory -f .tools/module.mk $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc))
 IN_TREE = LUA_PATH_5_4='$(CURDIR)/lua/?.lua;$(CURDIR)/lua/?/init.lua;$(or $(LUA_PATH_5_4),$(LUA_PATH),;)' \
 	LUA_CPATH_5_4='$(abspath $(BUILD))/?.so;$(or $(LUA_CPATH_5_4),$(LUA_CPATH),;)'
-BUSTED = $(IN_TREE) LUACUDA_CACHE_DIR='$(CURDIR)/build/kernel-cache' $(RUNNER) $(LUA) spec/support/run.lua $(SPEC)
+BUSTED = $(IN_TREE) LUACUDA_CACHE_DIR='$(CURDIR)/build/kernel-cache' $(RUNNER) \
+	$(LUA) spec/support/$(if $(SPEC)$(RUNNER),run,run_all).lua $(SPEC)
 
 build:
 	@+$(MODULE) BUILD=$(BUILD)
@@ -50,9 +51,11 @@ test-gpu: spec-build
 	@LUACUDA_SPEC_NEEDS_GPU=1 $(BUSTED) --tags=gpu --exclude-tags=large
 
 # Every variant of every GPU kernel, for four architectures.
+test-kernels: SPEC := spec/kernel_spec.lua
 test-kernels: spec-build
-	@KERNELS=all $(BUSTED) --tags=build spec/kernel_spec.lua
+	@KERNELS=all $(BUSTED) --tags=build
 
+test-large: SPEC := spec/large_spec.lua
 test-large: spec-build
 	@$(BUSTED) --tags=large
 

@@ -40,7 +40,7 @@ LEVELS := portable $(if $(filter x86_64,$(MACHINE)),avx2 avx512)
 FLAGS_avx2 := -mavx2 -mfma
 FLAGS_avx512 := -mavx512f -mavx512dq -mavx512bw -mavx512vl -mfma -mprefer-vector-width=512 $(AVX512_TUNE)
 # LuaRocks passes -O2, at which GCC vectorises little.
-VECTOR_OPTIMIZE := $(if $(SANITIZE),-O1 -g1,-O3 -g1)
+VECTOR_OPTIMIZE ?= $(if $(SANITIZE),-O1 -g1,-O3 -g1)
 
 LINK_TIME := $(if $(SANITIZE)$(WERROR),,$(LTO))
 

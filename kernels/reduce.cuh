@@ -161,8 +161,9 @@ template <class Op> LC_KERNEL reduce(LC_ARGUMENTS lc_reduce_arguments job) {
     int64_t offsets[3];
     locate(job.kept, present ? result : 0, offsets);
     double q = job.q;
-    if (element<Op::X>::part == LC_FLOAT64 && job.rescue) {
-        const double *earlier = (const double *)job.out + offsets[0] * words;
+    const bool rescues = element<Op::X>::part == LC_FLOAT64 && job.rescue;
+    const double *earlier = (const double *)job.out + offsets[0] * words;
+    if (rescues) {
         q = present ? lc_rescue_scale(earlier, words, job.finish) : 0;
         present = q != 0;
         if (!__syncthreads_or(present)) return;
@@ -199,6 +200,8 @@ template <class Op> LC_KERNEL reduce(LC_ARGUMENTS lc_reduce_arguments job) {
     both.value = total;
     for (int i = 0; i < words; i++) {
         both.total.words[i] = lc_finish_word(both.total.words[i], job.finish, job.p, q);
+        const bool was_sound = words > 1 && rescues && lc_is_finite(earlier[i]);
+        if (was_sound) both.total.words[i].real = earlier[i];
     }
     store_as(job.out, offsets[0], job.out_dtype, both.value);
 }

@@ -1,7 +1,8 @@
 // Makes the compiler tell a kernel's parameter types, through typedefs and extern "C". The lowered
 // name of &lc_describe<lc_signature<decltype(kernel)>::lc_type> holds one number a parameter:
 //   form + 10 * class + 100 * size + 1000 * const + 10000 * alignment
-// where form is an lc_parameter_kind, and class an lc_kind or 4 for bfloat16.
+// where form is an lc_parameter_kind, and class 0 for bool, 1 signed, 2 unsigned, 3 float and 4
+// bfloat16. In a C function 5 is complex, with the size of a part.
 // Every name here has a prefix, since the user's macros are in force.
 #pragma once
 

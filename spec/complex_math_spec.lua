@@ -7,6 +7,7 @@ local ORACLE = [[
 // Near 0, 1 + z has lost digits that a series keeps.
 static long double complex log_1p(long double complex z) {
   if (!(cabsl(z) < 1e-3L)) return clogl(CMPLXL(1 + creall(z), cimagl(z)));
+  if (z == 0) return z;
   long double complex sum = 0;
   for (int n = 9; n > 0; n--) sum = z * (1.0L / n - sum);
   return cimagl(z) == 0 ? CMPLXL(creall(sum), cimagl(z)) : sum;
@@ -69,6 +70,9 @@ local function check(name, limits, inputs, actual, expected)
       local size = math.max(math.abs(want[part]), name == "div" and math.abs(want.real + want.imag) or 0,
         name == "div" and math.abs(want.real - want.imag) or 0)
       local allowed = limits.ulps * (limits.epsilon * math.min(size, limits.largest) + limits.tiniest)
+      if name == "log1p" and part == "real" and cu.abs(x) < 2 then -- long double itself loses this much
+        allowed = allowed + 2 ^ -62 * cu.abs(x) ^ 2
+      end
       if not agrees(got[part], want[part], allowed, signs_count and name ~= "div") then
         error(("%s of %a, %a (%s): its %s part is %.17g, wanted %.17g"):format(
           name, x.real, x.imag, x, part, got[part], want[part]))
@@ -95,6 +99,11 @@ describe("#loops the complex function", function()
 
     local array, gives = support.arrays_on(device)
     local z, inf = cu.complex, math.huge
+
+    it("log keeps the digits of a size that is nearly 1", function()
+      local logarithm = array({ z(-0.24612419296475666, 0.9692382997165595) }):log()
+      assert.near(1, logarithm[1].real / 1.2308303084626364e-22, 1e-15)
+    end)
 
     it("div holds at the ends of the range, and over zero and infinity", function()
       local top, least = 2 ^ 1023, 2 ^ -1074

@@ -215,7 +215,9 @@ describe("#conformance", function()
     for _, name in ipairs(names) do
       for number, dtype in ipairs(reference.dtypes) do
         for _, layout in ipairs(layouts.names) do
-          it(("%s %s %s"):format(name, layout, dtype), function()
+          -- Two layouts reach every inner loop, so the runs at other vector levels leave the rest out.
+          local tag = (layout == "contiguous" or layout == "transposed") and "" or " #layout"
+          it(("%s %s %s%s"):format(name, layout, dtype, tag), function()
             math.randomseed(number, #layout)
             cases[name](dtype, device, layout)
           end)

@@ -3,6 +3,7 @@ local cu = require("luacuda")
 local support = require("spec.support")
 
 local CLEAN = "unset LUA_PATH LUA_CPATH LUA_PATH_5_4 LUA_CPATH_5_4 MAKEFLAGS MAKELEVEL; "
+local QUICKLY = "export VECTOR_OPTIMIZE=-O0; " -- one way builds as users do, which takes three times as long
 
 local function run(folder, command)
   local output, ok = support.shell(CLEAN .. "cd " .. support.quote(folder) .. " && " .. command)
@@ -30,7 +31,8 @@ describe("the rock #build", function()
     .. ".*two%svectors.*the graph is"
 
   it("installs by luarocks make, here with no toolkit", function()
-    assert.matches("^99.0\tnil\nfalse\t.*built without the CUDA Toolkit", installs_by("CUDA=none LUAROCKS make"))
+    local output = installs_by(QUICKLY .. "CUDA=none LUAROCKS make")
+    assert.matches("^99.0\tnil\nfalse\t.*built without the CUDA Toolkit", output)
   end)
 
   it("installs from a source rock", function()
@@ -38,7 +40,7 @@ describe("the rock #build", function()
   end)
 
   it("installs from a git URL", function()
-    assert.matches(working, installs_by([[
+    assert.matches(working, installs_by(QUICKLY .. [[
       git init -q . && git add -A && git -c user.name=spec -c user.email=spec@example.invalid commit -qm spec &&
       sed "s,git+file://\.,git+file://$PWD," luacuda-dev-1.rockspec >../luacuda-dev-1.rockspec &&
       cd .. && LUAROCKS install luacuda-dev-1.rockspec]]))

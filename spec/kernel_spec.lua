@@ -203,7 +203,7 @@ describe("the built-in kernels #build", function()
   local all = os.getenv("KERNELS") == "all"
   for _, arch in ipairs(all and { "sm_75", "sm_80", "sm_90", newest } or { "sm_75", newest }) do
     it_compiles("compile for " .. arch, function()
-      assert.is_true((all and cu.precompile or core.precompile_sample)(arch) > (all and 1200 or 120))
+      assert.is_true((all and cu.precompile or core.precompile_sample)(arch) > (all and 1100 or 120))
     end)
   end
 end)

@@ -14,10 +14,10 @@ Times = dict[str, list[float]]  # each contestant's seconds a call, by round
 
 def let_threads_rest() -> None:
     """The last contestant's idle threads spin for a while, on the cores that the next one needs."""
-    for _ in range(100):
+    for _ in range(20):
         before = time.process_time()
-        time.sleep(0.004)
-        if time.process_time() - before < 0.001:
+        time.sleep(0.025)  # some systems count a process's time in ticks of 10 ms
+        if time.process_time() - before < 0.002:
             return
 
 

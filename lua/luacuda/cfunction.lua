@@ -9,15 +9,25 @@ local PRELUDE = "#include <math.h>\n#include <stdbool.h>\n#include <stddef.h>\n#
 local CLASSES = { { "_Bool", 0 }, { "char", 1 }, { "signed char", 1 }, { "short", 1 }, { "int", 1 }, { "long", 1 },
   { "long long", 1 }, { "unsigned char", 2 }, { "unsigned short", 2 }, { "unsigned", 2 }, { "unsigned long", 2 },
   { "unsigned long long", 2 }, { "float", 3 }, { "double", 3 } }
+local COMPLEX_CLASS = 5
+
+---@param element string a C type
+---@param code string its code as a number
+---@return string
+local function pointer_cases(element, code)
+  local pointer = ("1 + %s + 10000 * sizeof(%s)"):format(code, element)
+  return ("%s *: %s, const %s *: 1000 + %s"):format(element, pointer, element, pointer)
+end
 
 ---@return string macro LC_CODE(value)
 local function code_macro()
   local cases = {}
   for i, class in ipairs(CLASSES) do
-    local number = ("10 * %d + 100 * sizeof(%s)"):format(class[2], class[1])
-    local pointer = ("1 + %s + 10000 * sizeof(%s)"):format(number, class[1])
-    cases[i] = ("%s: %s, %s *: %s, const %s *: 1000 + %s"):format(class[1], number, class[1], pointer, class[1],
-      pointer)
+    local code = ("10 * %d + 100 * sizeof(%s)"):format(class[2], class[1])
+    cases[i] = ("%s: %s, %s"):format(class[1], code, pointer_cases(class[1], code))
+  end
+  for _, part in ipairs({ "float", "double" }) do
+    cases[#cases + 1] = pointer_cases(part .. " _Complex", ("10 * %d + 100 * sizeof(%s)"):format(COMPLEX_CLASS, part))
   end
   return ("#define LC_CODE(v) _Generic((v), %s, default: __builtin_classify_type(v) == 5 ? 10002 : 3)\n"):format(
     table.concat(cases, ", "))

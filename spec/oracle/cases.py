@@ -178,7 +178,9 @@ class Maker:
         if arity > 1 and self.random.random() < 0.3:
             # A negative Lua integer stands for a large uint64, where NumPy refuses it.
             unsigned = any(value.dtype == np.uint64 for _, value in operands)
-            scalar = self.pick([0, 2, 3, 100, 0.5, -2.25, True, 0.5 - 2j] + [-1, 300] * (not unsigned))
+            scalar = self.pick(
+                [0, 2, 3, 100, 0.5, -2.25, True, 0.5 - 2j] + [-1, 300] * (not unsigned)
+            )
             if name != "clip" or scalar not in (-1, 300):
                 text = "cu.complex(0.5, -2)" if scalar == 0.5 - 2j else str(scalar).lower()
                 operands[self.random.integers(arity > 2, arity)] = text, scalar

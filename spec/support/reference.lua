@@ -151,20 +151,35 @@ function reference.random_values(count, dtype)
   return values
 end
 
+-- Entry (row, column) of a complex product, from 0 and from 1, and the sum of its terms' magnitudes.
+local function complex_entry(a, b, row, column, n, k)
+  local real, imag, magnitude = 0.0, 0.0, 0.0
+  for step = 1, k do
+    local x, y = a[row * k + step], b[(step - 1) * n + column]
+    local across, up = x.real * y.real - x.imag * y.imag, x.real * y.imag + x.imag * y.real
+    real, imag, magnitude = real + across, imag + up, magnitude + math.sqrt(across * across + up * up)
+  end
+  return complex.new(real, imag), magnitude
+end
+
+local function real_entry(a, b, row, column, n, k, dtype)
+  local sum, magnitude = 0, 0
+  for step = 1, k do
+    local x, y = a[row * k + step], b[(step - 1) * n + column]
+    local term = dtype == "bool" and (x and y and 1 or 0) or x * y
+    sum, magnitude = sum + term, magnitude + math.abs(term)
+  end
+  return traits[dtype].float and sum + 0.0 or reference.convert(sum, dtype), magnitude
+end
+
 -- Returns the product and, for floats, how far each entry may be from it.
 function reference.matmul(a, b, m, n, k, dtype)
   local kind, product, bounds = traits[dtype], {}, {}
   local summing_epsilon = kind.float and math.min(kind.epsilon, traits.float32.epsilon)
   for row = 0, m - 1 do
     for column = 1, n do
-      local sum, magnitude = 0, 0
-      for step = 1, k do
-        local x, y = a[row * k + step], b[(step - 1) * n + column]
-        local term = dtype == "bool" and (x and y and 1 or 0) or x * y
-        sum, magnitude = sum + term, magnitude + complex.abs(term)
-      end
-      local unrounded = kind.part and complex.of(sum) or kind.float and sum + 0.0
-      product[row * n + column] = unrounded or reference.convert(sum, dtype)
+      local sum, magnitude = (kind.part and complex_entry or real_entry)(a, b, row, column, n, k, dtype)
+      product[row * n + column] = sum
       if kind.float then
         local underflow = 2.0 ^ (2 - kind.max_exponent - kind.digits)
         bounds[row * n + column] = kind.epsilon * complex.abs(sum) + 8 * summing_epsilon * magnitude + underflow
@@ -226,7 +241,7 @@ function reference.check(actual, expected, label, bounds)
   end
   for i, want in ipairs(expected) do
     local got = actual[i]
-    got = complex.is(got) and complex.of(got) or got
+    got = type(got) == "userdata" and complex.of(got) or got
     if not (is_same(got, want) or bounds and complex.abs(got - want) <= bounds[i]) then
       error(("%s: value %d is %s, wanted %s"):format(label, i, shown(got), shown(want)), 2)
     end

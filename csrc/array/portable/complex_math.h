@@ -11,8 +11,13 @@ LC_INLINE lc_complex128 lc_complex_add(lc_complex128 a, lc_complex128 b) {
     return lc_complex(a.re + b.re, a.im + b.im);
 }
 
+// The parts of x * y, in their own precision. Given a difference beside a sum, GCC 12.2 fuses the
+// multiplications into them whatever -ffp-contract says, so both are sums.
+#define LC_PRODUCT_RE(x, y) ((x).re * (y).re + -(x).im * (y).im)
+#define LC_PRODUCT_IM(x, y) ((x).re * (y).im + (x).im * (y).re)
+
 LC_INLINE lc_complex128 lc_complex_mul(lc_complex128 a, lc_complex128 b) {
-    return lc_complex(a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re);
+    return lc_complex(LC_PRODUCT_RE(a, b), LC_PRODUCT_IM(a, b));
 }
 
 LC_INLINE lc_complex128 lc_complex_scaled(lc_complex128 z, double factor) {
@@ -111,11 +116,16 @@ LC_INLINE double lc_half_log1p(double offset, lc_complex128 z) {
     const double first = z.re * z.re;
     const double second = z.im * z.im;
     const double partial = offset + first;
-    const double sum = partial + second;
-    const double of_squares = fma(z.re, z.re, -first) + fma(z.im, z.im, -second);
-    const double of_sums =
-        lc_sum_error(offset, first, partial) + lc_sum_error(partial, second, sum);
-    return 0.5 * log1p(sum + (of_sums + of_squares));
+    double sum = partial + second;
+    const double lost[] = {lc_sum_error(offset, first, partial), lc_sum_error(partial, second, sum),
+                           fma(z.re, z.re, -first), fma(z.im, z.im, -second)};
+    double rest = 0; // these may cancel too
+    for (int i = 0; i < 4; i++) {
+        const double next = sum + lost[i];
+        rest += lc_sum_error(sum, lost[i], next);
+        sum = next;
+    }
+    return 0.5 * log1p(sum + rest);
 }
 
 // log |z|.

@@ -128,10 +128,11 @@ static void push_nested(lua_State *L, const lc_array *array, int depth, const ch
 static int totable(lua_State *L) {
     lcb_array *from = lcb_array_at(L, 1, "argument 1");
     const lc_shape *shape = &lcb_live(L, from)->shape;
+    const double entry = lc_is_complex(from->array.dtype) ? 64 : 16; // with its userdata
     double bytes = 0;
-    double tables = 1; // Lua takes 56 bytes a table and 16 an entry
+    double tables = 1; // Lua takes 56 bytes a table
     for (int axis = 0; axis < shape->ndim; axis++) {
-        bytes += tables * (56 + 16 * (double)shape->extents[axis]);
+        bytes += tables * (56 + entry * (double)shape->extents[axis]);
         tables *= (double)shape->extents[axis];
     }
     if (bytes > (double)LC_GIB && bytes > (double)lc_host_memory()) {

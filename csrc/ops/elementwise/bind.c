@@ -28,7 +28,8 @@ static void read_call(lua_State *L, call *self, lc_function function) {
 
 // Lua has no functions of its own for complex numbers, so on them alone ours give Lua values.
 static bool is_of_complex_numbers(const call *self) {
-    bool has_complex = self->function == LC_FUNCTION_COMPLEX;
+    bool has_complex = self->function == LC_FUNCTION_COMPLEX ||
+                       self->function == LC_FUNCTION_CONJ || self->function == LC_FUNCTION_ANGLE;
     for (int i = 0; i < self->arity; i++) {
         if (self->handles[i]) return false;
         has_complex = has_complex || self->inputs[i].scalar.kind == LC_COMPLEX;

@@ -122,8 +122,11 @@ static void map_in_tiles(plan *self, int axis, int workers) {
 }
 
 static plan plan_job(const lc_map_job *job) {
-    plan self = {job,        &job->layout,          NULL, lc_map_ops[job->op].inputs,
-                 job->dtype, .produced = job->dtype};
+    plan self = {.job = job,
+                 .layout = &job->layout,
+                 .inputs = lc_map_ops[job->op].inputs,
+                 .working = job->dtype,
+                 .produced = job->dtype};
     if (job->op != LC_MAP_COPY) {
         const lc_dtype loop_dtype = lc_working_dtype(job->dtype);
         if (job->dtype != LC_BOOL) self.working = loop_dtype; // whose loops read bools as they are

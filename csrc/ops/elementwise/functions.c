@@ -124,7 +124,7 @@ static void apply_rule(call *self, lc_rule rule) {
 // x * x has the same value as x ^ 2, many times sooner.
 static void square_by_multiplying(call *self) {
     const lc_input *power = &self->inputs[1];
-    if (self->op != LC_MAP_POW || power->array) return;
+    if (self->count != 2 || self->op != LC_MAP_POW || power->array) return;
     if (lc_scalar_real(power->scalar) != 2 || power->scalar.imaginary != 0) return;
     self->op = LC_MAP_MUL;
     self->inputs[1] = self->inputs[0];

@@ -33,8 +33,7 @@
 #define LC_MAP_FUNCTIONS(X) \
     X(ADD,      "add",      2, PLAIN,   SAME,   IS((U)x + (U)y), IS(x + y), IS(LC_PAIR(x.re + y.re, x.im + y.im))) \
     X(SUB,      "sub",      2, NUMBERS, SAME,   IS((U)x - (U)y), IS(x - y), IS(LC_PAIR(x.re - y.re, x.im - y.im))) \
-    X(MUL,      "mul",      2, PLAIN,   SAME,   IS((U)x * (U)y), IS(x * y), \
-                                                IS(LC_PAIR(x.re * y.re - x.im * y.im, x.re * y.im + x.im * y.re))) \
+    X(MUL,      "mul",      2, PLAIN,   SAME,   IS((U)x * (U)y), IS(x * y), IS(LC_PAIR(LC_PRODUCT_RE(x, y), LC_PRODUCT_IM(x, y)))) \
     X(DIV,      "div",      2, FLOAT64, SAME,   NO, IS(x / y), IS(LC_OF_XY(div))) \
     X(IDIV,     "idiv",     2, INT8,    SAME,   IS(lc_floor_divide(LC_WIDE(x), LC_WIDE(y), LC_SIGNED_T)), \
                                                 IS(floor(x / y)), NO) \

@@ -37,7 +37,9 @@ lc_status lc_compile_kernel(lc_context *context, bool for_cpu, const lc_kernel_s
 // The dtype of a signature's class and size; float64 for a pair that names none.
 static lc_dtype decode_dtype(int class, int size) {
     static const lc_kind kinds[] = {LC_BOOLEAN, LC_SIGNED, LC_UNSIGNED, LC_FLOAT};
-    if (class >= LC_COUNT(kinds)) return LC_BFLOAT16;
+    enum { BFLOAT16_CLASS = 4, COMPLEX_CLASS };
+    if (class == BFLOAT16_CLASS) return LC_BFLOAT16;
+    if (class >= COMPLEX_CLASS) return size == sizeof(float) ? LC_COMPLEX64 : LC_COMPLEX128;
     for (lc_dtype dtype = 0; dtype < LC_DTYPE_COUNT; dtype++) {
         const bool fits = lc_dtype_kind(dtype) == kinds[class] && lc_dtype_size(dtype) == size;
         if (fits && dtype != LC_BFLOAT16) return dtype;

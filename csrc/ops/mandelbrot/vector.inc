@@ -9,7 +9,8 @@ typedef INTEGER TYPED(integers) __attribute__((vector_size(LC_VECTOR_BYTES)));
 // pixels still inside turns out to have escaped, it changes nothing and returns false.
 LC_INLINE bool TYPED(leap)(TYPED(reals) * x, TYPED(reals) * y, const TYPED(reals) * cx, REAL cy,
                            TYPED(integers) * count, INTEGER done) {
-    TYPED(reals) next_x[VECTORS], next_y[VECTORS];
+    TYPED(reals) next_x[VECTORS];
+    TYPED(reals) next_y[VECTORS];
     LC_UNROLL for (int v = 0; v < VECTORS; v++) {
         next_x[v] = x[v];
         next_y[v] = y[v];
@@ -39,8 +40,13 @@ LC_INLINE bool TYPED(leap)(TYPED(reals) * x, TYPED(reals) * y, const TYPED(reals
 // Counts, for each pixel, the steps before it escapes. A pixel known never to is `settled`.
 LC_INLINE void TYPED(iterate)(const TYPED(reals) * cx, REAL cy, INTEGER iterations, bool fast,
                               TYPED(integers) * steps) {
-    TYPED(reals) x[VECTORS] = {0}, y[VECTORS] = {0}, seen_x[VECTORS] = {0}, seen_y[VECTORS] = {0};
-    TYPED(integers) count[VECTORS] = {0}, settled[VECTORS] = {0}, going = {0};
+    TYPED(reals) x[VECTORS] = {0};
+    TYPED(reals) y[VECTORS] = {0};
+    TYPED(reals) seen_x[VECTORS] = {0};
+    TYPED(reals) seen_y[VECTORS] = {0};
+    TYPED(integers) count[VECTORS] = {0};
+    TYPED(integers) settled[VECTORS] = {0};
+    TYPED(integers) going = {0};
     LC_UNROLL for (int v = 0; v < VECTORS; v++) {
         const TYPED(reals) dx = cx[v] - (REAL)0.25;
         const TYPED(reals) q = dx * dx + cy * cy;

@@ -57,8 +57,8 @@ enum { TILE_ROWS = 6, TILE_VECTORS = 2 };
                     __asm__(""); /* as in vector.inc */ \
                     const lc_##name x = row[step * a.column_stride]; \
                     const lc_##name y = column[step * b.row_stride]; \
-                    total.re += x.re * y.re - x.im * y.im; \
-                    total.im += x.re * y.im + x.im * y.re; \
+                    total.re += LC_PRODUCT_RE(x, y); \
+                    total.im += LC_PRODUCT_IM(x, y); \
                 } \
                 ((lc_##name *)product->c.data)[i * product->c.row_stride + j] = total; \
             } \

@@ -111,13 +111,15 @@ static void fold(const plan *self, const tile *at, int64_t begin, int64_t end, l
     join(self, totals, later, at->count);
 }
 
-// In a rescue, puts back those of a tile's earlier results that do not need its scale.
+// In a rescue, puts back those words of a tile's earlier results that do not need its scale.
 static void keep_sound_results(const plan *self, lc_run out, int64_t count, lc_word *totals) {
     const int words = self->words;
     for (int64_t i = 0; i < count; i++) {
         const double *earlier = (const double *)out.data + i * out.stride * words;
-        if (lc_rescue_scale(earlier, words, self->job->finish) == self->job->q) continue;
-        memcpy(totals + i * words, earlier, (size_t)words * sizeof *totals);
+        for (int word = 0; word < words; word++) {
+            if (lc_rescue_scale(earlier + word, 1, self->job->finish) == self->job->q) continue;
+            totals[i * words + word].real = earlier[word];
+        }
     }
 }
 

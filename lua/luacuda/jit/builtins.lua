@@ -127,6 +127,7 @@ builtins[cu.shared] = function(arguments, _, program)
   check.that(length and length > 0, "cu.shared's length", "a positive constant or captured integer", known.value)
   local dtype =
     check.core(core.functions.empty, 0, { dtype = arguments[2] and (arguments[2].type.value or false) }).dtype
+  check.that(not dtype:find("complex"), "cu.shared's dtype", "a real one", dtype)
   local of = program:array_type("array", dtype, 1, "shared")
   return { value(of, "make_%s(space, sizes, sizes + 1)", types.in_c(of)) },
     ("__shared__ lc_%s space[%d]; const int64_t sizes[] = {%d, 1};"):format(dtype, length, length)

@@ -30,6 +30,13 @@ function agreement.copy(...)
   return (values[1] ~= nil or values.n > 1) and values or nil
 end
 
+---@param array luacuda.Array
+---@param as_parts any whether to give its real parts and then its imaginary ones
+---@return luacuda.Array float64
+local function real_values(array, as_parts)
+  return (as_parts and cu.concat({ array.real:reshape(-1), array.imag:reshape(-1) }) or array):astype("float64")
+end
+
 ---@param a luacuda.Array
 ---@param b luacuda.Array
 ---@param rtol number
@@ -42,8 +49,8 @@ local function array_difference(a, b, rtol)
   elseif not TOLERANCES[a.dtype] and not TOLERANCES[b.dtype] then
     return ("%d of %d integers"):format(cu.ne(a, b):sum(), a.size)
   end
-  local wide = (a.dtype .. b.dtype):find("complex") and "complex128" or "float64"
-  a, b = a:astype(wide), b:astype(wide)
+  local is_complex = (a.dtype .. b.dtype):find("complex")
+  a, b = real_values(a, is_complex), real_values(b, is_complex)
   local finite = a:isfinite() & b:isfinite()
   if not (finite | cu.eq(a, b) | a:isnan() & b:isnan()):all() then
     return "a NaN or an infinity in one alone"
