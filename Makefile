@@ -121,7 +121,8 @@ lint:
 	sh .tools/check-lua-types
 	sh .tools/check-python
 	@+$(MODULE) BUILD=build/lint WERROR=-Werror all helper tidy
-	@+$(MODULE) BUILD=build/lint-cpu WERROR=-Werror CUDA=none all helper
+	@+CUDA=none $(MODULE) BUILD=build/lint-cpu WERROR=-Werror all helper
+	@LUA_CPATH_5_4='build/lint-cpu/?.so' $(LUA) -e 'assert(not require("luacuda.core").facts().toolkit)'
 
 # The library and header for host programs.
 library install:

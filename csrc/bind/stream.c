@@ -67,7 +67,8 @@ static int new_stream(lua_State *L) {
     const lc_device device = lua_isnoneornil(L, 1) ? usual : lcb_device(L, 1);
     stream_object *self = lcb_push_object(L, &stream_type);
     self->device = device;
-    if (device != LC_CPU) LCB_RUN(L, lc_context_new_stream(lcb_context(L), device, &self->stream));
+    if (device == LC_CPU) return 1;
+    LCB_RUN(L, lc_context_new_stream(lcb_context(L), device, &self->stream));
     return 1;
 }
 

@@ -15,8 +15,8 @@ typedef struct {
 static void read_call(lua_State *L, call *self, lc_function function) {
     static const char *const places[MOST_INPUTS] = {"argument 1", "argument 2", "argument 3"};
     self->function = function;
-    self->arity = (int)lc_min(lc_function_arity(function), MOST_INPUTS);
-    for (int i = 0; i < self->arity; i++) {
+    self->arity = lc_function_arity(function);
+    for (int i = 0; i < self->arity && i < MOST_INPUTS; i++) {
         self->handles[i] = lcb_to_array(L, i + 1);
         self->inputs[i].array = NULL;
         if (self->handles[i] || lcb_to_scalar(L, i + 1, &self->inputs[i].scalar)) continue;

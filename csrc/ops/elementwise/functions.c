@@ -124,7 +124,7 @@ static void apply_rule(call *self, lc_rule rule) {
 // x * x has the same value as x ^ 2, many times sooner.
 static void square_by_multiplying(call *self) {
     const lc_input *power = &self->inputs[1];
-    if (self->count != 2 || self->op != LC_MAP_POW || power->array) return;
+    if (self->op != LC_MAP_POW || power->array) return;
     if (lc_scalar_real(power->scalar) != 2 || power->scalar.imaginary != 0) return;
     self->op = LC_MAP_MUL;
     self->inputs[1] = self->inputs[0];
@@ -147,8 +147,7 @@ static lc_status refuse_dtype(const call *self) {
 static lc_status plan_call(call *self, lc_function function, const lc_input *inputs) {
     const definition *how = &definitions[function];
     const lc_map_traits *traits = &lc_map_ops[how->op];
-    self->op = how->op;
-    self->count = how->arity;
+    *self = (call){.op = how->op, .count = how->arity};
     for (int i = 0; i < self->count; i++) self->inputs[i] = inputs[i];
     if (traits->takes_integers && !traits->takes_floats) floats_to_integers(self);
     const int conditions = traits->result == LC_RESULT_SELECT;

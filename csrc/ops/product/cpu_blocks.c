@@ -169,7 +169,10 @@ static lc_status plan_for_blas(lc_context *context, plan *self) {
     LC_TRY(lc_blas_open(&most_callers));
     context->counters.blas_products++;
     self->workers = (int)lc_min(self->workers, most_callers);
-    choose_tiles(self, 8, 16);
+    // In the sizes of OpenBLAS's own micro-kernels, which for complex numbers are smaller.
+    const lc_dtype dtype = self->job->dtype;
+    const bool is_complex = lc_is_complex(dtype);
+    choose_tiles(self, is_complex ? 2 : 8, is_complex ? 64 / lc_dtype_size(dtype) : 16);
     return LC_OK;
 }
 
