@@ -31,14 +31,16 @@ template <class Op, lc_dtype D, lc_dtype Out>
 using outcome = number<Op::result == LC_RESULT_SAME ? D : Out>;
 
 template <lc_dtype D> LC_INLINE stored<D> constant(const lc_map_operands &operands, int i) {
-    return *(const stored<D> *)&operands.constants[i];
+    return *(const stored<D> *)&operands.at[i].constant;
 }
 
 template <lc_dtype D, int N>
 LC_INLINE pack<stored<D>, N> load_pack(const lc_map_operands &operands, int i, int64_t index) {
-    if (!operands.repeated[i]) return ((const pack<stored<D>, N> *)operands.data[i])[index];
-    const stored<D> one =
-        operands.data[i] ? *(const stored<D> *)operands.data[i] : constant<D>(operands, i);
+    if (operands.forms[i] == LC_STEPPED) {
+        return ((const pack<stored<D>, N> *)operands.at[i].data)[index];
+    }
+    const stored<D> one = operands.forms[i] == LC_REPEATED ? *(const stored<D> *)operands.at[i].data
+                                                           : constant<D>(operands, i);
     pack<stored<D>, N> all;
     for (int j = 0; j < N; j++) all.at[j] = one;
     return all;
@@ -64,7 +66,7 @@ LC_INLINE void map_packs(const lc_map_operands &operands, int64_t first) {
             out.at[j] = element<Out>::from(Op::template apply<D, outcome<Op, D, Out>>(
                 left, value_of<D>(y[i].at[j]), value_of<D>(z[i].at[j])));
         }
-        ((pack<stored<Out>, N> *)operands.data[0])[first + i * LC_BLOCK] = out;
+        ((pack<stored<Out>, N> *)operands.at[0].data)[first + i * LC_BLOCK] = out;
     }
 }
 
@@ -87,9 +89,11 @@ LC_KERNEL map_dense(LC_ARGUMENTS lc_map_operands operands) {
 
 template <lc_dtype D>
 LC_INLINE number<D> load_one(const lc_map_operands &operands, int i, int64_t offset) {
-    if (!operands.data[i]) return value_of<D>(constant<D>(operands, i));
-    if (operands.dtypes[i] == D) return value_of<D>(((const stored<D> *)operands.data[i])[offset]);
-    return load_as<number<D>>(operands.data[i], offset, operands.dtypes[i]);
+    if (operands.forms[i] == LC_CONSTANT) return value_of<D>(constant<D>(operands, i));
+    if (operands.dtypes[i] == D) {
+        return value_of<D>(((const stored<D> *)operands.at[i].data)[offset]);
+    }
+    return load_as<number<D>>(operands.at[i].data, offset, (lc_dtype)operands.dtypes[i]);
 }
 
 // For any views of any dtypes. `Out` is the result's, unless it is converted.
@@ -111,9 +115,9 @@ LC_KERNEL map_strided(LC_ARGUMENTS lc_map_operands operands, LC_ARGUMENTS lc_gpu
         if (first + i * LC_BLOCK >= layout.size) break;
         const auto result = Op::template apply<D, outcome<Op, D, Out>>(x[i], y[i], z[i]);
         if (operands.dtypes[0] == Out) {
-            ((stored<Out> *)operands.data[0])[offsets[i][0]] = element<Out>::from(result);
+            ((stored<Out> *)operands.at[0].data)[offsets[i][0]] = element<Out>::from(result);
         } else {
-            store_as(operands.data[0], offsets[i][0], operands.dtypes[0], result);
+            store_as(operands.at[0].data, offsets[i][0], (lc_dtype)operands.dtypes[0], result);
         }
     }
 }

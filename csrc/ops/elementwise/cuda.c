@@ -115,10 +115,15 @@ lc_status lc_cuda_map(const lc_queue *queue, const void *work) {
     const lc_map_job *job = work;
     lc_map_operands operands = {.size = job->layout.size};
     for (int i = 0; i <= lc_map_ops[job->op].inputs; i++) {
-        operands.data[i] = job->operands[i].data;
-        operands.constants[i] = job->operands[i].constant;
-        operands.dtypes[i] = job->operands[i].dtype;
-        operands.repeated[i] = job->layout.axes[0].strides[i] == 0;
+        const lc_operand *operand = &job->operands[i];
+        operands.dtypes[i] = (uint8_t)operand->dtype;
+        if (operand->data) {
+            operands.forms[i] = job->layout.axes[0].strides[i] ? LC_STEPPED : LC_REPEATED;
+            operands.at[i].data = operand->data;
+        } else {
+            operands.forms[i] = LC_CONSTANT;
+            operands.at[i].constant = operand->constant;
+        }
     }
     if (is_dense(job)) return map_dense(queue, job, &operands);
     const int axis = transposing_axis(job);
