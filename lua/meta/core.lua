@@ -72,6 +72,7 @@
 ---@field gather fun(variant: luacuda.Variant): boolean, ...
 ---@field launch_generated fun(variant: luacuda.Variant, space: any, ...)
 ---@field launch_known fun(by_key: any, config: any, ...): boolean?
+---@field plan_grid fun(kernel: nil, config: table): { grid: integer[], block: integer[] }
 ---@field running fun(): thread
 ---@field read_capture fun(from: function|table, key: any): any
 ---@field native fun(source: string, name: string, ...: string): luacuda.Kernel

@@ -58,7 +58,7 @@ local function first_calls()
     ["luacuda.report:crossover"] = { cu.report(rows()), "n", { by = "device" } },
     ["luacuda.report:save"] = { cu.report(rows()), "r.html" },
     ["luacuda.jit:launch"] = { cu.jit(stepping), { threads = 2 }, cu.ones(2) },
-    ["luacuda.jit:interpret"] = { cu.jit(stepping), { threads = 2 }, cu.ones(2) },
+    ["luacuda.jit:interpret"] = { cu.jit(stepping), { grid = 1, block = 2 }, cu.ones(2) },
   }
 end
 

@@ -194,6 +194,27 @@ static int launch_known(lua_State *L) {
     return 0;
 }
 
+// Sets a field of the table at the top of the stack to {x, y, z}.
+static void set_extents(lua_State *L, const char *key, const uint32_t extents[3]) {
+    lua_createtable(L, 3, 0);
+    for (int axis = 0; axis < 3; axis++) {
+        lua_pushinteger(L, extents[axis]);
+        lua_rawseti(L, -2, axis + 1);
+    }
+    lua_setfield(L, -2, key);
+}
+
+// Takes nil and a configuration, which it checks as a GPU's launch would. Returns its grid and
+// block.
+static int plan_grid(lua_State *L) {
+    static const lc_kernel any_kernel = {.name = "lua_kernel", .max_threads = 1024};
+    const lc_launch_plan plan = lcb_read_plan(L, &any_kernel);
+    lua_createtable(L, 0, 2);
+    set_extents(L, "grid", plan.grid);
+    set_extents(L, "block", plan.block);
+    return 1;
+}
+
 // coroutine.running, which a host may have left out while it runs coroutines of its own.
 static int running(lua_State *L) {
     lua_pushthread(L);
@@ -205,6 +226,7 @@ const lcb_function lcb_jit_functions[] = {
     {"signature", signature, LCB_INTERNAL, 0},
     {"variant_key", variant_key, LCB_INTERNAL, 0},
     {"read_capture", read_capture, LCB_INTERNAL, 0},
+    {"plan_grid", plan_grid, LCB_INTERNAL, 0},
     {"gather", gather, LCB_INTERNAL, 0},
     {"launch_generated", launch_generated, LCB_INTERNAL, 0},
     {"launch_known", launch_known, LCB_INTERNAL, 0},

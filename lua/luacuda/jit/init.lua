@@ -65,7 +65,7 @@ local function choose_variant(self, config, arguments)
     key, device = device and key or key .. named, named
   end
   if not ndim and device == "cpu" then
-    check.fail("{grid = ..., block = ...} needs arrays on a GPU; on the cpu use {threads = ...}")
+    check.fail("{grid = ..., block = ...} needs arrays on a GPU; on the cpu use {threads = ...} or k:interpret")
   end
   return self.variants:find(key, arguments, translate, device, ndim)
 end
@@ -116,12 +116,20 @@ end
 ---@param ... any
 function Kernel:interpret(config, ...)
   local arguments = table.pack(...)
-  local space = check.arguments("interpret", function()
-    check.that(read_config(self, config), "the configuration", "{threads = ...}", config)
+  local plan = check.arguments("interpret", function()
+    local ndim = read_config(self, config)
     self.variants:describe(arguments)
-    return check.core(core.functions.broadcast_to, core.functions.empty({}), config.threads).shape
+    if ndim then
+      return { space = check.core(core.functions.broadcast_to, core.functions.empty({}), config.threads).shape }
+    end
+    check.library("coroutine", "create", "resume", "status", "yield")
+    return check.core(core.plan_grid, nil, { grid = config.grid, block = config.block })
   end)
-  interpret.run(self.variants.fn, space, arguments)
+  if plan.space then
+    interpret.run(self.variants.fn, plan.space, arguments)
+  else
+    interpret.run_grid(self.variants.fn, plan.grid, plan.block, arguments)
+  end
 end
 
 ---@param fn function

@@ -1,123 +1,90 @@
 --- Runs a kernel in the plain interpreter, and defines the functions that kernels call on `cu`.
+local Block = require("luacuda.jit.block")
 local check = require("luacuda.check")
 local core = require("luacuda.core")
+local guarded = require("luacuda.jit.guarded")
 
 local cu = core.functions
-local current = setmetatable({}, { __mode = "k" }) ---@type table<thread, integer[]> the index, by coroutine
+local current = setmetatable({}, { __mode = "k" }) ---@type table<thread, luacuda.Thread> by coroutine
 
 local interpret = { intrinsics = {} }
-
---- An array as a kernel sees it: no index below 1, and stores that wrap.
-local Guarded, ARRAY = {}, {}
-
----@param array luacuda.Array
----@return table
-local function guard(array)
-  return setmetatable({ [ARRAY] = array }, Guarded)
-end
-
---- For a metamethod: raises `operation`'s mistake at the kernel's line.
----@param operation function
----@param ... any
----@return any
-local function at_kernel_line(operation, ...)
-  local problem, result = check.attempt(operation, ...)
-  return problem and error(problem, 3) or result
-end
-
----@param array luacuda.Array
----@param index any
-local function check_index(array, index)
-  local extent = type(index) == "number" and check.core(core.metatable.__len, array)
-  if extent and (index < 1 or index > extent) then
-    check.fail("index %s is out of range (1 to %d)", index, extent)
-  end
-end
-
----@param array luacuda.Array
----@param key any
----@return any
-local function load_element(array, key)
-  check_index(array, key)
-  return check.core(core.metatable.__index, array, key)
-end
-
----@param array luacuda.Array
----@param key any
----@param value any
-local function store_element(array, key, value)
-  check_index(array, key)
-  check.array(array, "the array")
-  if array.dtype ~= "float64" and not (array.dtype == "int64" and math.type(value) == "integer") then
-    value = check.core(cu.array, value, { device = array.device }) -- an array wraps where a number is refused
-  end
-  check.core(core.metatable.__newindex, array, key, value)
-end
-
-function Guarded:__index(key)
-  local found = at_kernel_line(load_element, self[ARRAY], key)
-  return cu.is_array(found) and guard(found) or found
-end
-
-function Guarded:__newindex(key, value)
-  at_kernel_line(store_element, self[ARRAY], key, value)
-end
-
-function Guarded:__len()
-  return (at_kernel_line(check.core, core.metatable.__len, self[ARRAY]))
-end
+local intrinsics = interpret.intrinsics
 
 ---@return integer ...
-function interpret.intrinsics.index()
-  return table.unpack(current[core.running()] or error("index: this works only inside a kernel made by cu.jit", 2))
-end
-
----@param array any
----@param numbers table with `n`
-local function add_to_element(array, numbers)
-  array = getmetatable(array) == Guarded and array[ARRAY] or array
-  check.array(array, "argument 1")
-  if numbers.n ~= array.ndim + 1 then
-    check.fail("want an array, an index for each dimension, and a number")
-  end
-  for i = 1, numbers.n do
-    check.type(numbers[i], "argument " .. i + 1, "number")
-  end
-  for i = 1, numbers.n - 2 do
-    array = load_element(array, numbers[i])
-  end
-  local index = numbers[numbers.n - 1] or 1
-  array = array:reshape(-1)
-  local before = load_element(array, index)
-  store_element(array, index, (before == true and 1 or before or 0) + numbers[numbers.n])
+function intrinsics.index()
+  local thread = current[core.running()] or error("index: this works only inside a kernel made by cu.jit", 2)
+  return table.unpack(thread.index)
 end
 
 ---@param array any
 ---@param ... number an index for each dimension, and then the value
-function interpret.intrinsics.atomic_add(array, ...)
-  check.arguments("atomic_add", add_to_element, array, table.pack(...))
+function intrinsics.atomic_add(array, ...)
+  check.arguments("atomic_add", guarded.add, array, table.pack(...))
 end
 
-for name in ("thread_index block_index block_size grid_size shared barrier"):gmatch("%S+") do
-  interpret.intrinsics[name] = function()
-    error(name .. ": this works only in a kernel launched on a GPU with {grid = ..., block = ...}", 2)
+--- For the function `name`: the running thread of a block, or an error at that function's caller.
+---@param name string
+---@return luacuda.Thread
+---@return luacuda.Block
+local function in_block(name)
+  local thread = current[core.running()]
+  if not (thread and thread.block) then
+    error(name .. ": this works only in a kernel launched with {grid = ..., block = ...}", 3)
+  end
+  return thread, thread.block
+end
+
+---@return integer ... x, y and z
+function intrinsics.thread_index()
+  return table.unpack(in_block("thread_index").position)
+end
+
+for name, field in pairs({ block_index = "position", block_size = "size", grid_size = "grid" }) do
+  intrinsics[name] = function()
+    local _, block = in_block(name)
+    return table.unpack(block[field])
   end
 end
 
+---@param length integer
+---@param dtype string
+---@return table
+function intrinsics.shared(length, dtype)
+  local thread, block = in_block("shared")
+  local array = check.arguments("shared", block.declare, block, thread, length, dtype)
+  return array -- a tail call would lose the caller's line
+end
+
+function intrinsics.barrier()
+  in_block("barrier")
+  Block.wait()
+end
+
+--- A function that calls the kernel's, with its arrays guarded.
+---@param fn function
+---@param arguments table with `n`
+---@return function
+local function body_of(fn, arguments)
+  for i = 1, arguments.n do
+    arguments[i] = cu.is_array(arguments[i]) and guarded.new(arguments[i]) or arguments[i]
+  end
+  return function()
+    fn(table.unpack(arguments, 1, arguments.n))
+  end
+end
+
+--- For `{threads = space}`.
 ---@param fn function
 ---@param space integer[]
 ---@param arguments table with `n`
 function interpret.run(fn, space, arguments)
-  for i = 1, arguments.n do
-    arguments[i] = cu.is_array(arguments[i]) and guard(arguments[i]) or arguments[i]
-  end
-  local thread = core.running()
-  local outer, index = current[thread], {}
-  local _ <close> = setmetatable({}, { __close = function() current[thread] = outer end })
-  current[thread] = index
+  local body, routine = body_of(fn, arguments), core.running()
+  local outer, index = current[routine], {}
+  local _ <close> = setmetatable({}, { __close = function() current[routine] = outer end })
+  current[routine] = { name = "the thread", index = index }
   local function visit(axis)
     if axis > #space then
-      return fn(table.unpack(arguments, 1, arguments.n))
+      return body()
     end
     for i = 1, space[axis] do
       index[axis] = i
@@ -125,6 +92,58 @@ function interpret.run(fn, space, arguments)
     end
   end
   visit(1)
+end
+
+--- Calls `visit` with each {x, y, z} within `size`, x changing fastest.
+---@param size integer[]
+---@param visit fun(position: integer[])
+local function each_position(size, visit)
+  for z = 1, size[3] do
+    for y = 1, size[2] do
+      for x = 1, size[1] do
+        visit({ x, y, z })
+      end
+    end
+  end
+end
+
+--- As "3", or "{3, 2}" where there is a second dimension.
+---@param position integer[]
+---@param size integer[]
+---@return string
+local function position_text(position, size)
+  local ndim = size[3] > 1 and 3 or size[2] > 1 and 2 or 1
+  return (ndim > 1 and "{%s}" or "%s"):format(table.concat(position, ", ", 1, ndim))
+end
+
+---@param block luacuda.Block
+---@param position integer[]
+---@return luacuda.Thread
+local function new_thread(block, position)
+  local index = {}
+  for axis = 1, 3 do
+    index[axis] = (block.position[axis] - 1) * block.size[axis] + position[axis]
+  end
+  local name = ("thread %s of block %s"):format(position_text(position, block.size),
+    position_text(block.position, block.grid))
+  return { name = name, index = index, position = position, block = block, declared = {} }
+end
+
+--- For `{grid =, block =}`, each with three extents.
+---@param fn function
+---@param grid integer[]
+---@param size integer[]
+---@param arguments table with `n`
+function interpret.run_grid(fn, grid, size, arguments)
+  local body = body_of(fn, arguments)
+  each_position(grid, function(block_position)
+    local block, threads, routines = Block.new(block_position, size, grid), {}, {}
+    each_position(size, function(position)
+      local thread, routine = new_thread(block, position), coroutine.create(body)
+      threads[#threads + 1], routines[#routines + 1], current[routine] = thread, routine, thread
+    end)
+    block:run(threads, routines)
+  end)
 end
 
 return interpret
