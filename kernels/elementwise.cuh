@@ -30,17 +30,24 @@ constexpr lc_dtype first_dtype = Op::result == LC_RESULT_SELECT ? LC_BOOL : D;
 template <class Op, lc_dtype D, lc_dtype Out>
 using outcome = number<Op::result == LC_RESULT_SAME ? D : Out>;
 
+template <lc_dtype D> constexpr bool is_wide = sizeof(stored<D>) > sizeof(uint64_t);
+template <lc_dtype D> using operands_of = either<is_wide<D>, lc_wide_map_operands, lc_map_operands>;
+
+// For a wide dtype, `operands` is the start of an lc_wide_map_operands.
 template <lc_dtype D> LC_INLINE stored<D> constant(const lc_map_operands &operands, int i) {
-    return *(const stored<D> *)&operands.at[i].constant;
+    if constexpr (is_wide<D>) {
+        const uint64_t second = ((const lc_wide_map_operands &)operands).second_words[i];
+        return {__longlong_as_double(operands.constants[i]), __longlong_as_double(second)};
+    } else {
+        return *(const stored<D> *)&operands.constants[i];
+    }
 }
 
 template <lc_dtype D, int N>
 LC_INLINE pack<stored<D>, N> load_pack(const lc_map_operands &operands, int i, int64_t index) {
-    if (operands.forms[i] == LC_STEPPED) {
-        return ((const pack<stored<D>, N> *)operands.at[i].data)[index];
-    }
-    const stored<D> one = operands.forms[i] == LC_REPEATED ? *(const stored<D> *)operands.at[i].data
-                                                           : constant<D>(operands, i);
+    if (!operands.repeated[i]) return ((const pack<stored<D>, N> *)operands.data[i])[index];
+    const stored<D> one =
+        operands.data[i] ? *(const stored<D> *)operands.data[i] : constant<D>(operands, i);
     pack<stored<D>, N> all;
     for (int j = 0; j < N; j++) all.at[j] = one;
     return all;
@@ -66,14 +73,15 @@ LC_INLINE void map_packs(const lc_map_operands &operands, int64_t first) {
             out.at[j] = element<Out>::from(Op::template apply<D, outcome<Op, D, Out>>(
                 left, value_of<D>(y[i].at[j]), value_of<D>(z[i].at[j])));
         }
-        ((pack<stored<Out>, N> *)operands.at[0].data)[first + i * LC_BLOCK] = out;
+        ((pack<stored<Out>, N> *)operands.data[0])[first + i * LC_BLOCK] = out;
     }
 }
 
 // For aligned, contiguous operands that need no conversion. The last, partial block's worth is
 // done an element a thread, by blocks of its own.
 template <class Op, lc_dtype D, lc_dtype Out>
-LC_KERNEL map_dense(LC_ARGUMENTS lc_map_operands operands) {
+LC_KERNEL map_dense(LC_ARGUMENTS operands_of<D> given) {
+    const lc_map_operands &operands = (const lc_map_operands &)given;
     constexpr int N =
         16 / (sizeof(stored<D>) > sizeof(stored<Out>) ? sizeof(stored<D>) : sizeof(stored<Out>));
     constexpr int in_block = LC_BLOCK * LC_DENSE_PACKS * N;
@@ -89,16 +97,15 @@ LC_KERNEL map_dense(LC_ARGUMENTS lc_map_operands operands) {
 
 template <lc_dtype D>
 LC_INLINE number<D> load_one(const lc_map_operands &operands, int i, int64_t offset) {
-    if (operands.forms[i] == LC_CONSTANT) return value_of<D>(constant<D>(operands, i));
-    if (operands.dtypes[i] == D) {
-        return value_of<D>(((const stored<D> *)operands.at[i].data)[offset]);
-    }
-    return load_as<number<D>>(operands.at[i].data, offset, (lc_dtype)operands.dtypes[i]);
+    if (!operands.data[i]) return value_of<D>(constant<D>(operands, i));
+    if (operands.dtypes[i] == D) return value_of<D>(((const stored<D> *)operands.data[i])[offset]);
+    return load_as<number<D>>(operands.data[i], offset, operands.dtypes[i]);
 }
 
 // For any views of any dtypes. `Out` is the result's, unless it is converted.
 template <class Op, lc_dtype D, lc_dtype Out>
-LC_KERNEL map_strided(LC_ARGUMENTS lc_map_operands operands, LC_ARGUMENTS lc_gpu_layout layout) {
+LC_KERNEL map_strided(LC_ARGUMENTS operands_of<D> given, LC_ARGUMENTS lc_gpu_layout layout) {
+    const lc_map_operands &operands = (const lc_map_operands &)given;
     const int64_t first = (int64_t)blockIdx.x * LC_BLOCK * LC_STRIDED_ELEMENTS + threadIdx.x;
     number<D> x[LC_STRIDED_ELEMENTS], y[LC_STRIDED_ELEMENTS] = {}, z[LC_STRIDED_ELEMENTS] = {};
     int64_t offsets[LC_STRIDED_ELEMENTS][1 + Op::inputs];
@@ -115,9 +122,9 @@ LC_KERNEL map_strided(LC_ARGUMENTS lc_map_operands operands, LC_ARGUMENTS lc_gpu
         if (first + i * LC_BLOCK >= layout.size) break;
         const auto result = Op::template apply<D, outcome<Op, D, Out>>(x[i], y[i], z[i]);
         if (operands.dtypes[0] == Out) {
-            ((stored<Out> *)operands.at[0].data)[offsets[i][0]] = element<Out>::from(result);
+            ((stored<Out> *)operands.data[0])[offsets[i][0]] = element<Out>::from(result);
         } else {
-            store_as(operands.at[0].data, offsets[i][0], (lc_dtype)operands.dtypes[0], result);
+            store_as(operands.data[0], offsets[i][0], operands.dtypes[0], result);
         }
     }
 }

@@ -12,6 +12,13 @@ describe("joining", function()
       gives("int16", { { 1, 2, 3 }, { 4, 5, 6 } }, cu.stack({ a[2], a[1] }, { out = a }))
     end)
 
+    it("promotes all its dtypes at once, in any order", function()
+      local signed, unsigned, half = array({ -1 }, "int16"), array({ 2 }, "uint16"), array({ 3 }, "float16")
+      gives("float32", { -1, 2, 3 }, cu.concat({ signed, unsigned, half }))
+      gives("float32", { 3, -1, 2 }, cu.concat({ half, signed, unsigned }))
+      gives("float32", { 2 }, cu.clip(signed, unsigned, half))
+    end)
+
     it("makes real parts complex beside complex ones", function()
       local z = cu.complex(0, 2)
       gives("complex64", { cu.complex(1, 0), z }, cu.concat({ array({ 1 }, "int8"), array({ z }, "complex64") }))

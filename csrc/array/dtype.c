@@ -22,13 +22,24 @@ static bool is_simpler(lc_dtype a, lc_dtype b) {
     return rank(a) != rank(b) ? rank(a) < rank(b) : lc_dtype_size(a) < lc_dtype_size(b);
 }
 
-// The simplest dtype that holds both, or else the widest inexact one of their kind.
-lc_dtype lc_promote(lc_dtype a, lc_dtype b) {
-    if (a == b || a == LC_BOOL || holds(b, a)) return b;
-    if (holds(a, b)) return a;
-    lc_dtype best = lc_is_complex(a) || lc_is_complex(b) ? LC_COMPLEX128 : LC_FLOAT64;
+// Whether `wide` holds every dtype of a set.
+static bool holds_all(lc_dtype wide, lc_dtype_set dtypes) {
+    for (; dtypes; dtypes &= dtypes - 1) {
+        if (!holds(wide, (lc_dtype)__builtin_ctz(dtypes))) return false;
+    }
+    return true;
+}
+
+// The simplest dtype that holds them all, or else the widest inexact one of their kind.
+lc_dtype lc_promote_several(lc_dtype_set dtypes) {
+    lc_dtype best = LC_FLOAT64;
+    for (lc_dtype_set rest = dtypes; rest; rest &= rest - 1) {
+        const lc_dtype member = (lc_dtype)__builtin_ctz(rest);
+        if (holds_all(member, dtypes)) return member;
+        if (lc_is_complex(member)) best = LC_COMPLEX128;
+    }
     for (lc_dtype each = 0; each < LC_DTYPE_COUNT; each++) {
-        if (holds(each, a) && holds(each, b) && is_simpler(each, best)) best = each;
+        if (is_simpler(each, best) && holds_all(each, dtypes)) best = each;
     }
     return best;
 }

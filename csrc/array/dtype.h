@@ -33,8 +33,22 @@ static inline bool lc_is_half(lc_dtype dtype) {
     return lc_is_float(dtype) && lc_working_dtype(dtype) != dtype;
 }
 
-// NumPy's result_type. bfloat16 promotes as float16 does, and the two together give float32.
-lc_dtype lc_promote(lc_dtype a, lc_dtype b);
+typedef uint32_t lc_dtype_set; // a bit a dtype
+_Static_assert(LC_DTYPE_COUNT <= 32, "a set has a bit for each");
+
+// NumPy's result_type. bfloat16 promotes as float16 does, and the two together give float32. Three
+// dtypes may give less than they would two at a time: int16, uint16 and float32 give float32.
+lc_dtype lc_promote_several(lc_dtype_set dtypes);
+
+static inline lc_dtype lc_promote(lc_dtype a, lc_dtype b) {
+    return a == b ? a : lc_promote_several(1U << a | 1U << b);
+}
+
+// The same for any number, where nearly always there is one; bool for none.
+static inline lc_dtype lc_promote_all(lc_dtype_set dtypes) {
+    if (dtypes & (dtypes - 1)) return lc_promote_several(dtypes);
+    return dtypes ? (lc_dtype)__builtin_ctz(dtypes) : LC_BOOL;
+}
 
 // For what rests on an order, given the name of a complex dtype.
 #define LC_UNORDERED "want real numbers, got %s, which has no order (take .real or cu.abs)"

@@ -70,9 +70,9 @@ static bool is_dense(const lc_map_job *job) {
 }
 
 static lc_status map_dense(const lc_queue *queue, const lc_map_job *job,
-                           lc_map_operands *operands) {
+                           lc_wide_map_operands *operands) {
     const int64_t in_block = elements_in_pack(job) * LC_BLOCK * LC_DENSE_PACKS;
-    const int64_t size = operands->size;
+    const int64_t size = operands->narrow.size;
     const lc_grid grid = {.x = size / in_block + lc_ceil_div(size % in_block, LC_BLOCK)};
     const bool copies = job->op == LC_MAP_COPY;
     const unsigned variant = copies ? job->dtype * LC_DTYPE_COUNT + job->operands[0].dtype
@@ -113,17 +113,13 @@ static lc_status transpose(const lc_queue *queue, const lc_map_job *job, int axi
 
 lc_status lc_cuda_map(const lc_queue *queue, const void *work) {
     const lc_map_job *job = work;
-    lc_map_operands operands = {.size = job->layout.size};
+    lc_wide_map_operands operands = {.narrow.size = job->layout.size};
     for (int i = 0; i <= lc_map_ops[job->op].inputs; i++) {
-        const lc_operand *operand = &job->operands[i];
-        operands.dtypes[i] = (uint8_t)operand->dtype;
-        if (operand->data) {
-            operands.forms[i] = job->layout.axes[0].strides[i] ? LC_STEPPED : LC_REPEATED;
-            operands.at[i].data = operand->data;
-        } else {
-            operands.forms[i] = LC_CONSTANT;
-            operands.at[i].constant = operand->constant;
-        }
+        operands.narrow.data[i] = job->operands[i].data;
+        operands.narrow.constants[i] = job->operands[i].constant.words[0];
+        operands.second_words[i] = job->operands[i].constant.words[1];
+        operands.narrow.dtypes[i] = job->operands[i].dtype;
+        operands.narrow.repeated[i] = job->layout.axes[0].strides[i] == 0;
     }
     if (is_dense(job)) return map_dense(queue, job, &operands);
     const int axis = transposing_axis(job);

@@ -26,15 +26,16 @@ typedef struct {
 
 // Lua values are weak: they lift the arrays' dtype only to another kind, never to more bits.
 static lc_dtype promote_inputs(const lc_input *inputs, int count) {
-    lc_dtype dtype = LC_BOOL;
+    lc_dtype_set dtypes = 0;
     unsigned kinds = 0; // a bit for each kind of Lua value
     for (int i = 0; i < count; i++) {
         if (inputs[i].array) {
-            dtype = lc_promote(dtype, inputs[i].array->dtype);
+            dtypes |= 1U << inputs[i].array->dtype;
         } else {
             kinds |= 1U << inputs[i].scalar.kind;
         }
     }
+    const lc_dtype dtype = lc_promote_all(dtypes);
     if (kinds >> LC_COMPLEX & 1) {
         return lc_is_inexact(dtype) ? lc_promote(dtype, LC_COMPLEX64) : LC_COMPLEX128;
     }

@@ -5,19 +5,21 @@
 
 enum { LC_DENSE_PACKS = 2, LC_STRIDED_ELEMENTS = 4 };
 
-// A repeated operand is one element that stands for all, and a constant one that is in no array.
-typedef enum { LC_STEPPED, LC_REPEATED, LC_CONSTANT } lc_operand_form;
-
-// Operand 0 is the result. It is kept small: each 64 bytes more slow a short kernel by 3%.
+// Operand 0 is the result. An input with no data is its constant.
 typedef struct {
+    char *data[4];
+    uint64_t constants[4]; // their first words
+    lc_dtype dtypes[4];
+    bool repeated[4]; // one element stands for all
     int64_t size;
-    uint8_t dtypes[4];
-    uint8_t forms[4];
-    union {
-        char *data;
-        lc_any_element constant;
-    } at[4];
 } lc_map_operands;
+
+// Only a kernel whose elements take two words is given all of this. A short kernel's time shows the
+// layout of its arguments: with whole elements in lc_map_operands, a graph's were 3 to 10% slower.
+typedef struct {
+    lc_map_operands narrow;
+    uint64_t second_words[4];
+} lc_wide_map_operands;
 
 // The side of a tile of elements of that size, which must fit in shared memory.
 #define LC_TRANSPOSE_TILE(size) ((size) > 8 ? 32 : 64)

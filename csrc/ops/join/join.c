@@ -18,7 +18,7 @@ static lc_status joined_shape(const lc_join_request *request, lc_shape *shape, l
     LC_TRY(view_part(request, 0, &part));
     LC_TRY(lc_resolve_axis(request->axis, part.shape.ndim, axis));
     *shape = part.shape;
-    *dtype = part.dtype;
+    lc_dtype_set dtypes = 1U << part.dtype;
     for (int64_t i = 1; i < request->count; i++) {
         LC_TRY(lc_check_same_device(request->parts[0], request->parts[i]));
         const bool same_rank = request->parts[i]->shape.ndim == request->parts[0]->shape.ndim;
@@ -34,8 +34,9 @@ static lc_status joined_shape(const lc_join_request *request, lc_shape *shape, l
         if (__builtin_add_overflow(shape->extents[*axis], extent, &shape->extents[*axis])) {
             return LC_FAIL(LC_INVALID, "the result is too large: its size overflows");
         }
-        *dtype = lc_promote(*dtype, part.dtype);
+        dtypes |= 1U << part.dtype;
     }
+    *dtype = lc_promote_all(dtypes);
     return LC_OK;
 }
 

@@ -24,7 +24,7 @@ enum { LC_PICTURE_TILE = 16 }; // a GPU's block draws a square of this side
 typedef struct {
     int32_t *out; // contiguous
     int64_t rows, columns;
-    int32_t iterations;
     double xmin, xmax, ymin, ymax;
+    int32_t iterations;
     bool single_precision, fast;
 } lc_mandelbrot_job;
