@@ -216,7 +216,7 @@ describe("#conformance", function()
       for number, dtype in ipairs(reference.dtypes) do
         for _, layout in ipairs(layouts.names) do
           -- Two layouts reach every inner loop, so the runs at other vector levels leave the rest out.
-          local tag = (layout == "contiguous" or layout == "transposed") and "" or " #layout"
+          local tag = (layout == "contiguous" or layout == "transposed") and "" or " #one_level"
           it(("%s %s %s%s"):format(name, layout, dtype, tag), function()
             math.randomseed(number, #layout)
             cases[name](dtype, device, layout)

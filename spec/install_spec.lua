@@ -3,7 +3,7 @@ local cu = require("luacuda")
 local support = require("spec.support")
 
 local CLEAN = "unset LUA_PATH LUA_CPATH LUA_PATH_5_4 LUA_CPATH_5_4 MAKEFLAGS MAKELEVEL; "
-local QUICKLY = "export VECTOR_OPTIMIZE=-O0; " -- one way builds as users do, which takes three times as long
+local QUICKLY = "export VECTOR_OPTIMIZE=-O0; " -- optimised, the inner loops are two thirds of a build
 
 local function run(folder, command)
   local output, ok = support.shell(CLEAN .. "cd " .. support.quote(folder) .. " && " .. command)
@@ -36,7 +36,7 @@ describe("the rock #build", function()
   end)
 
   it("installs from a source rock", function()
-    assert.matches(working, installs_by("make rock && cd build && LUAROCKS install luacuda-dev-1.src.rock"))
+    assert.matches(working, installs_by(QUICKLY .. "make rock && cd build && LUAROCKS install luacuda-dev-1.src.rock"))
   end)
 
   it("installs from a git URL", function()

@@ -43,7 +43,8 @@ describe("#loops matmul", function()
         check_lines(a[2][1], b[1], cu.matmul(a, b)[2][1])
       end)
 
-      it("is right across blocks and tiles #vast in " .. dtype, function()
+      local tag = reference.traits[dtype].part and " #one_level" or "" -- its loops are all OpenBLAS's
+      it("is right across blocks and tiles #vast in " .. dtype .. tag, function()
         local a, b = random({ 421, 437 }, dtype, device), random({ 533, 437 }, dtype, device).T
         local c = cu.matmul(a, b)
         check_lines(a, b, c)
