@@ -9,9 +9,7 @@ end
 
 describe("#loops", function()
   support.each_device(it, pending, function(device, it)
-    local function array(values, dtype)
-      return cu.array(values, { dtype = dtype, device = device })
-    end
+    local array = support.arrays_on(device)
 
     it("norm, std, var and mean reach across float64's range", function()
       for _, scale in ipairs({ 1e180, 1e-180, 3e307, 2 ^ -1070, 1 }) do

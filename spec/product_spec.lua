@@ -33,9 +33,7 @@ describe("#loops matmul", function()
   end)
 
   support.each_device(it, pending, function(device, it)
-    local function array(values, dtype)
-      return cu.array(values, { device = device, dtype = dtype })
-    end
+    local array = support.arrays_on(device)
 
     for _, dtype in ipairs(reference.dtypes) do
       it("is right for small matrices in a batch of two axes in " .. dtype, function()

@@ -37,13 +37,8 @@ static lc_status multiply_directly(lc_context *context, const lc_product_job *jo
     return LC_OK;
 }
 
-static bool is_inexact(const lc_product_job *job, lc_device device) {
-    (void)device;
-    return lc_is_inexact(job->dtype);
-}
-
 static bool lies_for_blas(const lc_product_job *job, lc_device device) {
-    return is_inexact(job, device) && !lc_is_half(job->dtype) && job->k <= LC_GIB &&
+    return lc_has_inexact_dtype(job, device) && !lc_is_half(job->dtype) && job->k <= LC_GIB &&
            lc_blas_takes(job->a, job->m, job->k) && lc_blas_takes(job->b, job->k, job->n) &&
            lc_blas_takes(job->c, job->m, job->n);
 }
@@ -57,7 +52,7 @@ const lc_algorithm lc_cpu_algorithms[] = {
     {LC_DOTS, NULL, lc_suits_dots, .on_cpu = multiply_as_dots},
     {"direct", has_direct_loop, is_tiny, .on_cpu = multiply_directly},
     {"blas", lies_for_blas, NULL, .on_cpu = lc_multiply_in_place},
-    {"packed", is_inexact, NULL, .on_cpu = lc_multiply_copies},
+    {"packed", lc_has_inexact_dtype, NULL, .on_cpu = lc_multiply_copies},
     {"tiled", has_micro_kernels, NULL, .on_cpu = lc_multiply_panels},
     {0},
 };

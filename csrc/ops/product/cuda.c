@@ -110,13 +110,8 @@ static lc_status multiply_directly(const lc_queue *queue, const lc_product_job *
     return launch_product(queue, &product_direct_kernels, job, blocks, NULL);
 }
 
-static bool is_inexact(const lc_product_job *job, lc_device device) {
-    (void)device;
-    return lc_is_inexact(job->dtype);
-}
-
 static bool is_exact(const lc_product_job *job, lc_device device) {
-    return !is_inexact(job, device);
+    return !lc_has_inexact_dtype(job, device);
 }
 
 // Below this the digit products' launches take longer than the tiled kernel does.
@@ -133,7 +128,7 @@ const lc_algorithm lc_cuda_algorithms[] = {
     {"direct", fits_32_bits, suits_direct, .on_gpu = multiply_directly},
     // With no room for its workspace, it falls to cuBLAS.
     {"split", lc_can_split, lc_suits_split, .on_gpu = lc_multiply_split, .needs_cublas = true},
-    {"blas", is_inexact, suits_blas, .on_gpu = multiply_in_blas, .needs_cublas = true},
+    {"blas", lc_has_inexact_dtype, suits_blas, .on_gpu = multiply_in_blas, .needs_cublas = true},
     {"digits", is_exact, suits_digits, .on_gpu = lc_multiply_by_digits, .needs_cublas = true},
     {"tiled", NULL, NULL, .on_gpu = multiply_all_tiles},
     {0},

@@ -56,6 +56,11 @@ lc_status lc_find_algorithm(lc_device device, const char *name, const lc_algorit
                    lc_device_name(device), names.data ? names.data : "none");
 }
 
+bool lc_has_inexact_dtype(const lc_product_job *job, lc_device device) {
+    (void)device;
+    return lc_is_inexact(job->dtype);
+}
+
 static bool applies(const lc_algorithm *row, const lc_product_job *job, lc_device device) {
     return !row->applies || row->applies(job, device);
 }

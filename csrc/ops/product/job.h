@@ -62,6 +62,9 @@ const lc_algorithm *lc_next_algorithm(const lc_algorithm *row, const lc_product_
 // Tells a profile which one runs.
 void lc_note_algorithm(const lc_context *context, const lc_algorithm *algorithm);
 
+// An `applies` for the rows that take floats and complex numbers.
+bool lc_has_inexact_dtype(const lc_product_job *job, lc_device device);
+
 // The algorithm that both devices have: each result as a reduction's dot.
 #define LC_DOTS "dots"
 bool lc_suits_dots(const lc_product_job *job);

@@ -12,7 +12,7 @@ local samples = {}
 ---@param field "time"|"issue"
 ---@param all boolean?
 ---@return number[]
-function samples.values(list, field, all)
+local function values_of(list, field, all)
   local values = {}
   for _, sample in ipairs(list) do
     if all or not sample.disturbance then
@@ -25,8 +25,8 @@ end
 --- The commonest disturbance, if too few samples escaped to stand for the rest.
 ---@param list luacuda.Sample[]
 ---@return string?
-function samples.disturbance(list)
-  local clean = #samples.values(list, "time")
+local function disturbance_of(list)
+  local clean = #values_of(list, "time")
   if clean >= FEWEST_CLEAN or 2 * clean > #list then
     return nil
   end
@@ -45,10 +45,10 @@ end
 ---@param list luacuda.Sample[]
 ---@return luacuda.Timing
 function samples.summarize(list)
-  local disturbance = samples.disturbance(list)
-  local times = samples.values(list, "time", disturbance ~= nil)
+  local disturbance = disturbance_of(list)
+  local times = values_of(list, "time", disturbance ~= nil)
   local timing = statistics.summarize(times) --[[@as luacuda.Timing]]
-  timing.issue = statistics.median(samples.values(list, "issue", disturbance ~= nil))
+  timing.issue = statistics.median(values_of(list, "issue", disturbance ~= nil))
   timing.samples, timing.discarded, timing.disturbed = #list, #list - #times, disturbance
   return timing
 end
