@@ -26,12 +26,11 @@ VECTOR_SOURCES := $(wildcard csrc/cpu/vector.c csrc/ops/*/vector.c)
 CUDA_SOURCES := $(wildcard csrc/cuda/*.c csrc/ops/*/cuda*.c)
 EMBED_SOURCES := $(wildcard csrc/embed/*.c)
 SOURCES := $(filter-out $(VECTOR_SOURCES) $(CUDA_SOURCES) $(EMBED_SOURCES),$(wildcard csrc/*/*.c csrc/ops/*/*.c))
-kernel_FILES := $(sort $(wildcard kernels/* csrc/array/portable/* csrc/ops/*/portable*.h))
-lua_FILES := $(sort $(filter-out lua/luacuda/command/%,$(wildcard lua/luacuda/*.lua lua/luacuda/*/*.lua)))
+kernel_FILES := $(sort $(wildcard kernels/* csrc/array/portable/* csrc/ops/*/portable*.h csrc/ops/jit/support/*))
+lua_FILES := $(sort $(filter-out lua/luacuda/command/%,$(shell find lua/luacuda -name "*.lua")))
 
 ifneq ($(CUDA_INCLUDE_DIR),)
 SOURCES += $(CUDA_SOURCES)
-GENERATED := $(BUILD)/objects/kernel_files.o
 INCLUDES += -DLC_WITH_CUDA -isystem $(CUDA_INCLUDE_DIR) \
 	-DLC_CUDA_INCLUDE_DIR='"$(CUDA_INCLUDE_DIR)"' -DLC_CUDA_LIB_DIR='"$(CUDA_LIB_DIR)"'
 endif
@@ -45,7 +44,7 @@ VECTOR_OPTIMIZE ?= $(if $(SANITIZE),-O1 -g1,-O3 -g1)
 LINK_TIME := $(if $(SANITIZE)$(WERROR),,$(LTO))
 
 OBJECTS := $(foreach level,$(LEVELS),$(VECTOR_SOURCES:csrc/%.c=$(BUILD)/objects/$(level)/%.o)) \
-	$(SOURCES:csrc/%.c=$(BUILD)/objects/%.o) $(GENERATED)
+	$(SOURCES:csrc/%.c=$(BUILD)/objects/%.o) $(BUILD)/objects/kernel_files.o
 EMBED_OBJECTS := $(EMBED_SOURCES:csrc/%.c=$(BUILD)/objects/%.o) $(BUILD)/objects/lua_files.o
 LIBS := -pthread -ldl $(OPTIONAL_LIBS) -lm
 COMPILE = $(CC) $(CFLAGS) $(SANITIZE) $(LANGUAGE) $(WARNINGS) $(INCLUDES) -fPIC -fvisibility=hidden \

@@ -2,26 +2,8 @@
 // moves 16 bytes an instruction, and both issue all their loads before they use the first.
 #pragma once
 
-#include "kernels/common.cuh"
-#include "ops/elementwise/portable.h"
+#include "kernels/elementwise_rows.cuh"
 #include "ops/elementwise/portable_arguments.h"
-
-#define LC_MAP_STRUCT(NAME, name, input_count, rule, result_kind, integers, floats, complexes) \
-    struct map_##NAME { \
-        static constexpr int inputs = input_count; \
-        static constexpr lc_map_result result = LC_RESULT_##result_kind; \
-        template <lc_dtype D, class R, class T> static LC_INLINE R apply(T x, T y, T z) { \
-            using U = either<sizeof(T) == 8, uint64_t, uint32_t>; \
-            if constexpr (is_complex<D>) { \
-                return cast<R>(LC_EXPRESSION(complexes)); \
-            } else if constexpr (is_float<D>) { \
-                return cast<R>(LC_EXPRESSION(floats)); \
-            } else { \
-                return cast<R>(LC_EXPRESSION(integers)); \
-            } \
-        } \
-    };
-LC_MAP_OPS(LC_MAP_STRUCT)
 
 template <class Op, lc_dtype D>
 constexpr lc_dtype first_dtype = Op::result == LC_RESULT_SELECT ? LC_BOOL : D;

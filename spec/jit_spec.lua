@@ -1,7 +1,6 @@
 local cu = require("luacuda")
 local core = require("luacuda.core")
 local layouts = require("spec.support.layouts")
-local random_program = require("spec.support.programs")
 local reference = require("spec.support.reference")
 local support = require("spec.support")
 
@@ -16,28 +15,6 @@ end
 describe("a kernel written in Lua", function()
   support.each_device(it, pending, function(device, it)
     local on = { device = device }
-
-    for seed = 1, tonumber(os.getenv("PROGRAMS")) or 12 do
-      it("gives the interpreter's bits for random program " .. seed, function()
-        local program, source = random_program(seed)
-        local kernel = cu.jit(function(integers, floats, i_out, x_out)
-          local n = cu.index()
-          i_out[n], x_out[n] = program(integers[1][n], integers[2][n], floats[1][n], floats[2][n])
-        end)
-        local integers =
-          cu.randint(math.mininteger, math.maxinteger, { 2, 64 }, { seed = seed }) // (1 << cu.range(0, 63))
-        local floats, results = cu.randn({ 2, 64 }, { seed = seed }) * 10, {}
-        floats[1]:slice(1, 1, 6):assign({ 0, -0.0, math.huge, 0 / 0, 2 ^ 63, 3 })
-        for run, where in pairs({ interpret = "cpu", launch = device }) do
-          results[run] = { cu.zeros(64, { dtype = "int64", device = where }), cu.zeros(64, { device = where }) }
-          kernel[run](kernel, { threads = 64 }, integers:to_device(where), floats:to_device(where),
-            table.unpack(results[run]))
-        end
-        for i = 1, 2 do
-          reference.check(results.launch[i]:totable(), results.interpret[i]:totable(), source)
-        end
-      end)
-    end
 
     it("runs once an index over any views, wrapping what it stores", function()
       local kernel = cu.jit(function(out, a)
@@ -105,17 +82,6 @@ describe("a kernel written in Lua", function()
       end
     end)
 
-    it("refuses complex values, and takes their parts", function()
-      local z, a = cu.complex(1, 2), cu.zeros(2, { dtype = "complex64", device = device })
-      local fill = cu.jit(function(to, value) to[cu.index()] = value end)
-      raises(function() fill:launch({ threads = 2 }, a, 1) end, "argument 1 is complex", ".real")
-      raises(function() fill:launch({ threads = 2 }, a.real, z) end, "argument 2 is complex")
-      raises(function() cu.jit(function(to) to[1] = z.real end):launch({ threads = 1 }, a.real) end, "is complex")
-      raises(function() cu.fuse(function(x) return x end)(a) end, "argument 1 is complex")
-      fill:launch({ threads = 2 }, a.imag, 3)
-      assert.equal(cu.complex(0, 6), a:sum())
-    end)
-
     it("turns a stray index or a bad operand into an error, and goes on working", function()
       local a = cu.zeros(300, on)
       for body, wanted in pairs({
@@ -150,6 +116,34 @@ describe("a kernel written in Lua", function()
       raises(function() hypot(a, b, { out = b }) end, "out has shape")
       raises(function() hypot(a, a.T) end, "broadcast")
       raises(function() cu.fuse(function(x) if x > 0 then return x end end)(a) end, "every path")
+    end)
+
+    it("is fused over any length, with loops, complex numbers and captures", function()
+      local scale = 3
+      local light = cu.fuse(function(x, z) return x * scale + z end)
+      local looping = cu.fuse(function(n)
+        local total = 0
+        for k = 1, n % 7 do total = total + k end
+        return total
+      end)
+      for _, length in ipairs({ 0, 1, 255, 1024, 1025, 3000 }) do
+        local n = cu.range(1, length, on)
+        assert.is_true(cu.equal(light(n, cu.complex(0, 1)), n * scale + cu.complex(0, 1)))
+        assert.is_true(cu.equal(looping(n), n % 7 * (n % 7 + 1) // 2))
+      end
+    end)
+
+    it("draws afresh at each replay of a graph, as its launches would", function()
+      local a, kernel = cu.zeros(9, on), kernel_of("a[cu.index()] = a[cu.index()] + math.random()")
+      local function twice(step)
+        a:fill(0)
+        cu.seed(4)
+        step()
+        step()
+        return a:totable()
+      end
+      local function launch() kernel:launch({ threads = 9 }, a) end
+      assert.same(twice(launch), twice(cu.capture(launch)))
     end)
 
     it("can be captured in a graph", function()
@@ -187,17 +181,6 @@ describe("a kernel written in Lua", function()
       raises(cu.sync, "index 0 is out of range")
       cu.sync()
     end
-  end)
-
-  it_on_gpu("has shared arrays, a barrier and its place in the grid", function()
-    local size, a = 64, cu.range(1, 128, { device = "cuda" })
-    cu.jit(function(x)
-      local t, staged = cu.thread_index(), cu.shared(size, "int64")
-      staged[t] = x[(cu.block_index() - 1) * cu.block_size() + t]
-      cu.barrier()
-      x[cu.index()] = staged[size + 1 - t] * cu.grid_size()
-    end):launch({ grid = 2, block = size }, a)
-    assert.same({ 128, 2, 256, 130 }, a:take({ 1, 64, 65, 128 }):totable())
   end)
 
   for body, wanted in pairs({
@@ -262,11 +245,10 @@ describe("a kernel written in Lua", function()
     kernel:launch({ threads = 1 }, a)
     raises(function() kernel:launch({ threads = 1 }, freed) end, "jit_spec.lua", "argument 1 has been freed")
     raises(function() cu.jit(function() freed[1] = 1 end):launch({ threads = 1 }) end, "captured array has been freed")
-    raises(function() kernel:launch({ grid = 1, block = 1 }, a) end, "needs arrays on a GPU")
     raises(function() kernel:launch({ threads = 1 }, a:broadcast_to(2)) end, "jit_spec.lua", "read-only")
     raises(function() kernel_of("a[0] = 1"):interpret({ threads = 1 }, a) end, "mine:2: index 0")
-    assert.matches("lc_check%(c, ", kernel:source(a))
-    assert.is_nil(cu.jit(function(x) x[1] = 1 end, { check = false }):source({ threads = 1 }, a):find("lc_check%(c, "))
+    assert.matches("LC_CHECK", kernel:source(a))
+    assert.is_nil(cu.jit(function(x) x[1] = 1 end, { check = false }):source({ threads = 1 }, a):find("LC_CHECK"))
   end)
 end)
 

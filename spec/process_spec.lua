@@ -83,7 +83,7 @@ describe("a #process", function()
     at_level("passes the CPU's specs at the " .. level .. " level #build", function()
       local environment = "env -u LUACUDA_SPEC_NEEDS_GPU -u VERBOSE CUDA_VISIBLE_DEVICES= LUACUDA_VECTOR=" .. level
       assert.equal(level .. "\n", (support.run_lua("print(cu.info().vector)", environment)))
-      local specs = support.lua .. " spec/support/run.lua --tags=conformance,loops --exclude-tags=one_level"
+      local specs = support.lua .. " spec/support/run.lua --tags=conformance,loops,lanes --exclude-tags=one_level"
       local output, ok = support.shell(environment .. " " .. specs)
       assert.is_true(ok, output)
       assert.matches("^%d%d%d+ passed, 0 failed", output)

@@ -43,6 +43,7 @@
     X(cuMemsetD8Async) \
     X(cuModuleGetFunction) \
     X(cuModuleLoadData) \
+    X(cuOccupancyMaxActiveBlocksPerMultiprocessor) \
     X(cuPointerGetAttributes) \
     X(cuStreamBeginCapture) \
     X(cuStreamCreate) \

@@ -18,6 +18,29 @@ lc_status lc_check_same_device(const lc_array *a, const lc_array *b) {
                    lc_device_name(a->device), lc_device_name(b->device));
 }
 
+lc_status lc_find_extent(const lc_input *inputs, int count, const lc_array *out, lc_shape *shape,
+                             lc_device *device) {
+    const lc_array *first = NULL;
+    shape->ndim = 0;
+    *device = out->buffer ? out->device : LC_CPU;
+    for (int i = 0; i < count; i++) {
+        const lc_array *array = inputs[i].array;
+        if (!array) continue;
+        if (!first) {
+            first = array;
+            *shape = array->shape;
+            *device = array->device;
+        }
+        LC_TRY(lc_check_same_device(first, array));
+        if (lc_shape_equal(shape, &array->shape) || lc_shape_broadcast(shape, &array->shape)) {
+            continue;
+        }
+        return LC_FAIL(LC_INVALID, "shapes %s and %s do not broadcast", LC_SHAPE_TEXT(shape),
+                       LC_SHAPE_TEXT(&array->shape));
+    }
+    return LC_OK;
+}
+
 static lc_status check_given(const lc_array *out, const lc_shape *shape, lc_placement placement) {
     if (!lc_shape_equal(&out->shape, shape)) {
         return LC_FAIL(LC_INVALID, "out has shape %s, but the result has shape %s",

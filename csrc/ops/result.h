@@ -28,6 +28,9 @@ lc_status lc_result_deliver(lc_context *context, const lc_array *out, const lc_a
 
 lc_status lc_check_writable(const lc_array *array);
 lc_status lc_check_same_device(const lc_array *a, const lc_array *b);
+// The shape and device that inputs broadcast to; with only numbers, the device is `out`'s.
+lc_status lc_find_extent(const lc_input *inputs, int count, const lc_array *out, lc_shape *shape,
+                         lc_device *device);
 
 // Points `array` at a copy in `storage` if it has another dtype.
 lc_status lc_as_dtype(lc_context *context, const lc_array **array, lc_dtype dtype,

@@ -92,8 +92,8 @@ void lc_close_idle_streams(lc_device device) { close_idle(device, 0); }
 lc_status lc_report_fault(lc_fault *fault) {
     if (!fault->raised) return LC_OK;
     fault->raised = 0;
-    if (!fault->has_index) return LC_FAIL(LC_INVALID, "%.104s", fault->text);
-    return LC_FAIL(LC_INVALID, "%.104s: index %lld is out of range (1 to %lld)", fault->text,
+    if (!fault->has_index) return LC_FAIL(LC_INVALID, "%.*s", LC_FAULT_TEXT, fault->text);
+    return LC_FAIL(LC_INVALID, "%.*s: index %lld is out of range (1 to %lld)", LC_FAULT_TEXT, fault->text,
                    (long long)fault->index, (long long)fault->extent);
 }
 

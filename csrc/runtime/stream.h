@@ -1,6 +1,7 @@
 // Queues of device work.
 #pragma once
 
+#include "array/portable/fault.h"
 #include "runtime/device.h"
 
 #include <stdatomic.h>
@@ -22,16 +23,11 @@ typedef struct lc_stream {
     struct lc_stream *next;    // in its context's list, or among the idle
 } lc_stream;
 
-// Where a kernel written in Lua leaves its first error. lua/luacuda/jit/runtime.lua has its twin.
-typedef struct {
-    int32_t raised, has_index;
-    int64_t index, extent;
-    char text[104];
-} lc_fault;
+enum { LC_FAULT_OFFSET = 128, LC_SLOT_PAGE_BYTES = LC_FAULT_OFFSET + sizeof(lc_fault) };
 
 // It shares the slot's page.
 static inline lc_fault *lc_stream_fault(const lc_stream *stream) {
-    return (lc_fault *)((char *)stream->slot + 128);
+    return (lc_fault *)((char *)stream->slot + LC_FAULT_OFFSET);
 }
 // Fails if it was raised, and clears it.
 lc_status lc_report_fault(lc_fault *fault);

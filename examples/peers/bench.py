@@ -16,13 +16,16 @@ import clock
 import numpy as np
 import startup
 import timing
+from array_rows import array_rows
 from contestants import SAMPLED, Contestant, Inputs, Luacuda, Python
-from rows import Input, Row, all_rows
+from kernel_rows import kernel_rows
+from rows import Input, Row
 
 PEERS = ("numpy", "cupy", "torch", "numba")
 # They hold OpenBLAS back, in NumPy and luacuda but not in PyTorch.
 HANDICAPS = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 CONDITIONS = {"threads on a busy machine": "busy", "steps under a large Lua heap": "heap"}
+Speedups = dict[tuple[str, str], list[float]]  # by device and group
 
 
 def random_input(folder: Path, name: str, kind: Input) -> np.memmap:
@@ -61,6 +64,9 @@ def check(row: Row, inputs: Inputs, results: dict[str, np.ndarray]) -> tuple[boo
         return True, "unchecked"
     if any(v.shape != ours.shape for v in theirs):
         return False, ""
+    if row.check == "mean":  # of random numbers, to five standard errors
+        doubt = 5 * ours.std() * math.sqrt(4 / len(ours))  # a short sample has each value twice
+        return all(abs(v.mean() - ours.mean()) < doubt for v in theirs), ""
     if row.check == "picture":
         return all(np.mean(v != ours) < 1e-3 for v in theirs), ""
     if row.check == "exact":
@@ -82,7 +88,9 @@ def print_row(label: str, times: timing.Times, limit: float | None, note: str = 
     cells = [
         label,
         as_time(ours),
-        f"{'C' if label.endswith(' C') else peer} {as_time(medians[peer])}" if peer else "-",
+        f"{peer.removeprefix('cupy ') if peer.endswith(' C') else peer} {as_time(medians[peer])}"
+        if peer
+        else "-",
         timing.as_ratio(times[peer], times["luacuda"]) if peer else "-",
         f"{limit / ours:.0%}" if limit else "-",
     ]
@@ -102,10 +110,12 @@ def least_time(row: Row) -> float | None:
     return ceilings.measured(row.device).get(ceiling, 0) * amount
 
 
-def run_row(row: Row, luacuda: Luacuda, libraries: list[str]) -> bool:
+def run_row(row: Row, luacuda: Luacuda, libraries: list[str], speedups: Speedups) -> bool:
     inputs = {name: random_input(luacuda.folder, name, kind) for name, kind in row.inputs.items()}
     peers = [Python(name) for name in row.code if name.split()[0] in libraries]
+    others = [name for name in row.code if name.startswith("luacuda ")]
     contestants: list[Contestant] = [luacuda]
+    contestants += [Luacuda(luacuda.lua, luacuda.folder, name) for name in others]
     contestants += [peer for peer in peers if row.device == "cpu" or peer.has_gpu()]
     results = {}
     for who in contestants:
@@ -117,7 +127,16 @@ def run_row(row: Row, luacuda: Luacuda, libraries: list[str]) -> bool:
         who.end()
     agree, note = check(row, inputs, results)
     print_row(label_of(row), times, least_time(row), note if agree else f"RESULTS DISAGREE {note}")
+    medians = [statistics.median(seconds) for seconds in times.values()]
+    if row.group and medians[1:]:
+        speedups.setdefault((row.device, row.group), []).append(min(medians[1:]) / medians[0])
     return agree
+
+
+def print_means(speedups: Speedups) -> None:
+    for (device, group), ratios in speedups.items():
+        mean = statistics.geometric_mean(ratios)
+        print(f"\n{group} on {device}: geometric mean {mean:.2f}x, least {min(ratios):.2f}x.")
 
 
 def restart_without_handicaps() -> None:
@@ -140,7 +159,7 @@ def main() -> int:
     except re.error as problem:
         parser.error(f"the filter is not a regular expression: {problem}")
     rows, with_startup = (
-        [r for r in all_rows() if wanted(label_of(r))],
+        [r for r in (*array_rows(), *kernel_rows()) if wanted(label_of(r))],
         wanted(f"GPU {startup.NAME}"),
     )
     with_clock = wanted(clock.NAME)
@@ -158,11 +177,14 @@ def main() -> int:
         print(f"| {'work':44} |  luacuda |    fastest peer | speedup | of limit | also |")
         print(f"| {'-' * 44} | -------: | --------------: | ------: | -------: | --- |")
         rows = [row for row in rows if has_gpu or row.device == "cpu"]
-        agreed = [run_row(row, luacuda, [peer.name for peer in peers]) for row in rows]
+        rows.sort(key=lambda row: row.device == "cpu")
+        speedups: Speedups = {}
+        agreed = [run_row(row, luacuda, [peer.name for peer in peers], speedups) for row in rows]
         if has_gpu and with_startup:
             names = ["luacuda", *(p.name for p in peers if p.name in startup.DOTS and p.has_gpu())]
             times = startup.in_turns(names, arguments.lua)
             print_row(f"GPU {startup.NAME}", times, startup.context_alone())
+        print_means(speedups)
         if with_clock:
             clock.report(luacuda, has_gpu)
         if wanted(clock.COMPILING):

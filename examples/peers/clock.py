@@ -1,8 +1,11 @@
 """Rows that hold luacuda's own measuring to work of known length."""
 
-import time
+import os
+import subprocess
+import tempfile
 
 from contestants import Luacuda
+from kernel_rows import TILED_PRODUCT, eight_kernels, lua_runner, lua_zeros
 
 NAME = "timeit against known work"
 COMPILING = "Lua kernel: first compilation"
@@ -36,12 +39,23 @@ def report(luacuda: Luacuda, has_gpu: bool) -> None:
 
 
 def report_compiling(luacuda: Luacuda, has_gpu: bool) -> None:
+    """Each kernel in a new process with an empty cache, on small arrays of its dtypes and ranks."""
+    print()
     for device in ("cpu", "cuda")[: 1 + has_gpu]:
-        # A constant that no cache has seen.
-        source = f"return function(a) a[cu.index()] = math.sqrt({time.time_ns()}) end"
-        seconds = luacuda.ask(f"""
-            local a = cu.ones(9, {{device = "{device}"}})
-            local k, timer = cu.jit(load("{source}", "=k", "t", _ENV)()), cu.timer()
-            k:launch({{threads = 9}}, a)
-            return timer:elapsed()""")
-        print(f"A Lua kernel's first compilation for {device} takes {float(seconds):.2f} s.")
+        seconds = {}
+        for kernel in (*eight_kernels(1), TILED_PRODUCT):
+            arrays = [kernel.out, *kernel.inputs.values()]
+            small = [(tuple(min(n, 200) for n in shape), dtype) for shape, dtype in arrays]
+            if kernel.name == "convolution":
+                small[0] = ((194, 194), "float32")
+            arguments = [lua_zeros(kind, device) for kind in small] + ["1"] * bool(kernel.number)
+            script = f"""cu = require "luacuda"
+                local run = {lua_runner(kernel.name, ", ".join(arguments))}
+                local timer = cu.timer() run() print(timer:elapsed())"""
+            with tempfile.TemporaryDirectory() as cache:
+                environment = os.environ | {"LUACUDA_CACHE_DIR": cache, "CUDA_CACHE_DISABLE": "1"}
+                output = subprocess.check_output([luacuda.lua, "-e", script], env=environment)
+            seconds[kernel.name] = float(output)
+        slowest = max(seconds, key=seconds.__getitem__)
+        span = f"{min(seconds.values()):.2f} to {seconds[slowest]:.2f} s ({slowest})"
+        print(f"A Lua kernel's first compilation for {device} takes {span}.")

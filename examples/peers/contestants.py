@@ -26,10 +26,10 @@ class Contestant(Protocol):
 
 
 class Luacuda:
-    name = "luacuda"
+    """One way to do a row in luacuda. Any but the usual has more to its name."""
 
-    def __init__(self, lua: str, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, lua: str, folder: Path, name: str = "luacuda") -> None:
+        self.name, self.lua, self.folder = name, lua, folder
         self.process = subprocess.Popen(
             [lua, Path(__file__).with_name("worker.lua")],
             stdin=subprocess.PIPE,

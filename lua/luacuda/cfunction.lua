@@ -43,7 +43,7 @@ struct lc_parameters { %s char lc_last; };
 #define LC_IS_VOID __builtin_types_compatible_p(__typeof__(LC_CALL((const uint64_t *)0)), void)
 #define LC_RESULT(lc_words) __builtin_choose_expr(LC_IS_VOID, (LC_CALL(lc_words), 0), LC_CALL(lc_words))
 const int lc_codes[] = {%d, LC_IS_VOID ? 0 : LC_CODE(LC_RESULT((const uint64_t *)0))%s};
-void lc_entry(const uint64_t *lc_words, int64_t lc_begin, int64_t lc_end, void *lc_result) {
+void lc_entry(const uint64_t *lc_words, void *lc_result) {
     const __auto_type lc_value = LC_RESULT(lc_words);
     if (!LC_IS_VOID) __builtin_memcpy(lc_result, &lc_value, sizeof lc_value > 8 ? 8 : sizeof lc_value);
 }

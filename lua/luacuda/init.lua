@@ -16,7 +16,7 @@ cu.kernel = require("luacuda.kernel").compile
 cu.cfunction = require("luacuda.cfunction")
 cu.jit = require("luacuda.jit")
 cu.fuse = require("luacuda.jit.fuse")
-for name, fn in pairs(require("luacuda.jit.interpret").intrinsics) do
+for name, fn in pairs(require("luacuda.jit.interpreter.intrinsics")) do
   cu[name] = fn
 end
 cu.timer = require("luacuda.measure.timer")

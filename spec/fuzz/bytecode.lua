@@ -1,5 +1,5 @@
 -- Reads damaged bytecode, and translates damaged programs that Lua still compiles. Each is read, or refused.
-local bytecode = require("luacuda.jit.bytecode")
+local bytecode = require("luacuda.jit.front.bytecode")
 local check = require("luacuda.check")
 local cu = require("luacuda")
 local damage = require("spec.fuzz.damage")

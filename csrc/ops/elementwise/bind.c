@@ -1,6 +1,7 @@
 // The elementwise functions, and the operators of arrays and of complex numbers.
 #include "bind/array.h"
 #include "ops/elementwise/functions.h"
+#include "ops/jit/bind.h"
 
 enum { MOST_INPUTS = 3 };
 
@@ -27,14 +28,15 @@ static void read_call(lua_State *L, call *self, lc_function function) {
 }
 
 // Lua has no functions of its own for complex numbers, so on them alone ours give Lua values.
-static bool is_of_complex_numbers(const call *self) {
+// In an interpreted kernel they do so for any numbers, as in a compiled one.
+static bool gives_lua_value(lua_State *L, const call *self) {
     bool has_complex = self->function == LC_FUNCTION_COMPLEX ||
                        self->function == LC_FUNCTION_CONJ || self->function == LC_FUNCTION_ANGLE;
     for (int i = 0; i < self->arity; i++) {
         if (self->handles[i]) return false;
         has_complex = has_complex || self->inputs[i].scalar.kind == LC_COMPLEX;
     }
-    return has_complex;
+    return has_complex || lcb_is_interpreting(L);
 }
 
 static lc_status try_call(lua_State *L, call *self, lcb_array *out) {
@@ -46,7 +48,7 @@ static lc_status try_call(lua_State *L, call *self, lcb_array *out) {
 
 // `out` is that option's index, or 0.
 static int push_outcome(lua_State *L, call *self, int out) {
-    if (!out && is_of_complex_numbers(self)) {
+    if (!out && gives_lua_value(L, self)) {
         lc_scalar value;
         lcb_check(L, lc_apply_to_scalars(self->function, self->inputs, &value));
         lcb_push_scalar(L, value);
@@ -85,6 +87,32 @@ static int refuse_order(lua_State *L) {
                  "cu.le, cu.gt or cu.ge");
 }
 
+#define LISTED(NAME, name, ...) {name, #NAME},
+static const struct {
+    const char *name, *row;
+} listed[] = {LC_MAP_FUNCTIONS(LISTED) LC_DERIVED_FUNCTIONS(LISTED)};
+
+static int list_functions(lua_State *L) {
+    lua_newtable(L);
+    for (int function = 0; function < LC_COUNT(listed); function++) {
+        lua_newtable(L);
+        lcb_set_string(L, "name", listed[function].name);
+        lcb_set_string(L, "row", listed[function].row);
+        lcb_set_integer(L, "number", function);
+        lcb_set_integer(L, "inputs", lc_function_arity(function));
+        lua_rawseti(L, -2, function + 1);
+    }
+    return 1;
+}
+
+static int result_dtype(lua_State *L) {
+    const lc_function function = lcb_integer_in(L, 1, "the function", 0, LC_COUNT(listed) - 1);
+    lc_dtype result = LC_BOOL;
+    lcb_check(L, lc_function_dtype(function, lcb_dtype(L, 2), &result));
+    lua_pushstring(L, lc_dtype_name(result));
+    return 1;
+}
+
 #define FUNCTION(NAME, name, ...) {name, call_function, LCB_BOTH, LC_FUNCTION_##NAME},
 #define OPERATOR(name, NAME) \
     { name, call_operator, LCB_METAMETHOD | LCB_OF_COMPLEX, LC_FUNCTION_##NAME }
@@ -104,6 +132,8 @@ const lcb_function lcb_elementwise_functions[] = {
     OPERATOR("__bnot", NOT),
     OPERATOR("__shl", SHL),
     OPERATOR("__shr", SHR),
+    {"elementwise_functions", list_functions, LCB_INTERNAL, 0},
+    {"elementwise_dtype", result_dtype, LCB_INTERNAL, 0},
     {"__lt", refuse_order, LCB_METAMETHOD, 0},
     {"__le", refuse_order, LCB_METAMETHOD, 0},
     LC_MAP_FUNCTIONS(FUNCTION) LC_DERIVED_FUNCTIONS(FUNCTION){0},

@@ -3,9 +3,12 @@
 #include "ops/elementwise/map.h"
 #include "ops/elementwise/portable_arguments.h"
 
+#define IS_ROW(NAME, ...) || op == LC_MAP_##NAME
+
 // Whether a job can have this operation and dtype.
 static bool is_used(lc_map_op op, lc_dtype dtype) {
     const bool widens_halves = op == LC_MAP_COMPLEX;
+    if (false LC_MAP_MATH(IS_ROW)) return false;
     return lc_map_accepts(op, dtype) && !(widens_halves && lc_is_half(dtype));
 }
 

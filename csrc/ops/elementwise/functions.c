@@ -196,30 +196,6 @@ static lc_dtype computing_dtype(const call *self) {
     return dtype;
 }
 
-// The shape and device of the result; with only numbers as inputs, those of `out`.
-static lc_status find_extent(const call *self, const lc_array *out, lc_shape *shape,
-                             lc_device *device) {
-    const lc_array *first = NULL;
-    shape->ndim = 0;
-    *device = out->buffer ? out->device : LC_CPU;
-    for (int i = 0; i < self->count; i++) {
-        const lc_array *array = self->inputs[i].array;
-        if (!array) continue;
-        if (!first) {
-            first = array;
-            *shape = array->shape;
-            *device = array->device;
-        }
-        LC_TRY(lc_check_same_device(first, array));
-        if (lc_shape_equal(shape, &array->shape) || lc_shape_broadcast(shape, &array->shape)) {
-            continue;
-        }
-        return LC_FAIL(LC_INVALID, "shapes %s and %s do not broadcast", LC_SHAPE_TEXT(shape),
-                       LC_SHAPE_TEXT(&array->shape));
-    }
-    return LC_OK;
-}
-
 // In a comparison with a uint64 array, the signed one: float64 would round them both.
 static const lc_array *signed_against_uint64(const call *self) {
     if (self->count != 2 || lc_map_ops[self->op].result != LC_RESULT_TEST) return NULL;
@@ -255,7 +231,7 @@ lc_status lc_apply(lc_context *context, lc_function function, const lc_input *in
     LC_TRY(plan_call(&self, function, inputs));
     lc_shape shape;
     lc_device device = LC_CPU;
-    LC_TRY(find_extent(&self, out, &shape, &device));
+    LC_TRY(lc_find_extent(self.inputs, self.count, out, &shape, &device));
     const lc_dtype result = lc_map_result_dtype(self.op, self.dtype);
     LC_TRY(lc_result_prepare(context, out, &shape, lc_placed(result, device)));
 
@@ -272,4 +248,13 @@ lc_status lc_apply_to_scalars(lc_function function, const lc_input *inputs, lc_s
     call self;
     LC_TRY(plan_call(&self, function, inputs));
     return lc_map_scalars(self.op, self.dtype, self.inputs, self.count, value);
+}
+
+lc_status lc_function_dtype(lc_function function, lc_dtype dtype, lc_dtype *result) {
+    const lc_array model = {.dtype = dtype};
+    const lc_input inputs[] = {{.array = &model}, {.array = &model}, {.array = &model}};
+    call self;
+    LC_TRY(plan_call(&self, function, inputs));
+    *result = lc_map_result_dtype(self.op, self.dtype);
+    return LC_OK;
 }

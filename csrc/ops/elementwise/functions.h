@@ -38,3 +38,5 @@ lc_status lc_apply(lc_context *context, lc_function function, const lc_input *in
                    lc_array *out);
 // For inputs that are all Lua values.
 lc_status lc_apply_to_scalars(lc_function function, const lc_input *inputs, lc_scalar *value);
+// What it gives for arrays of one dtype, or why it refuses them.
+lc_status lc_function_dtype(lc_function function, lc_dtype dtype, lc_dtype *result);

@@ -45,7 +45,7 @@ static const lc_job_type map_type = {
 };
 
 // An input may be the output itself, element for element. Any other overlap needs a stand-in.
-static bool is_hazard(const lc_array *input, const lc_array *out) {
+bool lc_is_hazard(const lc_array *input, const lc_array *out) {
     if (!input || !lc_arrays_overlap(input, out)) return false;
     if (input->data != out->data || input->dtype != out->dtype) return true;
     for (int back = 1; back <= out->shape.ndim; back++) {
@@ -108,7 +108,7 @@ lc_status lc_map_into(lc_context *context, lc_map_op op, lc_dtype dtype, const l
     bool hazard = false;
     for (int i = 0; i < count; i++) {
         arrays[1 + i] = inputs[i].array;
-        hazard = hazard || is_hazard(inputs[i].array, out);
+        hazard = hazard || lc_is_hazard(inputs[i].array, out);
     }
     if (lc_array_size(out) == 0) return LC_OK;
 

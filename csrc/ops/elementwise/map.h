@@ -20,6 +20,9 @@ bool lc_map_accepts(lc_map_op op, lc_dtype dtype);
 // What it gives for operands of that dtype.
 lc_dtype lc_map_result_dtype(lc_map_op op, lc_dtype dtype);
 
+// Whether writing `out` could change elements of `input` that are yet to be read. It may be NULL.
+bool lc_is_hazard(const lc_array *input, const lc_array *out);
+
 // Runs `op` in `dtype` over inputs that broadcast to `out`, which exists and is on their device.
 lc_status lc_map_into(lc_context *context, lc_map_op op, lc_dtype dtype, const lc_input *inputs,
                       int count, const lc_array *out);
@@ -45,9 +48,6 @@ void lc_plan_matrix_copy(lc_map_job *job, int64_t rows, int64_t columns, lc_matr
 // Does a job on the CPU, where it cannot fail.
 void lc_map_on_cpu(const lc_map_job *job);
 lc_gpu_runner lc_cuda_map;
-
-// `out` may be the same memory as an input.
-typedef void (*lc_map_loop)(void *out, const void *x, const void *y, const void *z, int64_t count);
 
 typedef struct {
     const lc_map_loop *of[LC_DTYPE_COUNT]; // [dtype][op]; NULL for a dtype that is converted first

@@ -75,9 +75,19 @@
     X(CONJ,     "conj",     1, COPY,    SAME,   NO, NO, IS(LC_PAIR(x.re, -x.im))) \
     X(ANGLE,    "angle",    1, FLOAT,   PART,   NO, IS(atan2((T)0, x)), IS(atan2((double)x.im, (double)x.re)))
 
+// Those of Lua's math library that only kernels in Lua have.
+#define LC_MAP_MATH(X) \
+    X(ASIN,     "asin",     1, FLOAT,   SAME,   NO, IS(asin(x)), NO) \
+    X(ACOS,     "acos",     1, FLOAT,   SAME,   NO, IS(acos(x)), NO) \
+    X(ATAN2,    "atan2",    2, FLOAT,   SAME,   NO, IS(atan2(x, y)), NO) \
+    X(LOG2,     "log2",     1, FLOAT,   SAME,   NO, IS(log2(x)), NO) \
+    X(LOG10,    "log10",    1, FLOAT,   SAME,   NO, IS(log10(x)), NO) \
+    X(FMOD,     "fmod",     2, FLOAT,   SAME,   NO, IS(fmod(x, y)), NO)
+
 #define LC_MAP_OPS(X) \
     X(COPY,     "copy",     1, PLAIN,   SAME,   IS(x), IS(x), IS(x)) \
-    LC_MAP_FUNCTIONS(X)
+    LC_MAP_FUNCTIONS(X) \
+    LC_MAP_MATH(X)
 // clang-format on
 
 #define LC_MAP_CONSTANT(NAME, ...) LC_MAP_##NAME,
@@ -90,3 +100,6 @@ typedef enum {
     LC_RESULT_PART,   // the dtype of their real part
     LC_RESULT_PAIR,   // the complex dtype that they are parts of
 } lc_map_result;
+
+// A row's loop on the CPU. `out` may be the same memory as an input.
+typedef void (*lc_map_loop)(void *out, const void *x, const void *y, const void *z, int64_t count);

@@ -7,8 +7,6 @@
 
 #include <string.h>
 
-enum { MOST_COMPILER_OPTIONS = 256 };
-
 typedef struct {
     const lc_kernel *kernel;
     lc_launch_plan plan;
@@ -16,27 +14,28 @@ typedef struct {
 
 static const lcb_type kernel_type;
 
-const lc_kernel *lcb_kernel_at(lua_State *L, int index) {
+static const lc_kernel *kernel_at(lua_State *L, int index) {
     return *(const lc_kernel **)lcb_object_at(L, index, &kernel_type);
 }
 
-static void read_size(lua_State *L, int index, const char *what, lc_shape *size) {
+void lcb_read_size(lua_State *L, int index, const char *what, lc_shape *size) {
     size->ndim = 0;
     if (!index) return;
     *size = lcb_shape(L, index, what);
     if (size->ndim == 0) lcb_error(L, "%s must be a number or {x, y, z}, got {}", what);
 }
 
-lc_launch_plan lcb_read_plan(lua_State *L, const lc_kernel *kernel) {
+// From the configuration at index 2.
+static lc_launch_plan read_plan(lua_State *L, const lc_kernel *kernel) {
     if (!lua_istable(L, 2)) {
         lcb_wrong(L, 2, "the configuration", "a table such as {threads = 1000}");
     }
     const int top = lua_gettop(L);
     LCB_OPTIONS(options, L, 2, device, grid, block, threads, shared);
     lc_launch_config config;
-    read_size(L, options.grid, "grid", &config.grid);
-    read_size(L, options.block, "block", &config.block);
-    read_size(L, options.threads, "threads", &config.threads);
+    lcb_read_size(L, options.grid, "grid", &config.grid);
+    lcb_read_size(L, options.block, "block", &config.block);
+    lcb_read_size(L, options.threads, "threads", &config.threads);
     config.shared_bytes = options.shared ? lcb_integer(L, options.shared, "shared") : 0;
     config.device = options.device ? lcb_device(L, options.device) : LC_CPU;
     if (options.device && config.device == LC_CPU) {
@@ -49,11 +48,11 @@ lc_launch_plan lcb_read_plan(lua_State *L, const lc_kernel *kernel) {
 }
 
 static bound_kernel read_bound(lua_State *L) {
-    const lc_kernel *kernel = lcb_kernel_at(L, 1);
-    return (bound_kernel){kernel, lcb_read_plan(L, kernel)};
+    const lc_kernel *kernel = kernel_at(L, 1);
+    return (bound_kernel){kernel, read_plan(L, kernel)};
 }
 
-void lcb_read_arguments(lua_State *L, const lc_kernel *kernel, int first, int count,
+static void read_arguments(lua_State *L, const lc_kernel *kernel, int first, int count,
                         lc_input *arguments) {
     for (int i = 0; i < count; i++) {
         lcb_array *handle = lcb_to_array(L, first + i);
@@ -69,7 +68,7 @@ static lc_status try_launch(lua_State *L, const bound_kernel *bound, int first, 
     const int count = lua_gettop(L) - first + 1;
     LC_TRY(lc_check_argument_count(bound->kernel, count));
     lc_input arguments[LC_MAX_PARAMETERS];
-    lcb_read_arguments(L, bound->kernel, first, count, arguments);
+    read_arguments(L, bound->kernel, first, count, arguments);
     return lc_launch(lcb_context(L), bound->kernel, &bound->plan, arguments, result);
 }
 
@@ -97,20 +96,22 @@ static int bind(lua_State *L) { return push_bound(L, read_bound(L)); }
 
 // A C function, as a Lua one.
 static int bind_native(lua_State *L) {
-    return push_bound(L, (bound_kernel){.kernel = lcb_kernel_at(L, 1)});
+    return push_bound(L, (bound_kernel){.kernel = kernel_at(L, 1)});
 }
 
 static int kernel_index(lua_State *L) {
     lua_settop(L, 2);
     lua_pushvalue(L, 2);
     if (lua_rawget(L, LCB_OWN) != LUA_TNIL) return 1;
-    const lc_kernel *kernel = lcb_kernel_at(L, 1);
+    const lc_kernel *kernel = kernel_at(L, 1);
     if (lcb_is_key(L, "name")) {
         lua_pushstring(L, kernel->name);
     } else if (lcb_is_key(L, "registers")) {
         lua_pushinteger(L, kernel->registers);
     } else if (lcb_is_key(L, "shared")) {
         lua_pushinteger(L, kernel->shared_bytes);
+    } else if (lcb_is_key(L, "spills")) {
+        lua_pushinteger(L, kernel->spilled_bytes);
     } else {
         lua_pushnil(L);
     }
@@ -118,7 +119,7 @@ static int kernel_index(lua_State *L) {
 }
 
 static int kernel_tostring(lua_State *L) {
-    const lc_kernel *kernel = lcb_kernel_at(L, 1);
+    const lc_kernel *kernel = kernel_at(L, 1);
     lua_pushfstring(L, "kernel %s: %d registers, %d bytes of shared memory", kernel->name,
                     kernel->registers, kernel->shared_bytes);
     return 1;
@@ -132,22 +133,46 @@ static const luaL_Reg methods[] = {{"launch", launch},
 static const lcb_type kernel_type = {"luacuda.kernel", "a kernel (call its methods with a colon)",
                                      sizeof(const lc_kernel *), methods};
 
-// Takes the source, the name, and then each compiler option.
-static int compile_kernel(lua_State *L) {
-    const char *options[MOST_COMPILER_OPTIONS];
-    lc_kernel_source source = {lcb_string(L, 1, "the source"), NULL, options, lua_gettop(L) - 2};
-    source.name = lcb_string(L, 2, "the kernel's name");
-    if (!source.name[0] || strchr(source.name, '\n')) {
-        lcb_wrong(L, 2, "the kernel's name", "a function's name");
-    }
-    if (source.option_count > MOST_COMPILER_OPTIONS) {
-        lcb_error(L, "at most %d options are allowed", MOST_COMPILER_OPTIONS);
-    }
-    for (int i = 0; i < source.option_count; i++) options[i] = lcb_string(L, 3 + i, "each option");
-    const lc_kernel *kernel = NULL;
-
-    LCB_RUN(L, lc_compile_kernel(lcb_context(L), lua_tointeger(L, LCB_OWN), &source, &kernel));
+void lcb_push_kernel(lua_State *L, const lc_kernel *kernel) {
     *(const lc_kernel **)lcb_push_object(L, &kernel_type) = kernel;
+}
+
+lc_kernel_source lcb_read_source(lua_State *L, int first,
+                                 const char *options[LCB_MOST_COMPILER_OPTIONS]) {
+    lc_kernel_source source = {.text = lcb_string(L, first, "the source"), .options = options};
+    source.name = lcb_string(L, first + 1, "the kernel's name");
+    if (!source.name[0] || strchr(source.name, '\n')) {
+        lcb_wrong(L, first + 1, "the kernel's name", "a function's name");
+    }
+    source.option_count = lua_gettop(L) - first - 1;
+    if (source.option_count > LCB_MOST_COMPILER_OPTIONS) {
+        lcb_error(L, "at most %d options are allowed", LCB_MOST_COMPILER_OPTIONS);
+    }
+    for (int i = 0; i < source.option_count; i++) {
+        options[i] = lcb_string(L, first + 2 + i, "each option");
+    }
+    return source;
+}
+
+static int compile_kernel(lua_State *L) {
+    const char *options[LCB_MOST_COMPILER_OPTIONS];
+    const lc_kernel_source source = lcb_read_source(L, 1, options);
+    const lc_kernel *kernel = NULL;
+    LCB_RUN(L, lc_compile_kernel(lcb_context(L), lua_tointeger(L, LCB_OWN), &source, &kernel));
+    lcb_push_kernel(L, kernel);
+    return 1;
+}
+
+// Takes a GPU's kernel and the threads in its block. Returns nothing if there is no GPU.
+static int occupancy(lua_State *L) {
+    const lc_kernel *kernel = kernel_at(L, 1);
+    const int threads = (int)lcb_integer_in(L, 2, "the threads", 1, kernel->max_threads);
+    lc_status (*const ask)(const lc_kernel *, int, double *) = LC_IF_CUDA(lc_cuda_occupancy);
+    lc_device gpu = LC_CPU;
+    double share = 0;
+    if (!ask || kernel->on_cpu || lc_find_gpu(0, &gpu) != LC_OK) return 0;
+    lcb_check(L, ask(kernel, threads, &share));
+    lua_pushnumber(L, share);
     return 1;
 }
 
@@ -180,6 +205,7 @@ const lcb_function lcb_kernel_functions[] = {
     {"kernel", compile_kernel, LCB_INTERNAL, false},
     {"native", compile_kernel, LCB_INTERNAL, true},
     {"bind_native", bind_native, LCB_INTERNAL, 0},
+    {"occupancy", occupancy, LCB_INTERNAL, 0},
     {"precompile", precompile, LCB_FUNCTION, false},
     {"precompile_sample", precompile, LCB_INTERNAL, true},
     {0},

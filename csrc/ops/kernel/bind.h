@@ -1,11 +1,14 @@
-// What launches of written and of generated kernels share.
+// What the bindings of written and of generated kernels share.
 #pragma once
 
 #include "bind/state.h"
 #include "ops/kernel/kernel.h"
 
-const lc_kernel *lcb_kernel_at(lua_State *L, int index);
-// From the configuration at index 2.
-lc_launch_plan lcb_read_plan(lua_State *L, const lc_kernel *kernel);
-void lcb_read_arguments(lua_State *L, const lc_kernel *kernel, int first, int count,
-                        lc_input *arguments);
+enum { LCB_MOST_COMPILER_OPTIONS = 256 };
+
+// From the source at `first`, the name after it, and then each compiler option up to the top.
+lc_kernel_source lcb_read_source(lua_State *L, int first,
+                                 const char *options[LCB_MOST_COMPILER_OPTIONS]);
+void lcb_push_kernel(lua_State *L, const lc_kernel *kernel);
+// A grid or a block. For an `index` of 0 it has no dimensions.
+void lcb_read_size(lua_State *L, int index, const char *what, lc_shape *size);

@@ -1,12 +1,11 @@
 // The user's C: compiled by the system's compiler, cached on disk, and loaded for the process's
-// life. The source, which lua/luacuda writes, defines lc_entry and lc_codes (its signature).
+// life. For a C function, lua/luacuda adds lc_entry and lc_codes (its signature) to the source.
 #include "base/file.h"
 #include "base/lock.h"
 #include "base/settings.h"
 #include "cpu/level.h"
 #include "ops/kernel/kernel.h"
 #include "runtime/cache.h"
-#include "runtime/parallel.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -21,7 +20,8 @@
 
 typedef struct native {
     lc_kernel base;
-    void (*entry)(const uint64_t *arguments, int64_t begin, int64_t end, void *result);
+    void (*entry)(const uint64_t *arguments, void *result);
+    void *library;
     lc_text key; // starts with the name
     struct native *next;
 } native;
@@ -192,8 +192,8 @@ static lc_status find(const lc_kernel_source *source, const lc_kernel **found, b
     }
     void *library = NULL;
     LC_TRY(build(source, &key, &library, compiled));
-    native function = {.base = {.name = key.data, .on_cpu = true}, .key = key, .next = loaded};
-    const lc_status status = read_signature(library, &function);
+    native function = {.base = {.name = key.data, .on_cpu = true}, .library = library, .key = key, .next = loaded};
+    const lc_status status = source->is_generated ? LC_OK : read_signature(library, &function);
     native *kept = status == LC_OK ? malloc(sizeof *kept) : NULL;
     if (!kept) {
         dlclose(library);
@@ -211,25 +211,13 @@ lc_status lc_cpu_compile(const lc_kernel_source *source, const lc_kernel **kerne
     return find(source, kernel, compiled);
 }
 
-static void run_indexes(const void *work, int64_t begin, int64_t end, int worker) {
-    (void)worker;
-    const lc_launch_job *job = work;
-    ((const native *)job->kernel)->entry(job->arguments, begin, end, job->result);
+void *lc_cpu_symbol(const lc_kernel *kernel, const char *name) {
+    return dlsym(((const native *)kernel)->library, name);
 }
 
 lc_status lc_cpu_launch(lc_context *context, const void *work) {
     (void)context;
     const lc_launch_job *job = work;
-    if (!job->generated) {
-        run_indexes(job, 0, 1, 0);
-        return LC_OK;
-    }
-    lc_fault fault = {0};
-    lc_launch_job own = *job;
-    own.arguments[0] = (uintptr_t)&fault;
-    // Indexes may differ widely in cost, so threads take small pieces as they come free.
-    const int64_t count = (int64_t)job->arguments[1];
-    lc_parallel_for(count, lc_ceil_div(count, 32 * (int64_t)lc_threads()), lc_threads(),
-                    run_indexes, &own);
-    return lc_report_fault(&fault);
+    ((const native *)job->kernel)->entry(job->arguments, job->result);
+    return LC_OK;
 }

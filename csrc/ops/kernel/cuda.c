@@ -49,8 +49,8 @@ static lc_status compile_names(const user_kernel *kernel, int arch, const char *
                                program **found, bool *compiled) {
     const char *options[kernel->option_count + 2];
     const char *expressions[2 * count];
-    lc_kernel_source source = {next_string(kernel->base.name), kernel->base.name, options,
-                               kernel->option_count};
+    const lc_kernel_source source = {next_string(kernel->base.name), kernel->base.name, options,
+                                     kernel->option_count, false};
     for (int i = 0; i < kernel->option_count; i++) {
         options[i] = next_string(i ? options[i - 1] : source.text);
     }
@@ -139,19 +139,18 @@ static lc_status load(user_kernel *kernel, lc_device device, program *from, int 
     return LC_OK;
 }
 
-static lc_status prepare(user_kernel *kernel, bool *compiled) {
+static lc_status prepare(user_kernel *kernel, bool is_generated, bool *compiled) {
     int gpus = 0;
     int expression = 0;
     (void)lc_cuda_count(&gpus);
     const int arch = gpus ? lc_gpu_of(LC_FIRST_GPU)->hardware.arch : ARCH_WITH_NO_GPU;
     program *found = NULL;
     LC_TRY(compile_for(kernel, arch, &found, &expression, compiled));
-    LC_TRY(
-        lc_parse_signature(lc_binary_lowered_name(&found->binary, expression + 1), &kernel->base));
-    if (gpus) return load(kernel, LC_FIRST_GPU, found, expression);
+    const char *signature = lc_binary_lowered_name(&found->binary, expression + 1);
+    if (!is_generated) LC_TRY(lc_parse_signature(signature, &kernel->base));
     lc_parse_resources(lc_binary_log(&found->binary),
                        lc_binary_lowered_name(&found->binary, expression), &kernel->base);
-    return LC_OK;
+    return gpus ? load(kernel, LC_FIRST_GPU, found, expression) : LC_OK;
 }
 
 static lc_status find_kernel(const lc_kernel_source *source, const lc_kernel **found,
@@ -173,7 +172,7 @@ static lc_status find_kernel(const lc_kernel_source *source, const lc_kernel **f
                             strings,
                             source->option_count,
                             .next = kernels};
-    const lc_status status = prepare(kernel, compiled);
+    const lc_status status = prepare(kernel, source->is_generated, compiled);
     if (status != LC_OK) {
         free(kernel);
         return status;
@@ -200,36 +199,47 @@ static lc_status load_on_another_gpu(const lc_queue *queue, user_kernel *kernel)
     return load(kernel, queue->device, found, expression);
 }
 
-lc_status lc_cuda_launch(const lc_queue *queue, const void *work) {
-    const lc_launch_job *job = work;
-    user_kernel *kernel = (user_kernel *)job->kernel;
-    if (!kernel->functions[queue->device]) LC_TRY(load_on_another_gpu(queue, kernel));
-    CUfunction function = kernel->functions[queue->device];
-    if ((int64_t)job->shared_bytes + kernel->base.shared_bytes > DEFAULT_SHARED_BYTES) {
-        const int most = queue->gpu->most_shared_bytes - kernel->base.shared_bytes;
-        if (job->shared_bytes > (uint32_t)most) {
+lc_status lc_cuda_launch_plan(const lc_queue *queue, const lc_kernel *kernel,
+                              const lc_launch_plan *plan, void **arguments) {
+    user_kernel *own = (user_kernel *)kernel;
+    if (!own->functions[queue->device]) LC_TRY(load_on_another_gpu(queue, own));
+    CUfunction function = own->functions[queue->device];
+    if ((int64_t)plan->shared_bytes + kernel->shared_bytes > DEFAULT_SHARED_BYTES) {
+        const int most = queue->gpu->most_shared_bytes - kernel->shared_bytes;
+        if (plan->shared_bytes > (uint32_t)most) {
             return LC_FAIL(LC_INVALID, "shared = %u bytes is too much: %s allows kernel '%s' %d",
-                           job->shared_bytes, lc_device_name(queue->device), kernel->base.name,
-                           most);
+                           plan->shared_bytes, lc_device_name(queue->device), kernel->name, most);
         }
         LC_TRY(LC_DRIVER(queue->gpu, cuFuncSetAttribute, function,
                          CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, most));
     }
+    queue->context->counters.launches++;
+    LC_TRY(LC_DRIVER(queue->gpu, cuLaunchKernel, function, plan->grid[0], plan->grid[1],
+                     plan->grid[2], plan->block[0], plan->block[1], plan->block[2],
+                     plan->shared_bytes, queue->stream->handle, arguments, NULL));
+    atomic_store_explicit(&queue->gpu->last_user_kernel, kernel->name, memory_order_release);
+    return LC_OK;
+}
+
+lc_status lc_cuda_launch(const lc_queue *queue, const void *work) {
+    const lc_launch_job *job = work;
     void *arguments[LC_MAX_PARAMETERS];
-    for (int i = 0; i < kernel->base.parameter_count; i++) {
+    for (int i = 0; i < job->kernel->parameter_count; i++) {
         arguments[i] = (void *)&job->arguments[i];
     }
-    lc_fault *fault = NULL;
-    if (job->generated) { // of the stream that will be waited for, which a graph's own is not
-        lc_stream *watched = NULL;
-        LC_TRY(lc_context_stream(queue->context, queue->device, &watched));
-        fault = lc_stream_fault(watched);
-        arguments[0] = &fault;
-    }
-    queue->context->counters.launches++;
-    LC_TRY(LC_DRIVER(queue->gpu, cuLaunchKernel, function, job->grid[0], job->grid[1], job->grid[2],
-                     job->block[0], job->block[1], job->block[2], job->shared_bytes,
-                     queue->stream->handle, arguments, NULL));
-    atomic_store_explicit(&queue->gpu->last_user_kernel, kernel->base.name, memory_order_release);
+    return lc_cuda_launch_plan(queue, job->kernel, &job->plan, arguments);
+}
+
+lc_status lc_cuda_occupancy(const lc_kernel *kernel, int threads, double *share) {
+    enum { WARP = 32 };
+    lc_gpu *gpu = lc_gpu_of(LC_FIRST_GPU);
+    LC_ENTER(gpu);
+    int blocks = 0;
+    int most = 0;
+    LC_TRY(LC_DRIVER(gpu, cuOccupancyMaxActiveBlocksPerMultiprocessor, &blocks,
+                     ((const user_kernel *)kernel)->functions[LC_FIRST_GPU], threads, 0));
+    LC_TRY(LC_DRIVER(gpu, cuDeviceGetAttribute, &most,
+                     CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, gpu->handle));
+    *share = (double)(blocks * lc_round_up(threads, WARP)) / most;
     return LC_OK;
 }

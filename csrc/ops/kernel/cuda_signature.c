@@ -25,6 +25,9 @@ void lc_parse_resources(const char *log, const char *lowered, lc_kernel *kernel)
     const char *section = heading.data ? strstr(log, heading.data) : NULL;
     const char *line = section ? strstr(section, "Used ") : NULL;
     if (!line) return;
+    const char *frame = strstr(section, " bytes stack frame");
+    while (frame && frame > section && frame[-1] != '\n') frame--;
+    if (frame && frame < line) kernel->spilled_bytes = number_before(frame, " bytes stack frame");
     kernel->registers = number_before(line, " registers");
     kernel->shared_bytes = number_before(line, " bytes smem");
 }

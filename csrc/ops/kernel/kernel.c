@@ -14,7 +14,7 @@ static void describe(const void *work, lc_cost *cost) {
 }
 
 // Each launch says which of its arrays it writes.
-const lc_job_type lc_launch_type = {
+static const lc_job_type launch_type = {
     .name = "kernel",
     .size = sizeof(lc_launch_job),
     .cost = describe,
@@ -193,21 +193,15 @@ static lc_status pass_array(const lc_parameter *parameter, const lc_array *array
     return parameter->is_const ? LC_OK : lc_check_writable(array);
 }
 
-void lc_fill_launch(lc_launch_job *job, const lc_kernel *kernel, const lc_launch_plan *plan) {
-    job->kernel = kernel;
-    memcpy(job->grid, plan->grid, sizeof job->grid);
-    memcpy(job->block, plan->block, sizeof job->block);
-    job->shared_bytes = plan->shared_bytes;
-    job->generated = false;
-    job->result = NULL;
-}
-
 lc_status lc_launch(lc_context *context, const lc_kernel *kernel, const lc_launch_plan *plan,
                     const lc_input *arguments, lc_scalar *result) {
     lc_launch_job job;
+    job.kernel = kernel;
+    job.plan = *plan;
     job.bytes = 0;
+    job.result = NULL;
     const lc_array *arrays[LC_MAX_PARAMETERS];
-    lc_command command = {&lc_launch_type, plan->device, &job, .arrays = arrays};
+    lc_command command = {&launch_type, plan->device, &job, .arrays = arrays};
     for (int i = 0; i < kernel->parameter_count; i++) {
         const lc_parameter *parameter = &kernel->parameters[i];
         const lc_status status = parameter->kind == LC_PARAMETER_NUMBER
@@ -223,7 +217,6 @@ lc_status lc_launch(lc_context *context, const lc_kernel *kernel, const lc_launc
         command.written |= (uint64_t)!parameter->is_const << command.array_count;
         arrays[command.array_count++] = arguments[i].array;
     }
-    lc_fill_launch(&job, kernel, plan);
     if (!kernel->on_cpu) {
         if (command.device == LC_CPU) LC_TRY(lc_find_gpu(0, &command.device));
         if (!plan->grid[0] || !plan->grid[1] || !plan->grid[2]) {

@@ -9,6 +9,7 @@ typedef struct {
     const char *text, *name;
     const char *const *options; // for the compiler
     int option_count;
+    bool is_generated; // by lua/luacuda/jit, whose launches need no signature
 } lc_kernel_source;
 
 typedef enum {
@@ -28,7 +29,7 @@ typedef struct {
 // A backend's kernel starts with this. Kernels last as long as the process.
 typedef struct lc_kernel {
     const char *name;
-    int registers, shared_bytes, max_threads;
+    int registers, shared_bytes, spilled_bytes, max_threads;
     bool on_cpu, returns; // a C function may return `result`
     lc_parameter result;
     int parameter_count;
@@ -72,16 +73,11 @@ lc_status lc_launch(lc_context *context, const lc_kernel *kernel, const lc_launc
 
 typedef struct {
     const lc_kernel *kernel;
-    uint32_t grid[3], block[3], shared_bytes;
+    lc_launch_plan plan;
     int64_t bytes;                         // of its arrays
-    bool generated;                        // see ops/jit/jit.h; the backend sets its first argument
     void *result;                          // for what a C function returns
     uint64_t arguments[LC_MAX_PARAMETERS]; // each in the first bytes of its word
 } lc_launch_job;
-
-extern const lc_job_type lc_launch_type;
-// Sets all of a job but its arguments and their bytes.
-void lc_fill_launch(lc_launch_job *job, const lc_kernel *kernel, const lc_launch_plan *plan);
 
 // Each device's part of lc_compile_kernel. `compiled` is set if no cache had the kernel.
 typedef lc_status lc_compiler(const lc_kernel_source *source, const lc_kernel **kernel,
@@ -91,3 +87,11 @@ lc_compiler lc_cuda_compile;
 
 lc_cpu_runner lc_cpu_launch;
 lc_gpu_runner lc_cuda_launch;
+
+// What a kernel for the CPU exports under a name; NULL if nothing.
+void *lc_cpu_symbol(const lc_kernel *kernel, const char *name);
+// Takes a pointer to each argument.
+lc_status lc_cuda_launch_plan(const lc_queue *queue, const lc_kernel *kernel,
+                              const lc_launch_plan *plan, void **arguments);
+// The share of a multiprocessor's threads that blocks of this size can fill on the first GPU.
+lc_status lc_cuda_occupancy(const lc_kernel *kernel, int threads, double *share);

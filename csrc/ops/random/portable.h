@@ -8,6 +8,12 @@
 
 #include <math.h>
 
+#define LC_PHILOX_ROUNDS 10
+#define LC_PHILOX_FIRST_FACTOR 0xD2511F53U
+#define LC_PHILOX_SECOND_FACTOR 0xCD9E8D57U
+#define LC_PHILOX_FIRST_BUMP 0x9E3779B9U
+#define LC_PHILOX_SECOND_BUMP 0xBB67AE85U
+
 typedef struct {
     uint32_t word[4];
 } lc_philox_block;
@@ -24,15 +30,15 @@ LC_INLINE lc_philox_block lc_philox(uint64_t seed, uint64_t draw, uint64_t block
 #else
 #pragma GCC unroll 10
 #endif
-    for (int round = 0; round < 10; round++) {
-        const uint64_t first = (uint64_t)0xD2511F53U * a;
-        const uint64_t second = (uint64_t)0xCD9E8D57U * c;
+    for (int round = 0; round < LC_PHILOX_ROUNDS; round++) {
+        const uint64_t first = (uint64_t)LC_PHILOX_FIRST_FACTOR * a;
+        const uint64_t second = (uint64_t)LC_PHILOX_SECOND_FACTOR * c;
         a = (uint32_t)(second >> 32) ^ b ^ key0;
         b = (uint32_t)second;
         c = (uint32_t)(first >> 32) ^ d ^ key1;
         d = (uint32_t)first;
-        key0 += 0x9E3779B9U;
-        key1 += 0xBB67AE85U;
+        key0 += LC_PHILOX_FIRST_BUMP;
+        key1 += LC_PHILOX_SECOND_BUMP;
     }
     const lc_philox_block bits = {{a, b, c, d}};
     return bits;

@@ -1,135 +1,181 @@
---- cu.fuse: a function of numbers, applied over broadcast arrays in one pass.
-local Program = require("luacuda.jit.program")
+--- cu.fuse: a function of numbers, applied over broadcast arrays in one pass. csrc/ops/jit/bind_fuse.c takes each
+--- call, and comes here for a variant that it lacks.
+local Ir = require("luacuda.jit.ir")
 local Variants = require("luacuda.jit.variants")
-local access = require("luacuda.jit.access")
+local access = require("luacuda.jit.front.access")
 local check = require("luacuda.check")
 local core = require("luacuda.core")
-local runtime = require("luacuda.jit.runtime")
-local types = require("luacuda.jit.types")
+local cuda = require("luacuda.jit.back.cuda")
+local elements = require("luacuda.jit.front.elements")
+local types = require("luacuda.jit.front.types")
 
-local cu = core.functions
-local DTYPES = { int = "int64", weak = "float64", f32 = "float32", f64 = "float64", bool = "bool" }
+--- A GPU's thread loads this many elements of each array before it uses the first, as the memory's latency demands.
+local DENSE_SHARE = 4
+local MOST_REPEATED = 200 -- instructions of a function that is worth writing out that often
 
---- The address of input `number`'s element at the current place.
----@param number integer
----@param ndim integer? nil when all are contiguous
----@return string
-local function address(number, ndim)
-  local text = ("c->input%d.p"):format(number) .. (ndim and "" or " + place")
-  for axis = 0, (ndim or 0) - 1 do
-    text = ("%s + (c->index[%d] - 1) * c->input%d.s[%d]"):format(text, axis, number, axis)
-  end
-  return "(" .. text .. ")"
-end
+--- One call's kind.
+---@class luacuda.FusedCall
+---@field variants luacuda.Variants
+---@field form luacuda.Form
+---@field layouts (luacuda.Layout|false)[] of the inputs, and then of the result
+---@field arguments table with `n`
 
 --- Float32 arithmetic on 16-bit floats of one dtype goes back to that dtype.
----@param of luacuda.Type
----@param operands any[]
+---@param call luacuda.FusedCall
 ---@return string
-local function result_dtype(of, operands)
+local function narrow_float_dtype(call)
   local dtype
-  for _, operand in ipairs(of.kind == "f32" and operands or {}) do
-    if cu.is_array(operand) and operand.dtype:find("float") then
-      dtype = (not dtype or dtype == operand.dtype) and operand.dtype or "float32"
+  for i = 1, call.arguments.n do
+    local own = call.layouts[i] and call.layouts[i].dtype
+    if own and own:find("float") then
+      dtype = (not dtype or dtype == own) and own or "float32"
     end
   end
-  return dtype ~= "float64" and dtype or DTYPES[of.kind]
+  return dtype ~= "float64" and dtype or "float32"
 end
 
----@param variants luacuda.Variants
----@param operands table
----@param device string
----@param ndim integer?
----@return luacuda.Variant
-local function translate(variants, operands, device, ndim)
-  local program, values, declare, load = Program.new({ checked = variants.checked }), {}, {}, {}
-  for i = 1, operands.n do
-    values[i] = program:add_input(operands[i])
-    local dtype = values[i].type.dtype
-    if dtype then
-      declare[#declare + 1] = ("lc_%s held%d[%d];"):format(dtype, i, runtime.DENSE_SHARE)
-      load[#load + 1] = ("held%d[turn] = *%s;"):format(i, address(i))
-      values[i] = access.load(dtype, ndim and address(i, ndim) or ("(held%d + turn)"):format(i))
-    end
-  end
-  local results, body = program:call(variants.fn, values)
-  local result = results[1]
-  if #results ~= 1 or not DTYPES[result.type.kind] or result.type.unset then
+---@param call luacuda.FusedCall
+---@param results luacuda.Value[]
+---@return string
+local function result_dtype(call, results)
+  local of = #results == 1 and not results[1].type.unset and results[1].type
+  if not (of and (types.is_number(of) or of.kind == "bool")) then
     check.fail("the function must return one number or boolean on every path, not %s",
-      #results == 1 and not result.type.unset and types.describe(result.type) or "nothing or several")
+      of and types.describe(of) or "nothing or several")
+  elseif of.kind == "complex" then
+    return of.width == "f32" and "complex64" or "complex128"
   end
-  local dtype, out = result_dtype(result.type, { table.unpack(operands, 1, operands.n) }), #program.inputs + 1
-  program.inputs[out], program.written[out] = program:array_type("array", dtype, ndim or 1, out), true
-  body = ("%s *%s = %s;"):format(body, address(out, ndim), access.stored(dtype, result))
-  local entry = (ndim and runtime.ENTRIES or runtime.DENSE)[device == "cpu" and "cpu" or "gpu"]
-    :gsub("%$(%a+)", { body = body, declare = table.concat(declare, " "), load = table.concat(load, " ") })
-  local variant = program:variant(device, ndim or 1, entry, ndim and 1 or runtime.DENSE_SHARE)
-  variant.dtype = dtype
-  return variant
+  return of.kind == "bool" and "bool" or of.kind == "int" and "int64"
+    or of.width == "f32" and narrow_float_dtype(call) or "float64"
 end
 
---- The shape that the arrays broadcast to, and whether all have it and are contiguous.
----@param operands table
----@return integer[]
----@return boolean
-local function common_shape(operands)
-  local reversed, shape, dense, size = {}, {}, true, 1
-  for _, operand in ipairs(operands) do
-    local own = cu.is_array(operand) and operand.shape or {}
-    for back = 1, #own do
-      reversed[back] = (reversed[back] or 1) == 1 and own[#own + 1 - back] or reversed[back]
-    end
+---@param ir luacuda.Ir
+---@param array luacuda.Value
+---@param positions luacuda.Node[]
+---@return luacuda.Address
+local function address_at(ir, array, positions)
+  for _, position in ipairs(positions) do
+    array = access.row(ir, array, position)
   end
-  for axis = 1, #reversed do
-    shape[axis], size = reversed[#reversed + 1 - axis], size * reversed[#reversed + 1 - axis]
-  end
-  for i = 1, operands.n do
-    if cu.is_array(operands[i]) then
-      operands[i] = check.core(cu.broadcast_to, operands[i], shape)
-      dense = dense and operands[i].contiguous
-    end
-  end
-  return shape, dense
+  return { dtype = array.type.dtype, base = array[1], offset = array[2] }
 end
 
----@param variants luacuda.Variants
----@param given table
----@return luacuda.Array
-local function apply(variants, given)
-  local count = variants.parameters
-  local has_options = given.n == count + 1 and type(given[given.n]) == "table"
-  local out = has_options and check.options(given[given.n], "out").out or nil
-  local operands = table.pack(table.unpack(given, 1, has_options and count or given.n))
-  local _, device = variants:describe(operands)
-  local shape, dense = common_shape(operands)
-  if out ~= nil then
-    check.array(out, "out")
-  end
-  local direct = out and (out.contiguous or not dense)
+--- A program that does nothing yet, with the result and the inputs in the order that a launch passes them.
+---@class luacuda.Fusion
+---@field call luacuda.FusedCall
+---@field program luacuda.Program
+---@field out luacuda.Value
+---@field inputs luacuda.Value[]
+local Fusion = {}
+Fusion.__index = Fusion
+
+---@param call luacuda.FusedCall
+---@return luacuda.Fusion
+function Fusion.new(call)
+  local program, count = call.variants:program(call.form), call.arguments.n
+  program.is_fused = true
+  local out, inputs = program:add_array(call.layouts[count + 1] --[[@as luacuda.Layout]], false), {}
   for i = 1, count do
-    if cu.is_array(operands[i]) then
-      direct = direct and (given[i] == out or not core.overlap(given[i], out --[[@as luacuda.Array]]))
-      operands[i] = dense and operands[i]:reshape(-1) or operands[i]
+    local layout = call.layouts[i]
+    inputs[i] = layout and program:add_array(layout, false) or program:add_input(call.arguments[i])
+  end
+  return setmetatable({ call = call, program = program, out = out, inputs = inputs }, Fusion)
+end
+
+--- The function's arguments at a place.
+---@param positions luacuda.Node[]
+---@return luacuda.Value[]
+function Fusion:load(positions)
+  local ir, loaded = self.program.ir, {}
+  for i, input in ipairs(self.inputs) do
+    loaded[i] = input.type.kind == "array" and elements.load(ir, address_at(ir, input, positions)) or input
+  end
+  return loaded
+end
+
+--- Calls the function, and stores its result at a place.
+---@param loaded luacuda.Value[]
+---@param positions luacuda.Node[]
+function Fusion:apply(loaded, positions)
+  local program = self.program
+  local results = program:inline(self.call.variants.fn, loaded)
+  local address = address_at(program.ir, self.out, positions)
+  program.dtype = result_dtype(self.call, results)
+  address.dtype = program.dtype
+  elements.store(program.ir, address, results[1])
+end
+
+---@param call luacuda.FusedCall
+---@return luacuda.Program
+local function one_at_a_time(call)
+  local fusion, positions = Fusion.new(call), {}
+  for axis = 1, call.form.rank do
+    positions[axis] = fusion.program:position(axis)
+  end
+  fusion:apply(fusion:load(positions), positions)
+  return fusion.program
+end
+
+--- For one axis on a GPU. A place past the end loads the last element, and goes no further.
+---@param call luacuda.FusedCall
+---@return luacuda.Program
+local function several_a_thread(call)
+  local fusion = Fusion.new(call)
+  local program, span = fusion.program, cuda.THREADS * DENSE_SHARE
+  local ir, count = program.ir, program:extent(1)
+  local block = ir:leaf("block", "i64", 0, { low = 0, high = (count.bounds.high - 1) // span })
+  local thread = ir:leaf("thread", "i64", 0, { low = 0, high = cuda.THREADS - 1 })
+  local first, last = ir:op("add", ir:op("mul", block, ir:integer(span)), thread), ir:op("sub", count, ir:integer(1))
+  local places, loaded, finish = {}, {}, Ir.new_block()
+  for turn = 1, DENSE_SHARE do
+    places[turn] = ir:op("add", first, ir:integer((turn - 1) * cuda.THREADS))
+    loaded[turn] = fusion:load({ ir:op("min", places[turn], last) })
+  end
+  for turn = 1, DENSE_SHARE do
+    local within, beyond = ir:branch(ir:op("lt", places[turn], count))
+    ir:enter(beyond)
+    ir:jump(finish)
+    ir:enter(within)
+    fusion:apply(loaded[turn], { places[turn] })
+  end
+  ir:jump(finish)
+  ir:enter(finish)
+  program.indexes_a_thread = DENSE_SHARE
+  return program
+end
+
+--- Whether a program is short, has no loop, and draws no random numbers, which go by the thread.
+---@param program luacuda.Program
+---@return boolean
+local function is_light(program)
+  for _, block in ipairs(program.ir.blocks) do
+    for _, source in ipairs(block.sources) do
+      if source.number >= block.number then
+        return false
+      end
     end
   end
-  device = device or out and out.device or "cpu"
-  local ndim = not dense and #shape or nil
-  local key = device .. variants:describe(operands, ndim)
-  local variant, total = variants:find(key, operands, translate, device, ndim)
-  out = out and check.core(cu.empty, shape, { dtype = variant.dtype, device = device, out = out })
-  local target = direct and out or check.core(cu.empty, shape, { dtype = variant.dtype, device = device })
-  operands[total + 1] = dense and target:reshape(-1) or target
-  variants:launch(variant, dense and target.size or shape, table.unpack(operands, 1, total + 1))
-  return out and not direct and out:assign(target) or target
+  return program.instructions <= MOST_REPEATED and not program.ir:find(function(node) return node.op == "random" end)[1]
+end
+
+---@param call luacuda.FusedCall
+---@param key string
+local function compile(call, key)
+  local translation = call.variants:translate(function()
+    local program = one_at_a_time(call)
+    return program.device ~= "cpu" and call.form.rank == 1 and is_light(program) and several_a_thread(call) or program
+  end)
+  call.variants:compile(translation, key)
 end
 
 ---@param fn function
----@param options { check: boolean?, fma: boolean? }?
+---@param options luacuda.JitOptions?
 ---@return fun(...): luacuda.Array
 return function(fn, options)
   local variants = check.arguments("fuse", Variants.new, fn, options)
-  return function(...)
-    local result = check.arguments("fuse", apply, variants, table.pack(...))
-    return result -- a tail call would lose the caller's line
+  local function try_to_compile(key, form, layouts, ...)
+    local call = { variants = variants, form = form, layouts = layouts, arguments = table.pack(...) }
+    return (check.attempt(compile, call, key))
   end
+  return core.fused({ variants.by_key, try_to_compile, variants.parameters })
 end

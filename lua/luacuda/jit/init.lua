@@ -1,81 +1,63 @@
---- cu.jit: a kernel written in Lua. docs/kernels.md describes the language.
----
---- bytecode.lua reads the function; infer.lua finds its types, asking step.lua what each instruction
---- does; emit.lua writes it as C; program.lua joins its functions to runtime.lua's text.
-local Program = require("luacuda.jit.program")
+--- cu.jit: a kernel written in Lua. docs/kernels.md describes the language, and docs/design.md the compiler.
 local Variants = require("luacuda.jit.variants")
 local check = require("luacuda.check")
 local core = require("luacuda.core")
-local interpret = require("luacuda.jit.interpret")
-local runtime = require("luacuda.jit.runtime")
+local cuda = require("luacuda.jit.back.cuda")
+local interpret = require("luacuda.jit.interpreter")
+local occupancy = require("luacuda.jit.occupancy")
+local printer = require("luacuda.jit.ir.printer")
 
-local MOST_DIMENSIONS = 8
+local cu = core.functions
 
 ---@class luacuda.JitKernel
 ---@field package variants luacuda.Variants
 local Kernel = { __name = "luacuda.jit" }
 Kernel.__index = Kernel
 
----@param variants luacuda.Variants
----@param arguments table
----@param device string
----@param ndim integer? nil for a grid
----@return luacuda.Variant
-local function translate(variants, arguments, device, ndim)
-  local program, values = Program.new({ checked = variants.checked, rank = ndim or 3, in_grid = not ndim }), {}
-  for i = 1, arguments.n do
-    values[i] = program:add_input(arguments[i])
-  end
-  local _, body = program:call(variants.fn, values)
-  local form = not ndim and "grid" or device == "cpu" and "cpu" or "gpu"
-  local entry = runtime.ENTRIES[form]:gsub("%$body", { ["$body"] = body })
-  return program:variant(device, ndim or 0, entry, ndim and 1 or 0)
-end
-
 ---@param self any
 ---@param config any
----@return integer? ndim nil for a grid
-local function read_config(self, config)
+---@param arguments table with `n`
+---@return luacuda.Form
+local function read_launch(self, config, arguments)
   check.self(self, Kernel, "a kernel")
-  check.that(type(config) == "table", "the configuration", "a table such as {threads = a.shape}", config)
-  check.options(config, "threads", "grid", "block", "device")
-  local threads = config.threads
-  if (threads == nil) == (config.grid == nil and config.block == nil) then
-    check.fail("a launch takes either {threads = ...} or {grid = ..., block = ...}")
-  end
-  local ndim = type(threads) == "table" and rawlen(threads) or threads ~= nil and 1 or nil
-  if ndim and ndim > MOST_DIMENSIONS then
-    check.fail("threads has %d entries, but an index space has at most %d dimensions", ndim, MOST_DIMENSIONS)
-  end
-  return ndim
+  self.variants:check_arguments(arguments)
+  return check.core(core.launch_form, nil, config, table.unpack(arguments, 1, arguments.n))
 end
 
---- Also appends the captured values to `arguments`.
+--- For a kernel that no array places: blocks are for a GPU, if there is one.
+---@param form luacuda.Form
+---@return string
+local function default_device(form)
+  return form.block and cu.devices()[2] or "cpu"
+end
+
 ---@param self luacuda.JitKernel
----@param config any
----@param arguments table
----@return luacuda.Variant
----@return integer count
-local function choose_variant(self, config, arguments)
-  local ndim = read_config(self, config)
-  local key, device = self.variants:describe(arguments, ndim)
-  if not device or config.device then
-    local named = check.core(core.functions.empty, 0, { device = config.device or not ndim and "cuda" or "cpu" }).device
-    check.that(not device or device == named, "device", "where the arrays are (see to_device)", config.device)
-    key, device = device and key or key .. named, named
-  end
-  if not ndim and device == "cpu" then
-    check.fail("{grid = ..., block = ...} needs arrays on a GPU; on the cpu use {threads = ...} or k:interpret")
-  end
-  return self.variants:find(key, arguments, translate, device, ndim)
+---@param form luacuda.Form
+---@param arguments table with `n`
+---@param device string? in place of the launch's
+---@return luacuda.Translation
+local function translate(self, form, arguments, device)
+  local variants = self.variants
+  return variants:translate(function()
+    local program, inputs = variants:program(form), {}
+    for i = 1, arguments.n do
+      inputs[i] = program:add_input(arguments[i])
+    end
+    program:inline(variants.fn, inputs)
+    program.device = device or program.device or default_device(form)
+    return program
+  end)
 end
 
 ---@param self luacuda.JitKernel
 ---@param config any
----@param arguments table
-local function launch(self, config, arguments)
-  local variant, count = choose_variant(self, config, arguments)
-  self.variants:launch(variant, config.threads or config, table.unpack(arguments, 1, count))
+---@param arguments table with `n`
+local function compile_and_launch(self, config, arguments)
+  local form = read_launch(self, config, arguments)
+  self.variants:compile(translate(self, form, arguments), form.key)
+  if not check.core(core.launch_known, self.variants.by_key, config, table.unpack(arguments, 1, arguments.n)) then
+    check.fail("a captured value changes as it is read")
+  end
 end
 
 ---@param config table
@@ -85,55 +67,98 @@ function Kernel:launch(config, ...)
   if not ok then
     error(type(outcome) == "string" and "launch: " .. outcome or outcome, 2)
   elseif not outcome then
-    check.arguments("launch", launch, self, config, table.pack(...))
+    check.arguments("launch", compile_and_launch, self, config, table.pack(...))
   end
 end
 
 ---@param config table
 ---@return function
 function Kernel:bind(config)
-  check.arguments("bind", read_config, self, config)
+  check.arguments("bind", check.self, self, Kernel, "a kernel")
+  check.arguments("bind", check.core, core.launch_form, nil, config)
   return function(...)
     return self:launch(config, ...) -- a tail call, so that errors name the caller's line
   end
 end
 
---- Takes what `launch` takes. With no configuration, the index space is the first array's shape.
+--- Where it names no threads and no grid, the index space is the first array's shape.
+---@param given table
+---@param arguments table with `n`
+---@return table
+local function launch_config(given, arguments)
+  check.options(given, "threads", "grid", "block", "device", "target")
+  local config = { threads = given.threads, grid = given.grid, block = given.block, device = given.device }
+  if config.threads == nil and config.grid == nil and config.block == nil then
+    for i = arguments.n, 1, -1 do
+      local is_live_array = cu.is_array(arguments[i]) and not core.is_freed(arguments[i])
+      config.threads = is_live_array and arguments[i].shape or config.threads
+    end
+    config.threads = config.threads or 1
+  end
+  return config
+end
+
+--- Translates what a launch would, or that for another target.
+---@param self luacuda.JitKernel
+---@param ... any an optional configuration, and the arguments
+---@return luacuda.Translation
+local function translate_for_target(self, ...)
+  local given = type((...)) == "table" and (...) or nil
+  local arguments = table.pack(select(given and 2 or 1, ...))
+  local target = given and given.target
+  check.that(target == nil or target == "cpu" or target == "cuda", "target", "'cpu' or 'cuda'", target)
+  return translate(self, read_launch(self, launch_config(given or {}, arguments), arguments), arguments, target)
+end
+
+--- Takes what `launch` takes.
 ---@param ... any
 ---@return string
 function Kernel:source(...)
-  local arguments = table.pack(...)
-  local config = type(arguments[1]) == "table" and table.remove(arguments, 1) or nil
-  arguments.n = arguments.n - (config and 1 or 0)
-  for i = 1, arguments.n do
-    local is_live_array = core.functions.is_array(arguments[i]) and not core.is_freed(arguments[i])
-    config = config or is_live_array and { threads = arguments[i].shape } or nil
+  return check.arguments("source", translate_for_target, self, ...).source
+end
+
+--- The same, for what the back end was given.
+---@param ... any
+---@return string
+function Kernel:ir(...)
+  return printer(check.arguments("ir", translate_for_target, self, ...).program.ir)
+end
+
+---@param self luacuda.JitKernel
+---@param ... any
+---@return table
+local function describe(self, ...)
+  local translation = translate_for_target(self, ...)
+  local program = translation.program
+  if program.device == "cpu" then
+    return { shared = translation.usage.shared, lanes = translation.lanes, scalar_because = translation.scalar_because }
   end
-  return check.arguments("source", choose_variant, self, config or { threads = 1 }, arguments).source
+  local kernel = self.variants:compile(translation)
+  local share = check.core(occupancy, kernel, cuda.threads_in_block(program.form))
+  return { registers = kernel.registers, shared = kernel.shared, spills = kernel.spills, occupancy = share }
+end
+
+--- Takes what `source` takes.
+---@param ... any
+---@return table
+function Kernel:describe(...)
+  local description = check.arguments("describe", describe, self, ...)
+  return description -- a tail call would lose the caller's line
 end
 
 ---@param config table
 ---@param ... any
 function Kernel:interpret(config, ...)
   local arguments = table.pack(...)
-  local plan = check.arguments("interpret", function()
-    local ndim = read_config(self, config)
-    self.variants:describe(arguments)
-    if ndim then
-      return { space = check.core(core.functions.broadcast_to, core.functions.empty({}), config.threads).shape }
-    end
-    check.library("coroutine", "create", "resume", "status", "yield")
-    return check.core(core.plan_grid, nil, { grid = config.grid, block = config.block })
-  end)
-  if plan.space then
-    interpret.run(self.variants.fn, plan.space, arguments)
-  else
-    interpret.run_grid(self.variants.fn, plan.grid, plan.block, arguments)
+  local form = check.arguments("interpret", read_launch, self, config, arguments)
+  if form.block then
+    check.arguments("interpret", check.library, "coroutine", "create", "resume", "status", "yield")
   end
+  interpret(self.variants.fn, form, arguments)
 end
 
 ---@param fn function
----@param options { check: boolean?, fma: boolean? }?
+---@param options luacuda.JitOptions?
 ---@return luacuda.JitKernel
 return function(fn, options)
   local variants = check.arguments("jit", Variants.new, fn, options)

@@ -1,30 +1,38 @@
 --- A function's compilations: one for each kind of launch, signature, and set of captured functions.
+--- csrc/ops/jit/bind_variant.c finds the one that fits a launch.
+local Program = require("luacuda.jit.front.program")
 local check = require("luacuda.check")
+local compiler = require("luacuda.jit.compiler")
 local core = require("luacuda.core")
-
-local cu = core.functions
-local is_array = cu.is_array
 
 local MOST_KEPT = 8 -- for one key
 
---- csrc/ops/jit/bind.c reads these fields too.
----@class luacuda.Variant
----@field source string
----@field checks any[] its captures, laid out for that file
----@field device string
----@field share integer how many indexes a GPU's thread does; 0 for a grid
----@field mask integer a bit for each input that may be written
----@field kernel luacuda.Kernel?
----@field dtype string? of a fused function's result
+---@class luacuda.JitOptions
+---@field check boolean?
+---@field fma boolean?
+---@field lanes boolean?
+---@field name string?
 
 ---@class luacuda.Variants
 ---@field fn function
 ---@field parameters integer
----@field checked boolean
----@field private fma boolean
----@field by_key table<string, luacuda.Variant[]>
+---@field by_key table<string, userdata[]>
+---@field private options luacuda.JitOptions
 local Variants = {}
 Variants.__index = Variants
+
+---@param options any
+---@param default_name string
+---@return luacuda.JitOptions
+local function read_options(options, default_name)
+  local given = check.options(options, "check", "fma", "lanes", "name")
+  for _, name in ipairs({ "check", "fma", "lanes" }) do
+    check.that(given[name] == nil or type(given[name]) == "boolean", name, "true or false", given[name])
+  end
+  local name = given.name == nil and default_name or given.name
+  check.that(type(name) == "string" and name:find("^[^%c]+$"), "name", "a line of text", name)
+  return { check = given.check ~= false, fma = given.fma or false, lanes = given.lanes, name = name }
+end
 
 ---@param fn any
 ---@param options any
@@ -32,96 +40,65 @@ Variants.__index = Variants
 function Variants.new(fn, options)
   check.library("debug", "getinfo", "getupvalue")
   check.library("string", "dump")
-  local about = type(fn) == "function" and debug.getinfo(fn, "Su")
-  check.that(about and about.what ~= "C", "argument 1", "a function written in Lua", fn)
-  options = check.options(options, "check", "fma")
-  for name, value in pairs(options) do
-    check.that(type(value) == "boolean", name, "true or false", value)
-  end
-  return setmetatable({
-    fn = fn,
-    parameters = about and about.nparams,
-    checked = options.check ~= false,
-    fma = options.fma or false,
-    by_key = {},
-  }, Variants)
+  local is_lua = type(fn) == "function" and debug.getinfo(fn, "S").what ~= "C"
+  check.that(is_lua, "argument 1", "a function written in Lua", fn)
+  local about = debug.getinfo(fn, "Su")
+  local file = about.short_src:match("[^/]*$"):gsub("%c", " ")
+  options = read_options(options, ("%s:%d"):format(file, about.linedefined))
+  return setmetatable({ fn = fn, parameters = about.nparams, options = options, by_key = {} }, Variants)
 end
 
---- Fails unless a kernel can take the value.
----@param value any
----@param what string
-function Variants.check_passable(value, what)
-  if is_array(value) and core.is_freed(value) then
-    check.fail("%s has been freed", what)
-  elseif cu.is_complex(value) or is_array(value) and not core.signature(value) then
-    check.fail("%s is complex, and a kernel in Lua takes real values (pass .real and .imag)", what)
-  end
-  check.that(core.signature(value), what, "an array, a number or a boolean", value)
-end
-
---- The key of the variants for these arguments, and their device if any is an array.
+--- Fails unless the function can be given these.
 ---@param arguments table with `n`
----@param ndim integer? the index space's; nil for a grid
----@return string
----@return string?
-function Variants:describe(arguments, ndim)
+function Variants:check_arguments(arguments)
   local count = self.parameters
   if arguments.n ~= count then
     check.fail("the function takes %d argument%s, got %d", count, count == 1 and "" or "s", arguments.n)
   end
-  local key, device = core.variant_key(ndim, table.unpack(arguments, 1, count))
-  if key then
-    return key, device
-  end
   for i = 1, count do
-    Variants.check_passable(arguments[i], "argument " .. i)
+    Program.check_passable(arguments[i], "argument " .. i)
   end
-  return check.fail("too many arguments: the function takes %d", count)
 end
 
---- Appends what the variant captures, if that is still as it was compiled.
----@param variant luacuda.Variant
----@param passed table with `n`
----@return integer? count
-local function gather(variant, passed)
-  local found = table.pack(core.gather(variant))
-  table.move(found, 2, found.n, passed.n + 1, passed)
-  return found[1] and passed.n + found.n - 1 or nil
+--- One that does nothing yet.
+---@param form luacuda.Form
+---@return luacuda.Program
+function Variants:program(form)
+  return Program.new(form, self.options.check == true)
 end
 
---- The variant for this kind of launch and signature, made by `translate` if need be.
----@param key string
----@param passed table the arguments, which its captures then follow
----@param translate fun(variants: luacuda.Variants, passed: table, ...): luacuda.Variant
----@param ... any for `translate`
----@return luacuda.Variant
----@return integer count
-function Variants:find(key, passed, translate, ...)
-  local known = self.by_key[key] or {}
-  for i = 1, #known do
-    local count = gather(known[i], passed)
-    if count then
-      return known[i], count
-    end
-  end
-  local variant = translate(self, passed, ...)
-  self.by_key[key] = { variant, table.unpack(known, 1, math.min(#known, MOST_KEPT - 1)) }
-  return variant, gather(variant, passed) or check.fail("a captured value changes as it is read")
+---@param make fun(): luacuda.Program
+---@return luacuda.Translation
+function Variants:translate(make)
+  return compiler.translate(make, self.options)
 end
 
---- Compiles the variant if need be.
----@param variant luacuda.Variant
----@param space any its index space, or a table with grid and block
----@param ... any all that it passes
-function Variants:launch(variant, space, ...)
-  if not variant.kernel then
-    local compile, fusing = core.kernel, "--fmad=" .. tostring(self.fma)
-    if variant.device == "cpu" then
-      compile, fusing = core.native, "-ffp-contract=" .. (self.fma and "fast" or "off")
-    end
-    variant.kernel = check.core(compile, variant.source, "lua_kernel", "-w", fusing)
+--- With no `key`, it is only compiled, and its GPU need not exist.
+---@param translation luacuda.Translation
+---@param key string?
+---@return luacuda.Kernel
+function Variants:compile(translation, key)
+  local program, usage = translation.program, translation.usage
+  local is_for_cpu = program.device == "cpu"
+  local facts = {
+    name = self.options.name,
+    device = (key or is_for_cpu) and program.device or nil,
+    indexes_a_thread = program.indexes_a_thread,
+    lanes = translation.lanes or 1,
+    written = usage.written,
+    accumulated = usage.accumulated,
+    weight = usage.weight,
+    draws = usage.counts.random ~= nil,
+    dtype = program.dtype,
+  }
+  local source = is_for_cpu and compiler.with_headers(translation.source) or translation.source
+  local compiled = check.core(core.compile_variant, facts, program.captures, source, "lua_kernel", "-w",
+    table.unpack(translation.flags))
+  if key then
+    local known = self.by_key[key] or {}
+    self.by_key[key] = { compiled.variant, table.unpack(known, 1, math.min(#known, MOST_KEPT - 1)) }
   end
-  check.core(core.launch_generated, variant, space, ...)
+  return compiled.kernel
 end
 
 return Variants
