@@ -92,8 +92,8 @@ describe("random program", function()
       local inputs = inputs_for(seed, is_single and "float32" or "float64")
       local wanted = outcome(program, inputs, is_single and SCALAR or INTERPRETED)
       local got = outcome(program, inputs, { config = seed % 4 < 2 and SPACE or BLOCKS, device = "cuda:0" })
-      if type(wanted) == "string" then
-        return assert.is_truthy(got:find("^program %d+:%d+ ") or got == "division by zero") -- any index may be the first to fail
+      if type(wanted) == "string" then -- any index may be the first to fail
+        return assert.is_truthy(got:find("^program %d+:%d+ ") or got == "division by zero")
       end
       check_same(got, wanted, source)
     end)

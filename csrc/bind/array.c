@@ -65,14 +65,6 @@ static int is_freed(lua_State *L) {
     return 1;
 }
 
-static int overlap(lua_State *L) {
-    lcb_array *a = lcb_array_at(L, 1, "argument 1");
-    lcb_array *b = lcb_array_at(L, 2, "argument 2");
-    lcb_check_open(L);
-    lua_pushboolean(L, lc_arrays_overlap(lcb_live(L, a), lcb_live(L, b)));
-    return 1;
-}
-
 static int is_array(lua_State *L) {
     lua_pushboolean(L, lcb_to_array(L, 1) != NULL);
     return 1;
@@ -243,7 +235,6 @@ const lcb_function lcb_array_functions[] = {
     {"fill", array_fill, LCB_BOTH, 0},
     {"item", array_item, LCB_BOTH, 0},
     {"is_array", is_array, LCB_FUNCTION, 0},
-    {"overlap", overlap, LCB_INTERNAL, 0},
     {"is_freed", is_freed, LCB_INTERNAL, 0},
     {"__gc", array_free, LCB_METAMETHOD, 0},
     {"__close", array_free, LCB_METAMETHOD, 0},

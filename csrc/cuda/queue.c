@@ -14,7 +14,8 @@ static lc_status furnish(lc_gpu *gpu, lc_cuda_stream *stream) {
         return lc_cuda_aim_blas(&(lc_queue){NULL, stream, gpu, stream->base.device});
     }
     LC_TRY(LC_DRIVER(gpu, cuEventCreate, &stream->marker, CU_EVENT_DISABLE_TIMING));
-    LC_TRY(LC_DRIVER(gpu, cuMemHostAlloc, &stream->base.slot, LC_SLOT_PAGE_BYTES, CU_MEMHOSTALLOC_DEVICEMAP));
+    LC_TRY(LC_DRIVER(gpu, cuMemHostAlloc, &stream->base.slot, LC_SLOT_PAGE_BYTES,
+                     CU_MEMHOSTALLOC_DEVICEMAP));
     memset(stream->base.slot, 0, LC_SLOT_PAGE_BYTES);
     LC_TRY(LC_DRIVER(gpu, cuMemAlloc, &scratch, sizeof *stream->scratch));
     stream->scratch = (lc_grid_scratch *)scratch;

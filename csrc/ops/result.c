@@ -19,7 +19,7 @@ lc_status lc_check_same_device(const lc_array *a, const lc_array *b) {
 }
 
 lc_status lc_find_extent(const lc_input *inputs, int count, const lc_array *out, lc_shape *shape,
-                             lc_device *device) {
+                         lc_device *device) {
     const lc_array *first = NULL;
     shape->ndim = 0;
     *device = out->buffer ? out->device : LC_CPU;

@@ -93,8 +93,8 @@ lc_status lc_report_fault(lc_fault *fault) {
     if (!fault->raised) return LC_OK;
     fault->raised = 0;
     if (!fault->has_index) return LC_FAIL(LC_INVALID, "%.*s", LC_FAULT_TEXT, fault->text);
-    return LC_FAIL(LC_INVALID, "%.*s: index %lld is out of range (1 to %lld)", LC_FAULT_TEXT, fault->text,
-                   (long long)fault->index, (long long)fault->extent);
+    return LC_FAIL(LC_INVALID, "%.*s: index %lld is out of range (1 to %lld)", LC_FAULT_TEXT,
+                   fault->text, (long long)fault->index, (long long)fault->extent);
 }
 
 static lc_status wait_for_jobs(lc_stream *stream, bool interruptible) {

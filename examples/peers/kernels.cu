@@ -119,7 +119,8 @@ KERNEL tiled_product(OUT(float) out, IN(float) a, IN(float) b, int rows, int col
     float total = 0;
     for (int start = 0; start < inner; start += TILE) {
         a_tile[y][x] = row < rows && start + x < inner ? a[row * inner + start + x] : 0;
-        b_tile[y][x] = column < columns && start + y < inner ? b[(start + y) * columns + column] : 0;
+        b_tile[y][x] =
+            column < columns && start + y < inner ? b[(start + y) * columns + column] : 0;
         __syncthreads();
         for (int step = 0; step < TILE; step++) total += a_tile[y][step] * b_tile[step][x];
         __syncthreads();

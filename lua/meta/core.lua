@@ -24,8 +24,32 @@
 ---@field name string
 ---@field registers integer
 ---@field shared integer
+---@field spills integer
 ---@field launch fun(self: luacuda.Kernel, config: table, ...: any)
 ---@field bind fun(self: luacuda.Kernel, config: table): function
+
+--- What a Lua kernel's code may assume of a launch.
+---@class luacuda.Form
+---@field rank integer
+---@field is_huge boolean its indexes need 64 bits
+---@field is_short boolean too few indexes for lanes
+---@field device string?
+---@field block integer[]?
+---@field key string
+---@field extents integer[] of the index space or the grid
+
+--- And of an array.
+---@class luacuda.Layout
+---@field dtype string
+---@field ndim integer
+---@field is_huge boolean
+---@field last_stride integer?
+
+---@class luacuda.Elementwise
+---@field name string
+---@field row string in the table of csrc/ops/elementwise
+---@field number integer
+---@field inputs integer
 
 ---@class luacuda.Hardware
 ---@field device string
@@ -69,16 +93,23 @@
 ---@field check_measurable fun()
 ---@field narrowest_read fun(): string
 ---@field bind_native fun(kernel: luacuda.Kernel): function
----@field gather fun(variant: luacuda.Variant): boolean, ...
----@field launch_generated fun(variant: luacuda.Variant, space: any, ...)
+---@field compile_variant fun(facts: table, captures: luacuda.Capture[], source: string, ...: string): table
+---@field dtype_name fun(dtype: any): string
+---@field elementwise_dtype fun(number: integer, dtype: string): string of the result
+---@field elementwise_functions fun(): luacuda.Elementwise[]
+---@field embedded_header fun(path: string): string
+---@field fused fun(parts: table): function
+---@field kernel_threads fun(): table<thread, any> the coroutines that are interpreting a kernel
+---@field launch_form fun(unused: nil, config: any, ...: any): luacuda.Form
+---@field occupancy fun(kernel: luacuda.Kernel, threads: integer): number? nil with no GPU
+---@field signature fun(value: any): string?, luacuda.Layout|false
+---@field take_draw fun(): integer, integer the seed, and the draw's number
+---@field thread_random fun(seed: integer, draw: integer, place: integer, turns: integer, span: integer): ...
+---@field vector_level fun(): string, string the one in use, and the best
 ---@field launch_known fun(by_key: any, config: any, ...): boolean?
----@field plan_grid fun(kernel: nil, config: table): { grid: integer[], block: integer[] }
 ---@field running fun(): thread
 ---@field read_capture fun(from: function|table, key: any): any
 ---@field native fun(source: string, name: string, ...: string): luacuda.Kernel
----@field signature fun(value: any): string?
----@field variant_key fun(ndim: integer?, ...: any): string?, string?
----@field overlap fun(a: luacuda.Array, b: luacuda.Array): boolean
 ---@field check_options fun(options: any, names: string)
 ---@field counters fun(): table<string, integer> totals by name, and jobs by device
 ---@field encode_png fun(pixels: luacuda.Array): string

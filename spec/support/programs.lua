@@ -17,7 +17,8 @@ end
 local function place_in(list, depth)
   local at, counter = small(depth), counters[#counters] or "n"
   if rarely() then
-    return ("%s[%s]"):format(list, pick(counter, counter .. " + 1", "n - " .. counter, at .. " % (#" .. list .. " + 1)"))
+    local index = pick(counter, counter .. " + 1", "n - " .. counter, at .. " % (#" .. list .. " + 1)")
+    return ("%s[%s]"):format(list, index)
   end
   return ("%s[%s]"):format(list, pick(("%s %% #%s + 1"):format(at, list), ("(%s & 7) + 1"):format(at), "2",
     ("math.max(1, math.min(%s, #%s))"):format(at, list)))

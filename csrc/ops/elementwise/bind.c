@@ -1,7 +1,7 @@
 // The elementwise functions, and the operators of arrays and of complex numbers.
+#include "ops/jit/bind.h"
 #include "bind/array.h"
 #include "ops/elementwise/functions.h"
-#include "ops/jit/bind.h"
 
 enum { MOST_INPUTS = 3 };
 

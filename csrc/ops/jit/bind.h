@@ -39,8 +39,9 @@ void lcb_push_key(lua_State *L, const lcb_key *key, int code_count);
 void lcb_push_form(lua_State *L, const lcb_form *form);
 void lcb_push_layout(lua_State *L, lc_code code);
 
-// Looks in the table at `by_key` for a variant whose captures are still as it was compiled, and adds
-// those that it passes to `values`. NULL if there is none. What it pushes must stay on the stack.
+// Looks in the table at `by_key` for a variant whose captures are still as it was compiled, and
+// adds those that it passes to `values`. NULL if there is none. What it pushes must stay on the
+// stack.
 const lc_variant *lcb_find_variant(lua_State *L, int by_key, const lcb_key *key, int code_count,
                                    lcb_values *values);
 

@@ -12,7 +12,8 @@ static int read_arguments(lua_State *L, lcb_values *values) {
     const int count = (int)lua_tointeger(L, -1);
     const bool has_options = given == count + 1 && lua_istable(L, given);
     if (given != count && !has_options) {
-        lcb_error(L, "the function takes %d argument%s, got %d", count, count == 1 ? "" : "s", given);
+        lcb_error(L, "the function takes %d argument%s, got %d", count, count == 1 ? "" : "s",
+                  given);
     }
     if (count >= LC_MOST_WORDS) lcb_error(L, "too many arguments: the function takes %d", count);
     values->count = 0;
@@ -60,7 +61,8 @@ static int call_fused(lua_State *L) {
     lcb_check(L, lc_plan_fused(&plan, values.inputs, count, lcb_live(L, out)));
     lcb_key key;
     key.form = lcb_form_of_space(&plan.space, (int)plan.device + 1);
-    key.form.is_short = key.form.is_short && plan.space.ndim > 1; // one run is worth no second kernel
+    key.form.is_short =
+        key.form.is_short && plan.space.ndim > 1; // one run is worth no second kernel
     for (int i = 0; i <= count; i++) key.codes[i] = lc_fused_code(&plan, values.inputs, i);
     lua_rawgeti(L, LCB_OWN, BY_KEY);
     const lc_variant *variant = lcb_find_variant(L, result + 1, &key, count + 1, &values);

@@ -203,15 +203,15 @@ static held_variant *push_variant(lua_State *L, int list) {
 static lc_variant read_variant(lua_State *L, int index) {
     LCB_OPTIONS(given, L, index, name, device, indexes_a_thread, lanes, written, accumulated,
                 weight, draws, dtype);
-    lc_variant variant = {
-        .device = given.device ? lcb_device(L, given.device) : LC_FIRST_GPU,
-        .indexes_a_thread = (int)lcb_integer_in(L, given.indexes_a_thread, "the share", 1, 64),
-        .lanes = (int)lcb_integer_in(L, given.lanes, "lanes", 1, 64),
-        .written = (uint64_t)lcb_integer(L, given.written, "written"),
-        .accumulated = (uint64_t)lcb_integer(L, given.accumulated, "accumulated"),
-        .weight = lcb_integer_in(L, given.weight, "weight", 0, INT64_MAX),
-        .draws = lcb_boolean(L, given.draws, "draws"),
-        .dtype = given.dtype ? lcb_dtype(L, given.dtype) : LC_FLOAT64};
+    lc_variant variant = {.device = given.device ? lcb_device(L, given.device) : LC_FIRST_GPU,
+                          .indexes_a_thread =
+                              (int)lcb_integer_in(L, given.indexes_a_thread, "the share", 1, 64),
+                          .lanes = (int)lcb_integer_in(L, given.lanes, "lanes", 1, 64),
+                          .written = (uint64_t)lcb_integer(L, given.written, "written"),
+                          .accumulated = (uint64_t)lcb_integer(L, given.accumulated, "accumulated"),
+                          .weight = lcb_integer_in(L, given.weight, "weight", 0, INT64_MAX),
+                          .draws = lcb_boolean(L, given.draws, "draws"),
+                          .dtype = given.dtype ? lcb_dtype(L, given.dtype) : LC_FLOAT64};
     snprintf(variant.name, sizeof variant.name, "%s", lcb_string(L, given.name, "name"));
     return variant;
 }

@@ -96,7 +96,8 @@ static lc_status add_address(lc_jit_call *call, const lc_array *array) {
     const lc_variant *variant = &call->job.variant;
     const int word = call->job.word_count;
     if (array->device != variant->device) {
-        return LC_FAIL(LC_INVALID, "an array is on %s, and the launch on %s; move it with to_device",
+        return LC_FAIL(LC_INVALID,
+                       "an array is on %s, and the launch on %s; move it with to_device",
                        lc_device_name(array->device), lc_device_name(variant->device));
     }
     LC_TRY(add_words(call, &(uint64_t){(uintptr_t)array->data}, 1));

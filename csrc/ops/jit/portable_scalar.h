@@ -77,7 +77,13 @@ LC_INLINE void lc_write_fault(lc_fault *fault, lc_failure failure) {
 #define LC_AFTER_exchange(DTYPE, number) value
 #define LC_AFTER_compare_exchange(DTYPE, number) (number(old) == number(expected) ? value : old)
 
-typedef enum { LC_BY_add, LC_BY_min, LC_BY_max, LC_BY_exchange, LC_BY_compare_exchange } lc_atomic_kind;
+typedef enum {
+    LC_BY_add,
+    LC_BY_min,
+    LC_BY_max,
+    LC_BY_exchange,
+    LC_BY_compare_exchange
+} lc_atomic_kind;
 
 // A block's reduction is a tree within each run of this many threads, and another over the runs.
 // At each level a value takes in the one half the remaining width after it.

@@ -53,7 +53,7 @@ static bound_kernel read_bound(lua_State *L) {
 }
 
 static void read_arguments(lua_State *L, const lc_kernel *kernel, int first, int count,
-                        lc_input *arguments) {
+                           lc_input *arguments) {
     for (int i = 0; i < count; i++) {
         lcb_array *handle = lcb_to_array(L, first + i);
         arguments[i].array = handle ? lcb_live(L, handle) : NULL;

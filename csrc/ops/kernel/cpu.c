@@ -192,7 +192,8 @@ static lc_status find(const lc_kernel_source *source, const lc_kernel **found, b
     }
     void *library = NULL;
     LC_TRY(build(source, &key, &library, compiled));
-    native function = {.base = {.name = key.data, .on_cpu = true}, .library = library, .key = key, .next = loaded};
+    native function = {
+        .base = {.name = key.data, .on_cpu = true}, .library = library, .key = key, .next = loaded};
     const lc_status status = source->is_generated ? LC_OK : read_signature(library, &function);
     native *kept = status == LC_OK ? malloc(sizeof *kept) : NULL;
     if (!kept) {

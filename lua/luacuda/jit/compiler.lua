@@ -113,7 +113,7 @@ local function for_cpu(make, program, options)
   local level, best = core.vector_level()
   local form, fma = program.form, options.fma
   local reason = form.block and "it has blocks" or options.lanes == false and "lanes = false"
-    or form.is_short and not options.lanes and "its rows are short, or its indexes few"
+    or form.is_short and not options.lanes and "its rows are short, or its indexes few" or nil
   if not reason then
     local translation
     translation, reason = in_lanes(program, options, LEVELS[level])

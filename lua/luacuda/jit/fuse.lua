@@ -40,7 +40,7 @@ end
 local function result_dtype(call, results)
   local of = #results == 1 and not results[1].type.unset and results[1].type
   if not (of and (types.is_number(of) or of.kind == "bool")) then
-    check.fail("the function must return one number or boolean on every path, not %s",
+    return check.fail("the function must return one number or boolean on every path, not %s",
       of and types.describe(of) or "nothing or several")
   elseif of.kind == "complex" then
     return of.width == "f32" and "complex64" or "complex128"

@@ -110,8 +110,7 @@ LC_INLINE uint64_t lc_within(int64_t first, int64_t extent) {
 }
 
 // The value in `lane` of the two halves.
-#define LC_AT_LANE(a, b) \
-    ((const __typeof__(a)[]){a, b})[lane / LC_WIDTH][lane % LC_WIDTH]
+#define LC_AT_LANE(a, b) ((const __typeof__(a)[]){a, b})[lane / LC_WIDTH][lane % LC_WIDTH]
 
 // `failing` has a bit for each active lane that fails, and need be right only if `may_fail`. The
 // first of them ends, with all after it. If that leaves `mask` empty, this goes to `skip`.

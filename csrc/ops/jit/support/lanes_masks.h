@@ -81,7 +81,8 @@ LC_COMPARISON(ult, i64, u64, <)
     LC_INLINE void lc_store_##T(T *to, lc_##stored values, lc_mask mask) { \
         T buffer[LC_WIDTH]; \
         const bool is_full = lc_is_full(mask); \
-        *(lc_run_of_##T *)(is_full ? to : buffer) = __builtin_convertvector(values, lc_run_of_##T); \
+        *(lc_run_of_##T *)(is_full ? to : buffer) = \
+            __builtin_convertvector(values, lc_run_of_##T); \
         if (LC_RARELY(!is_full)) LC_COPY_LANES(to, buffer, mask) \
     }
 

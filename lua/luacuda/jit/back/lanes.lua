@@ -215,7 +215,8 @@ end
 ---@return string
 return function(program, usage, level, width)
   local ir = program.ir
-  local writer = setmetatable({ lines = {}, can_gather = level.gathers, first_failing = find_first_failing(ir) }, Writer)
+  local writer = { lines = {}, can_gather = level.gathers, first_failing = find_first_failing(ir) }
+  setmetatable(writer, Writer)
   ir:each(function(node)
     local declaration = lane_nodes.declaration(node)
     writer.lines[#writer.lines + 1] = declaration and "    " .. declaration

@@ -9,7 +9,7 @@ local name, TYPES = c_text.name, c_text.TYPES
 --- What differs between the places where such a body runs.
 ---@class luacuda.Target
 ---@field is_own fun(base: luacuda.Node): string whether no other thread can reach what is there
----@field allocate fun(node: luacuda.Node): string? declaration, string address
+---@field allocate fun(node: luacuda.Node): string?, string its declaration, and its address
 ---@field wait (fun(node: luacuda.Node): string)? a barrier, or a reduction
 
 local scalar = {}

@@ -114,7 +114,10 @@ function elements.encode(ir, dtype, value)
     return { values.to_float(ir, value, element.type --[[@as luacuda.Width]]) }
   end
   local is_integer, integer = values.as_integer(ir, value)
-  return { is_integer.value and integer or ir:op("select", is_integer, integer, elements.saturate(ir, value[1], dtype)) }
+  if is_integer.value then
+    return { integer }
+  end
+  return { ir:op("select", is_integer, integer, elements.saturate(ir, value[1], dtype)) }
 end
 
 ---@param ir luacuda.Ir

@@ -107,7 +107,8 @@ function for_loop.advance(ir, counter, limit, step)
   if is_integer.value then
     return following, goes_on
   end
-  local floats_go_on = by_direction(ir, step[1], ir:op("le", following[1], limit[1]), ir:op("le", limit[1], following[1]))
+  local rising, falling = ir:op("le", following[1], limit[1]), ir:op("le", limit[1], following[1])
+  local floats_go_on = by_direction(ir, step[1], rising, falling)
   return following, ir:op("select", is_integer, goes_on, floats_go_on)
 end
 

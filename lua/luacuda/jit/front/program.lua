@@ -34,7 +34,7 @@ BUILTINS[require("luacuda.jit.interpreter.random").replacement] = BUILTINS[math.
 ---@field value any
 ---@field code string? see csrc/ops/jit/bind_variant.c
 ---@field pinned boolean?
----@field as luacuda.Value
+---@field as luacuda.Value?
 
 ---@class luacuda.Program
 ---@field ir luacuda.Ir
@@ -233,7 +233,8 @@ function Program:call(callee, arguments)
   if BUILTINS[fn] then
     return { BUILTINS[fn](self, table.unpack(arguments)) }
   elseif type(fn) ~= "function" then
-    check.fail("cannot call %s; a kernel calls math.*, its helpers, and cu.index and its kin", types.describe(callee.type))
+    check.fail("cannot call %s; a kernel calls math.*, its helpers, and cu.index and its kin",
+      types.describe(callee.type))
   elseif debug.getinfo(fn, "S").what == "C" then
     check.fail(fn == print and "print cannot be compiled; debug with k:interpret"
       or "this function is not written in Lua and cannot be compiled; use math.*, a helper, or a numeric for")

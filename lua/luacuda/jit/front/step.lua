@@ -99,7 +99,10 @@ end
 
 function OPS.NOT(walk, i)
   local truth = operators.truth(register(walk, i.b))
-  set(walk, i.a, values.bool(type(truth) == "boolean" and walk.ir:boolean(not truth) or walk.ir:negation(truth)))
+  if type(truth) == "boolean" then
+    truth = walk.ir:boolean(truth)
+  end
+  set(walk, i.a, values.bool(walk.ir:negation(truth)))
 end
 
 function OPS.LOADNIL(walk, i)
@@ -210,6 +213,9 @@ local REFUSED = {
 ---@param instruction luacuda.Instruction
 return function(walk, instruction)
   local op = instruction.op
-  local handler = OPS[op] or check.fail("%s", REFUSED[op] or "a kernel cannot use " .. op)
+  local handler = OPS[op]
+  if not handler then
+    check.fail("%s", REFUSED[op] or ("a kernel cannot use " .. op))
+  end
   handler(walk, instruction)
 end

@@ -29,7 +29,7 @@ local SITE_LENGTH = 56 -- of a file's name, in a fault's record
 ---@field package returns { block: luacuda.IrBlock, results: luacuda.Value[] }[]
 ---@field private arrivals table<number, luacuda.Arrival[]> by place
 ---@field private loops table<number, luacuda.Arrival> by place: the header, and the registers there
----@field private locals table<integer, table> by register, those in scope
+---@field private locals table<integer, table|false> by register, those in scope
 local Walk = {}
 Walk.__index = Walk
 
@@ -60,11 +60,12 @@ function Walk:choose(condition, at, sets, otherwise)
   if not condition then
     return self:go(otherwise)
   end
-  local state, if_true, if_false = copy(self.state), nil, nil
+  local state, if_true = copy(self.state), nil
   for register, value in pairs(sets) do
     state[register] = value
   end
   if condition ~= true then
+    local if_false
     if_true, if_false = self.ir:branch(condition)
     self:go(otherwise, if_false)
   end

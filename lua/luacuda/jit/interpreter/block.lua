@@ -14,7 +14,7 @@ local AT_BARRIER, SEVERAL_VALUES = {}, {}
 ---@field position integer[]? within its block
 ---@field block luacuda.Block?
 ---@field declared table<string, integer>? how many shared arrays it has asked for, by line
----@field draw luacuda.Draw
+---@field draw luacuda.RandomDraw
 ---@field place integer among all the launch's threads, from 0
 ---@field turns integer how many random numbers it has taken
 

@@ -65,7 +65,7 @@ end
 
 ---@param block luacuda.Block
 ---@param position integer[]
----@param draw luacuda.Draw
+---@param draw luacuda.RandomDraw
 ---@return luacuda.Thread
 local function new_thread(block, position, draw)
   local index, place = {}, 0

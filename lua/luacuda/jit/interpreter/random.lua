@@ -7,7 +7,7 @@ local luas_own = math.random
 local FLOAT_DIGITS = 53
 
 --- What a launch's threads share. It is taken from the generator when the first of them needs it.
----@alias luacuda.Draw { seed: integer?, number: integer? }
+---@alias luacuda.RandomDraw { seed: integer?, number: integer? }
 
 local random = {}
 

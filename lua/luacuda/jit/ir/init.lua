@@ -124,7 +124,7 @@ function Ir:constant(of, value)
   local identity = value ---@type any
   if of == "f32" or of == "f64" then
     local format = of == "f32" and "f" or "d"
-    value = string.unpack(format, string.pack(format, value))
+    value = string.unpack(format, string.pack(format, value --[[@as number]]))
     identity = string.unpack("j", string.pack("d", value)) -- its bits tell the zeros apart
   end
   local node = self:leaf("constant", of, identity)
@@ -220,12 +220,12 @@ end
 function Ir.resolve(node)
   local found = node
   while found.replacement do
-    found = found.replacement
+    found = found.replacement --[[@as luacuda.Node]]
   end
   if found ~= node then
     node.replacement = found
   end
-  return found --[[@as luacuda.Node]]
+  return found
 end
 
 --- Makes a node use what has taken its operands' places.

@@ -1,4 +1,4 @@
---- The IR as text, which `k:source { target = "ir" }` gives.
+--- The IR as text, which `k:ir` gives.
 local c_locale = require("luacuda.c_locale")
 
 ---@param node luacuda.Node

@@ -79,7 +79,7 @@ function sizes.settle(ir, pin)
   local totals = { shared = 0, private = 0 }
   for _, allocation in ipairs(ir:find(is_allocation)) do
     count_elements(allocation)
-    local space = allocation.space
+    local space = allocation.space --[[@as string]]
     totals[space] = totals[space] + sizes.bytes_of(allocation)
     if totals[space] > sizes.MOST_BYTES then
       check.fail("%s: the %s arrays are too large: the limit is %d bytes", allocation.site, space, sizes.MOST_BYTES)
