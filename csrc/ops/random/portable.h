@@ -18,6 +18,25 @@ typedef struct {
     uint32_t word[4];
 } lc_philox_block;
 
+typedef struct {
+    uint32_t low, high;
+} lc_philox_product;
+
+// Left to itself, NVCC may widen all of Philox to 64 bits, which costs half as much again.
+LC_INLINE lc_philox_product lc_philox_multiply(uint32_t factor, uint32_t word) {
+    lc_philox_product product;
+#ifdef __CUDACC__
+    asm("{ .reg .b64 whole; mul.wide.u32 whole, %2, %3; mov.b64 {%0, %1}, whole; }"
+        : "=r"(product.low), "=r"(product.high)
+        : "r"(factor), "r"(word));
+#else
+    const uint64_t whole = (uint64_t)factor * word;
+    product.low = (uint32_t)whole;
+    product.high = (uint32_t)(whole >> 32);
+#endif
+    return product;
+}
+
 LC_INLINE lc_philox_block lc_philox(uint64_t seed, uint64_t draw, uint64_t block) {
     uint32_t a = (uint32_t)block;
     uint32_t b = (uint32_t)(block >> 32);
@@ -31,12 +50,12 @@ LC_INLINE lc_philox_block lc_philox(uint64_t seed, uint64_t draw, uint64_t block
 #pragma GCC unroll 10
 #endif
     for (int round = 0; round < LC_PHILOX_ROUNDS; round++) {
-        const uint64_t first = (uint64_t)LC_PHILOX_FIRST_FACTOR * a;
-        const uint64_t second = (uint64_t)LC_PHILOX_SECOND_FACTOR * c;
-        a = (uint32_t)(second >> 32) ^ b ^ key0;
-        b = (uint32_t)second;
-        c = (uint32_t)(first >> 32) ^ d ^ key1;
-        d = (uint32_t)first;
+        const lc_philox_product first = lc_philox_multiply(LC_PHILOX_FIRST_FACTOR, a);
+        const lc_philox_product second = lc_philox_multiply(LC_PHILOX_SECOND_FACTOR, c);
+        a = second.high ^ b ^ key0;
+        b = second.low;
+        c = first.high ^ d ^ key1;
+        d = first.low;
         key0 += LC_PHILOX_FIRST_BUMP;
         key1 += LC_PHILOX_SECOND_BUMP;
     }
