@@ -169,7 +169,9 @@ function Writer:enter(block)
     self:halves(("active@ = waiting%d@%s;"):format(number, number >= self.first_failing and " & alive@" or ""))
     self:halves(("waiting%d@ = lc_mask_of(false);"):format(number))
     if not needs_no_guard(block) then
-      self:line("if (!lc_any(activea | activeb)) goto after%d;", number)
+      -- A jump into a loop's middle would hide from the C compiler that it is one.
+      local last_skipped = is_header(block) and block.loop.latch or block
+      self:line("if (!lc_any(activea | activeb)) goto after%d;", last_skipped.number)
     end
   end
   if is_header(block) then
