@@ -86,6 +86,12 @@ describe("random program", function()
       check_same(outcome(program, inputs, LANES), outcome(program, inputs, SCALAR), source)
     end)
 
+    it(seed .. ", a short one, gives the interpreter's bits or its error in #lanes", function()
+      local program, source = random_program(seed, { fails = seed % 2 == 0, short = true })
+      local inputs = inputs_for(seed, "float64")
+      check_same(outcome(program, inputs, LANES), outcome(program, inputs, INTERPRETED), source)
+    end)
+
     support.it_on("cuda:0", it, pending)(seed .. " gives the CPU's bits, or fails if that does", function()
       local program, source = random_program(seed, traits)
       local is_single = seed % 2 == 0

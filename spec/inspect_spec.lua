@@ -99,6 +99,14 @@ describe("a kernel in Lua", function()
     assert.same({ 1, 0, 0 }, { occurrences(ir, "f32 = add"), occurrences(ir, "select"), occurrences(ir, "bool = phi") })
   end)
 
+  it("loads an element once, and looks up a table by a float32 in 32 bits", function()
+    local ir = cu.jit(function(x, curve)
+      local i = cu.index()
+      if x[i] > 0 then x[i] = curve[math.floor(x[i]) + 1] end
+    end, { lanes = true }):ir(cu.zeros(4, { dtype = "float32" }), cu.zeros(4, { dtype = "float32" }))
+    assert.same({ 2, 0 }, { occurrences(ir, "= load"), occurrences(ir, "i64") })
+  end)
+
   for seed = 1, 4 do
     it_with_toolkit("compiles for a GPU, as random program " .. seed, function()
       local program = random_program(seed, { fails = true, inexact = true })

@@ -157,6 +157,34 @@ for _, way in ipairs(WAYS) do
       assert.same({ { 1, 1, 1 }, { 1 + count / 6, 1 + count / 6, 1 + count / 6 } }, bins:totable())
     end)
 
+    it("names an index that comes from a float, however far out it is", function()
+      local x, out = cu.full(70, 1.5, { dtype = "float32", device = way.device }), zeros(70)
+      local function look_up(o, places)
+        local i = cu.index()
+        o[i] = places[math.floor(places[i]) + 2] + math.floor(places[i])
+      end
+      run(look_up, 70, out, x)
+      assert.equal(70 * 2.5, out:sum())
+      for far, wanted in pairs({ [69] = "index 71 is", [1 << 30] = "index 1073741826 is",
+        [-(1 << 40)] = "index -1099511627774 is" }) do
+        x[40] = far
+        raises(function() run(look_up, 70, out, x) end, wanted)
+      end
+    end)
+
+    it("reads an element anew after a write through another name", function()
+      local a, out = cu.ones(70, on), zeros(70)
+      run(function(o, first, second)
+        local i = cu.index()
+        local before = first[i]
+        if i > 2 then second[i] = 5 end
+        local between = first[i]
+        cu.atomic_add(second, i, 1)
+        o[i] = before + 10 * between + 100 * first[i]
+      end, 70, out, a, a)
+      assert.same({ 211, 651 }, { out[2], out[70] })
+    end)
+
     it("raises at a loop's turn that goes astray, after the turns before it", function()
       local a = zeros(10)
       raises(function() run(function(o) for i = 1, 12 do o[i] = i end end, 1, a) end, "index 11 is out of range")

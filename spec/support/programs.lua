@@ -3,6 +3,7 @@
 -- Each takes its index n, integers i and j, floats x and y, a list t of small integers, and a row `own` of 8 elements
 -- to write. It also has a small integer s, a private array p, and m, which is an integer or a float as its path falls.
 -- With `fails`, an index may be stray and a divisor zero. With `inexact`, it calls the elementary functions.
+-- With `short`, it is a few plain statements, mostly under conditions on n, as a stencil or a lookup has.
 local function pick(...)
   return (select(math.random(select("#", ...)), ...))
 end
@@ -138,12 +139,26 @@ function block(depth)
   return table.concat(lines, "\n")
 end
 
+local function short_statement()
+  local moving = pick("n", "n + 3", "80 - n", "n * 2", "s")
+  local test = moving .. pick(" < ", " <= ", " > ", " >= ", " == ", " ~= ") .. pick("#t", "n", math.random(80))
+  local from_float = rarely() and pick("y * 1e9", "y * 4", "n / 1.5") or "math.abs(bounded(y) / 9)"
+  local work = pick("i = i + j", "x = y * 0.5", "s = s + 2", "own[2] = own[2] + n", "p[2] = p[2] + t[2]",
+    ("j = t[math.floor(%s) + 1]"):format(from_float), rarely() and "j = t[n]" or "j = t[n % #t + 1]")
+  return pick(work, ("if %s then %s end"):format(pick(test, test, "x < y"), work),
+    ("if %s then %s else j = n end"):format(test, work), ("if %s then return i, y, s end"):format(test))
+end
+
+local function short_block()
+  return short_statement() .. "\n" .. short_statement()
+end
+
 local FRAME = [[
 local cu, offset = ..., 11
 local function swap(a, b) return b, a end
 local function bounded(v) if v > -1e9 and v < 1e9 then return v end return 0.5 end
 return function(n, i, j, x, y, t, own)
-local s, m, p = n, n %% 2 == 0 and i or y, cu.private(8, "int32")
+local s, m, p = n, %s, cu.private(8, "int32")
 %s
 %s
 return i ~ j ~ s ~ p[2], x + y, m
@@ -152,6 +167,7 @@ end]]
 return function(seed, wanted_traits)
   math.randomseed(seed)
   traits, counters = wanted_traits, {}
-  local source = FRAME:format(block(2), block(1))
+  local source = traits.short and FRAME:format("y", short_block(), short_block())
+    or FRAME:format("n % 2 == 0 and i or y", block(2), block(1))
   return assert(load(source, "=program " .. seed))(require("luacuda")), source
 end

@@ -7,6 +7,7 @@ local cpu_blocks = require("luacuda.jit.back.cpu_blocks")
 local cuda = require("luacuda.jit.back.cuda")
 local dead_code = require("luacuda.jit.passes.dead_code")
 local find_usage = require("luacuda.jit.passes.usage")
+local float_indexes = require("luacuda.jit.passes.float_indexes")
 local flow = require("luacuda.jit.ir.flow")
 local lane_costs = require("luacuda.jit.passes.lane_costs")
 local lanes = require("luacuda.jit.back.lanes")
@@ -39,30 +40,38 @@ local LEVELS = {
 ---@field lanes integer? on the CPU
 ---@field scalar_because string? why it has only one
 
+---@param ir luacuda.Ir
+---@param ... fun(ir: luacuda.Ir)
+local function run(ir, ...)
+  for _, pass in ipairs({ ... }) do
+    pass(ir)
+  end
+end
+
 ---@param program luacuda.Program
----@param copies_loops boolean
-local function optimise(program, copies_loops)
+---@param manner "scalar"|"lanes"|"gpu"
+local function optimise(program, manner)
   local ir = program.ir
   flow.analyse(ir)
   dead_code(ir)
   simplify(ir)
   sizes.settle(ir, function(leaf) program:pin(leaf) end)
-  for _, pass in ipairs({ ranges, simplify, dead_code, ranges, simplify, dead_code }) do
-    pass(ir)
-  end
-  if copies_loops and program.checked then
+  run(ir, ranges, simplify, dead_code, ranges, simplify, dead_code)
+  if manner ~= "lanes" and program.checked then
     loop_checks(ir)
   end
-  for _, pass in ipairs({ ranges, simplify, dead_code, ranges, blocks.drop_empty, narrow, dead_code }) do
-    pass(ir)
+  run(ir, ranges, simplify, dead_code)
+  if manner ~= "scalar" then
+    float_indexes(ir)
   end
+  run(ir, ranges, blocks.drop_empty, narrow, dead_code)
 end
 
 ---@param program luacuda.Program
 ---@param fma boolean
 ---@return luacuda.Translation
 local function for_gpu(program, fma)
-  optimise(program, true)
+  optimise(program, "gpu")
   checks_first(program.ir)
   local usage = find_usage(program.ir)
   local flags = { "--fmad=" .. tostring(fma) }
@@ -73,7 +82,7 @@ end
 ---@param ... string
 ---@return string[]
 local function cpu_flags(fma, ...)
-  local flags = { "-ffp-contract=" .. (fma and "fast" or "off"), "-fno-trapping-math", ... }
+  local flags = { "-ffp-contract=" .. (fma and "fast" or "off"), "-fno-trapping-math", "-pipe", ... }
   local level, best = core.vector_level()
   flags[#flags + 1] = level == "portable" and best ~= level and "-mno-sse3" or nil
   return flags
@@ -87,7 +96,7 @@ end
 ---@return string?
 local function in_lanes(program, options, level)
   local ir = program.ir
-  optimise(program, false)
+  optimise(program, "lanes")
   local usage = find_usage(ir)
   local obstacle = lane_costs.obstacle(ir, usage, options.lanes)
   if obstacle then
@@ -122,7 +131,7 @@ local function for_cpu(make, program, options)
     end
     program = make()
   end
-  optimise(program, true)
+  optimise(program, "scalar")
   local usage = find_usage(program.ir)
   local source = (form.block and cpu_blocks or cpu.scalar)(program, usage, LEVELS[level].bytes)
   -- Given FMA, GCC 12 fuses a difference beside a sum whatever -ffp-contract says.

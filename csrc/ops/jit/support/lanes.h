@@ -87,6 +87,23 @@ LC_INLINE lc_i32 lc_quotient_i32(lc_i32 a, lc_i32 b) {
     return LC_CONVERT(i32, LC_CONVERT(f64, a) / LC_CONVERT(f64, b));
 }
 
+#define LC_UNMASKED_ACCESS(T, loaded, stored, letter) \
+    LC_INLINE lc_##loaded lc_load_all_##T(const T *from) { \
+        lc_##loaded values; \
+        __builtin_memcpy(&values, from, sizeof values); \
+        return values; \
+    } \
+    LC_INLINE void lc_store_all_##T(T *to, lc_##stored values) { \
+        __builtin_memcpy(to, &values, sizeof values); \
+    }
+LC_WORD_ELEMENTS(LC_UNMASKED_ACCESS)
+
+// Of a value that is `first` in lane 0 and grows by `step`: whether it is of one sign in all lanes.
+LC_INLINE bool lc_keeps_sign(int64_t first, int64_t step) {
+    const int64_t last = first + step * (LC_LANES - 1);
+    return step > 0 ? first > 0 || last < 0 : first < 0 || last > 0;
+}
+
 // A private array has each element's lanes side by side.
 #define LC_INTERLEAVED(type, offsets, first_lane) \
     ((offsets)*LC_LANES + LC_STEPPING(type, 0, 1, first_lane))

@@ -143,6 +143,9 @@ end
 function c_text.failure(node, operands)
   if node.op == "index" then
     return ("lc_stray_index(%s, %s, %s)"):format(c_text.quoted(node.site), operands[1], operands[2])
+  elseif node.op == "far_index" then
+    local position = ("(int64_t)((uint64_t)(int64_t)%s + %d)"):format(operands[3], node.detail)
+    return ("lc_stray_index(%s, %s, %s)"):format(c_text.quoted(node.site), position, operands[2])
   end
   return ("lc_problem(%s)"):format(c_text.quoted(node.site .. ": " .. node.detail))
 end

@@ -4,6 +4,7 @@
 local c_text = require("luacuda.jit.back.c_text")
 local cpu = require("luacuda.jit.back.cpu")
 local dtypes = require("luacuda.jit.ir.dtypes")
+local ops = require("luacuda.jit.ir.ops")
 local scalar = require("luacuda.jit.back.scalar")
 
 local name, fill = c_text.name, c_text.fill
@@ -13,6 +14,7 @@ local name, fill = c_text.name, c_text.fill
 ---@field mask string the active lanes' variable, less its half's letter
 ---@field skip string the label for when a failure has left none
 ---@field can_gather boolean
+---@field is_full boolean? every lane is active
 
 local lane_nodes = {}
 
@@ -166,6 +168,9 @@ local BY_HALF = {}
 function BY_HALF.load(node, place, half)
   local element, start, mask = dtypes[node.detail], run_start(node, half), place.mask .. half
   local loaded = start and ("lc_load_%s(%s, %s)"):format(element.c, start, mask)
+  if start and place.is_full and element.bytes >= 4 then
+    loaded = ("lc_load_all_%s(%s)"):format(element.c, start)
+  end
   if not start and place.can_gather and element.bytes >= 4 then
     loaded = ("lc_gather_%s_%s((%s *)%s, %s, %s)"):format(element.c, node[2].type, element.c, name(node[1]),
       offsets_of(node, half), mask)
@@ -174,9 +179,11 @@ function BY_HALF.load(node, place, half)
 end
 
 function BY_HALF.store(node, place, half)
-  local start = run_start(node, half)
-  return start and ("lc_store_%s(%s, %s, %s%s);"):format(dtypes[node.detail].c, start, vector(node[3], half),
-    place.mask, half)
+  local element, start, values = dtypes[node.detail], run_start(node, half), vector(node[3], half)
+  if start and place.is_full and element.bytes >= 4 then
+    return ("lc_store_all_%s(%s, %s);"):format(element.c, start, values)
+  end
+  return start and ("lc_store_%s(%s, %s, %s%s);"):format(element.c, start, values, place.mask, half)
 end
 
 function BY_HALF.clear(node, place, half)
@@ -222,7 +229,7 @@ end
 ---@param mask string
 ---@return string rough_test which holds if any does
 ---@return string bits
-local function failing_lanes(node, mask)
+function lane_nodes.failing_lanes(node, mask)
   local active, operands = ("lc_both(%sa, %sb)"):format(mask, mask), c_text.operands(node)
   if node.step == 0 then
     return ("!(%s)"):format(scalar.passes(node, operands)), active
@@ -241,15 +248,19 @@ end
 local WHOLE = {}
 
 function WHOLE.index(node, place)
-  local rough_test, bits = failing_lanes(node, place.mask)
-  local failure = c_text.failure(node, node[2] and { in_failed_lane(node[1]), in_failed_lane(node[2]) } or {})
+  local rough_test, bits = lane_nodes.failing_lanes(node, place.mask)
+  local operands = {}
+  for i, operand in ipairs(node) do
+    operands[i] = in_failed_lane(operand)
+  end
+  local failure = c_text.failure(node, operands)
   if node.step == 0 and not node.block.masked then
     return ("LC_CHECK(!%s, %s);"):format(rough_test, failure)
   end
   return ("LC_CHECK_LANES(%s, %s, %s, %s, %s);"):format(rough_test, bits, failure, place.mask, place.skip)
 end
 
-WHOLE.require = WHOLE.index
+WHOLE.far_index, WHOLE.require = WHOLE.index, WHOLE.index
 
 function WHOLE.map(node, place)
   local last = node[#node]
@@ -271,7 +282,7 @@ end
 ---@return boolean
 local function is_scalar(node)
   local is_private = node[1] and node[1].space == "private" and node.op ~= "keep"
-  return node.step ~= false and not is_private and node.op ~= "index" and node.op ~= "require"
+  return node.step ~= false and not is_private and not ops[node.op].checks
 end
 
 ---@param node luacuda.Node

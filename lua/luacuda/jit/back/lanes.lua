@@ -8,6 +8,7 @@ local cpu = require("luacuda.jit.back.cpu")
 local flow = require("luacuda.jit.ir.flow")
 local lane_nodes = require("luacuda.jit.back.lane_nodes")
 local ops = require("luacuda.jit.ir.ops")
+local together = require("luacuda.jit.back.lanes_together")
 
 local name, vector, both = c_text.name, lane_nodes.vector, lane_nodes.both
 
@@ -15,10 +16,12 @@ local MOST_UNGUARDED = 6 -- nodes that cost less than a branch round them
 local COSTLY = { load = true, map = true, complex_map = true, div = true, sqrt = true, idiv = true, mod = true,
   quotient = true, remainder = true }
 
-local START = [[
-    lc_bool alivea = lc_first_lanes(stop - place), aliveb = lc_first_lanes(stop - place - LC_WIDTH);
-    lc_bool activea, activeb;
-]]
+local START = "    lc_bool alivea = lc_mask_of(true), aliveb = alivea, activea = alivea, activeb = alivea;\n"
+local SHORT_ROW = [[if (LC_RARELY(stop - place < LC_LANES)) {
+        alivea = lc_first_lanes(stop - place);
+        aliveb = lc_first_lanes(stop - place - LC_WIDTH);
+        goto b1;
+    }]]
 local RANDOM = "    lc_lanes_random randoma = lc_start_lanes(launch, place), randomb = lc_start_lanes(launch, place + "
   .. "LC_WIDTH);\n"
 local FINISH = "done:\n    if (failure.text) goto failed;"
@@ -34,6 +37,12 @@ Writer.__index = Writer
 ---@param ... any
 function Writer:line(format, ...)
   table.insert(self.lines, "    " .. format:format(...))
+end
+
+---@param stem string
+---@param number integer
+function Writer:label(stem, number)
+  table.insert(self.lines, ("%s%d:;"):format(stem, number))
 end
 
 --- A statement for each half, whose letter stands for "@".
@@ -162,21 +171,7 @@ local function needs_no_guard(block)
 end
 
 ---@param block luacuda.IrBlock
-function Writer:enter(block)
-  local number = block.number
-  table.insert(self.lines, ("b%d:;"):format(number))
-  if block.masked then
-    self:halves(("active@ = waiting%d@%s;"):format(number, number >= self.first_failing and " & alive@" or ""))
-    self:halves(("waiting%d@ = lc_mask_of(false);"):format(number))
-    if not needs_no_guard(block) then
-      -- A jump into a loop's middle would hide from the C compiler that it is one.
-      local last_skipped = is_header(block) and block.loop.latch or block
-      self:line("if (!lc_any(activea | activeb)) goto after%d;", last_skipped.number)
-    end
-  end
-  if is_header(block) then
-    table.insert(self.lines, ("again%d:;"):format(number))
-  end
+function Writer:take_phis(block)
   for _, phi in ipairs(block.phis) do
     local copy = ("%s@ = %s@_next;"):format(name(phi), name(phi))
     if phi.step == false then
@@ -188,15 +183,38 @@ function Writer:enter(block)
 end
 
 ---@param block luacuda.IrBlock
+function Writer:enter(block)
+  local number = block.number
+  self:label("b", number)
+  if block.masked then
+    self:halves(("active@ = waiting%d@%s;"):format(number, number >= self.first_failing and " & alive@" or ""))
+    self:halves(("waiting%d@ = lc_mask_of(false);"):format(number))
+    if not needs_no_guard(block) then
+      -- A jump into a loop's middle would hide from the C compiler that it is one.
+      local last_skipped = is_header(block) and block.loop.latch or block
+      self:line("if (!lc_any(activea | activeb)) goto after%d;", last_skipped.number)
+    end
+  end
+  if is_header(block) then
+    self:label("again", number)
+  end
+  self:take_phis(block)
+end
+
+---@param block luacuda.IrBlock
 function Writer:block(block)
   local skip = block.masked and "after" .. block.number or "done"
   local place = { mask = mask_of(block), skip = skip, can_gather = self.can_gather }
   self:enter(block)
   for _, node in ipairs(block.nodes) do
+    if ops[node.op].checks then
+      self:label("check", node.id)
+    end
     self:line("%s", lane_nodes.statement(node, place))
   end
+  self:label("leave", block.number)
   self:leave(block)
-  table.insert(self.lines, ("after%d:;"):format(block.number))
+  self:label("after", block.number)
 end
 
 ---@param ir luacuda.Ir
@@ -227,6 +245,10 @@ return function(program, usage, level, width)
     if block.masked then
       writer:line("lc_bool waiting%da = {0}, waiting%db = {0};", block.number, block.number)
     end
+  end
+  writer:line("%s", SHORT_ROW)
+  if together.is_worthwhile(ir, usage) then
+    together.write(writer, ir)
   end
   for _, block in ipairs(ir.blocks) do
     writer:block(block)

@@ -39,7 +39,7 @@ function STATEMENTS.index(node, operands)
   return ("LC_CHECK(%s, %s);"):format(scalar.passes(node, operands), c_text.failure(node, operands))
 end
 
-STATEMENTS.require = STATEMENTS.index
+STATEMENTS.far_index, STATEMENTS.require = STATEMENTS.index, STATEMENTS.index
 
 function STATEMENTS.store(node, operands)
   return c_text.expression(node, operands) .. ";"

@@ -6,12 +6,13 @@
 ---@field commutes boolean?
 ---@field stays boolean? it runs even if nothing uses its value
 ---@field varies boolean? two of them with the same operands may give different values
+---@field writes boolean? to memory
 ---@field checks boolean? it may stop the thread with an error
 ---@field waits boolean? for the other threads of the block
 
 local PURE, COMMUTING = {}, { commutes = true }
 local TEST, COMMUTING_TEST = { type = "bool" }, { type = "bool", commutes = true }
-local EFFECT = { type = "none", stays = true, varies = true }
+local EFFECT = { type = "none", stays = true, varies = true, writes = true }
 local CHECK = { type = "none", stays = true, checks = true }
 
 ---@type table<string, luacuda.Op>
@@ -72,11 +73,12 @@ return {
   offset = PURE, -- (offset, position, stride)
   allocate = { type = "ptr", varies = true }, -- (extents...), in `space`
   clear = EFFECT, -- (an allocation)
-  load = { varies = true },
+  load = PURE, -- but only until something writes or waits
   store = EFFECT, -- (base, offset, value)
-  atomic = { stays = true, varies = true }, -- (base, offset, value, expected), as `how` says
+  atomic = { stays = true, varies = true, writes = true }, -- (base, offset, value, expected), as `how` says
 
   index = CHECK, -- (position, extent [, a boolean that says it cannot fail])
+  far_index = CHECK, -- (whether it is near, extent, a whole float) for a position of that float plus `detail`
   require = CHECK, -- (condition), or else `detail` is the problem
   assume = { type = "none", stays = true }, -- (a loop's counter, its least, its greatest)
 

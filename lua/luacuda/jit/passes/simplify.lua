@@ -64,12 +64,16 @@ end
 ---@return boolean changed whether another round may find more
 local function simplify_nodes(ir)
   local known, changed = {}, false
+  local last_write = {} -- by block: the node, or the meeting of ways, since which memory is as it was
   local function visit(node)
-    local simpler = fold(ir, node)
-    if simpler or ops[node.op].varies then
+    local simpler, op = fold(ir, node), ops[node.op]
+    if op.writes or op.waits then
+      last_write[ir.current] = node
+    end
+    if simpler or op.varies then
       return simpler or ir:append(node)
     end
-    local key = identity(node)
+    local key = node.op == "load" and identity(node) .. tostring(last_write[ir.current]) or identity(node)
     if not (known[key] and flow.dominates(known[key].block, ir.current)) then
       known[key] = ir:append(node)
     end
@@ -79,6 +83,7 @@ local function simplify_nodes(ir)
   for _, block in ipairs(ir.blocks) do
     if reached[block] then
       drop_needless_phis(block)
+      last_write[block] = #block.sources == 1 and last_write[block.sources[1]] or block
       ir:rewrite(block, visit)
       changed = settle_branch(block) or changed
       for _, target in ipairs(block.targets) do
