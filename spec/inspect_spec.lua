@@ -22,7 +22,7 @@ describe("a kernel in Lua", function()
       end)
       local names = {}
       for _, event in ipairs(events) do
-        names[#names + 1] = event.name ~= "compile and load" and event.name or nil
+        names[#names + 1] = event.phase == "kernels" and event.name or nil
       end
       assert.same({ "first", "mine.lua:2", "same" }, names)
     end)

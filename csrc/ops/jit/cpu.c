@@ -8,6 +8,8 @@
 
 // A thread is not worth waking for fewer operations than this.
 enum { LEAST_OPERATIONS = 50000 };
+// A kernel of no more operations an index waits on memory, wherever its indexes branch.
+enum { LIGHT = 64 };
 // An accumulator this small is always worth a copy a thread.
 enum { FEW_ELEMENTS = 256 };
 // No two threads write one line of the cache, nor one of the pairs that are fetched together.
@@ -102,6 +104,7 @@ static lc_status finish(const launch *self, int workers) {
 }
 
 // With a loop, indexes may differ widely in cost, so threads take small pieces as they come free.
+// A light kernel's threads get one piece each, which the next launch finds in their caches.
 static int64_t choose_grain(const lc_jit_job *job, int threads) {
     const lc_variant *variant = &job->variant;
     const int64_t count = job->arguments.head.count;
@@ -111,6 +114,10 @@ static int64_t choose_grain(const lc_jit_job *job, int threads) {
     }
     const int64_t least = LEAST_OPERATIONS * lc_ceil_div(variant->lanes, 4) / variant->weight;
     if (count <= least) return count;
+    if (variant->weight <= LIGHT) {
+        const int64_t even = lc_min(lc_ceil_div(count, threads), 2 * LC_MIB);
+        return lc_round_up(lc_max(even, least), variant->lanes);
+    }
     return lc_coarse_grain(count, lc_round_up(lc_max(least, 1), variant->lanes));
 }
 

@@ -31,15 +31,16 @@ typedef void lc_generated_entry(const lc_launch_head *launch, lc_worker *worker,
                                 int64_t end);
 
 // A launch is one draw of its seed. Philox's counter also holds the thread's place, in 40 bits,
-// and how many blocks of bits the thread has taken, in what is left of both its halves.
+// and how many blocks of bits the thread has taken, in what is left of its second and fourth words.
+// The other two never change, so a loop can do their products once.
 typedef struct {
     uint64_t seed, draw, place;
     uint64_t turns; // how many numbers it has taken
     uint64_t spare; // the second half of its last block
 } lc_thread_random;
 
-#define LC_RANDOM_BLOCK(place, turns) ((place) + ((turns) >> 1 << 40))
-#define LC_RANDOM_DRAW(draw, turns) ((draw) + ((turns) >> 25 << 48))
+#define LC_SECOND_WORD(place, turns) (((place) >> 32) + ((turns) >> 1 << 8))
+#define LC_FOURTH_WORD(draw, turns) (((draw) >> 32) + ((turns) >> 25 << 16))
 
 LC_INLINE lc_thread_random lc_start_random(const lc_launch_head *launch, uint64_t place) {
     const uint64_t *base = launch->draw_base;
@@ -51,8 +52,9 @@ LC_INLINE lc_thread_random lc_start_random(const lc_launch_head *launch, uint64_
 LC_INLINE uint64_t lc_next_bits(lc_thread_random *random) {
     const uint64_t turns = random->turns++;
     if (turns & 1) return random->spare;
-    const lc_philox_block bits = lc_philox(random->seed, LC_RANDOM_DRAW(random->draw, turns),
-                                           LC_RANDOM_BLOCK(random->place, turns));
+    const lc_philox_block bits = lc_philox_of_words(
+        random->seed, (uint32_t)random->place, (uint32_t)LC_SECOND_WORD(random->place, turns),
+        (uint32_t)random->draw, (uint32_t)LC_FOURTH_WORD(random->draw, turns));
     random->spare = lc_philox_wide(bits, 1);
     return lc_philox_wide(bits, 0);
 }

@@ -37,11 +37,9 @@ LC_INLINE lc_philox_product lc_philox_multiply(uint32_t factor, uint32_t word) {
     return product;
 }
 
-LC_INLINE lc_philox_block lc_philox(uint64_t seed, uint64_t draw, uint64_t block) {
-    uint32_t a = (uint32_t)block;
-    uint32_t b = (uint32_t)(block >> 32);
-    uint32_t c = (uint32_t)draw;
-    uint32_t d = (uint32_t)(draw >> 32);
+// The counter is the four words from `a`, the lowest, to `d`.
+LC_INLINE lc_philox_block lc_philox_of_words(uint64_t seed, uint32_t a, uint32_t b, uint32_t c,
+                                             uint32_t d) {
     uint32_t key0 = (uint32_t)seed;
     uint32_t key1 = (uint32_t)(seed >> 32);
 #ifdef __CUDACC__
@@ -61,6 +59,11 @@ LC_INLINE lc_philox_block lc_philox(uint64_t seed, uint64_t draw, uint64_t block
     }
     const lc_philox_block bits = {{a, b, c, d}};
     return bits;
+}
+
+LC_INLINE lc_philox_block lc_philox(uint64_t seed, uint64_t draw, uint64_t block) {
+    return lc_philox_of_words(seed, (uint32_t)block, (uint32_t)(block >> 32), (uint32_t)draw,
+                              (uint32_t)(draw >> 32));
 }
 
 LC_INLINE uint64_t lc_philox_wide(lc_philox_block bits, int half) {

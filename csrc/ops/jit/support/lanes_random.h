@@ -41,10 +41,10 @@ LC_INLINE lc_u64 lc_next_lanes(lc_lanes_random *random, lc_mask mask) {
     const lc_mask is_fresh = mask & lc_eq_i64((lc_i64)turns & 1, (lc_i64){0});
     random->turns = lc_choose(mask, turns + 1, turns);
     if (!lc_any(is_fresh)) return random->spare;
-    lc_u64 a = LC_RANDOM_BLOCK(random->place, turns);
-    lc_u64 b = a >> 32;
-    lc_u64 c = LC_RANDOM_DRAW(random->draw, turns);
-    lc_u64 d = c >> 32;
+    lc_u64 a = random->place;
+    lc_u64 b = LC_SECOND_WORD(random->place, turns);
+    lc_u64 c = LC_SPLAT(u64, random->draw);
+    lc_u64 d = LC_FOURTH_WORD(random->draw, turns);
 #pragma GCC unroll 10
     for (uint64_t round = 0; round < LC_PHILOX_ROUNDS; round++) {
         const lc_u64 first = lc_half_product(a, LC_SPLAT(u64, LC_PHILOX_FIRST_FACTOR));
