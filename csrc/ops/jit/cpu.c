@@ -10,6 +10,8 @@
 enum { LEAST_OPERATIONS = 50000 };
 // A kernel of no more operations an index waits on memory, wherever its indexes branch.
 enum { LIGHT = 64 };
+// A launch that has failed still hands out its other pieces.
+enum { MOST_PIECES = 4096 };
 // An accumulator this small is always worth a copy a thread.
 enum { FEW_ELEMENTS = 256 };
 // No two threads write one line of the cache, nor one of the pairs that are fetched together.
@@ -115,7 +117,8 @@ static int64_t choose_grain(const lc_jit_job *job, int threads) {
     const int64_t least = LEAST_OPERATIONS * lc_ceil_div(variant->lanes, 4) / variant->weight;
     if (count <= least) return count;
     if (variant->weight <= LIGHT) {
-        const int64_t even = lc_min(lc_ceil_div(count, threads), 2 * LC_MIB);
+        const int64_t longest = lc_max(2 * LC_MIB, count / MOST_PIECES);
+        const int64_t even = lc_min(lc_ceil_div(count, threads), longest);
         return lc_round_up(lc_max(even, least), variant->lanes);
     }
     return lc_coarse_grain(count, lc_round_up(lc_max(least, 1), variant->lanes));
