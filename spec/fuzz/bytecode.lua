@@ -18,15 +18,16 @@ end
 
 -- Puts other expressions in the place of a few variables.
 local function reworded(source)
-  local head, body = source:match("^(.-function%(i, j, x, y)(%).*)$")
+  local head, body = source:match("^(.-function%(n, i, j, x, y, t, own)(%).*)$")
   local chance = math.random(10, 200)
   local function perhaps() return math.random(chance) == 1 and WORDS[math.random(#WORDS)] end
   body = body:gsub("%f[%w_.][ijxy]%f[^%w_]", perhaps)
-  return "local cu = ... " .. head .. ", a" .. body
+  return head .. ", a" .. body
 end
 
 return function(count)
-  local faults, read, translated, programs, matrix = {}, 0, 0, 0, cu.eye(2)
+  local faults, read, translated, programs = {}, 0, 0, 0
+  local arguments = { 3, 1, 2, 0.5, 0.25, cu.range(1, 8), cu.zeros(8, { dtype = "int16" }), cu.eye(2) }
   local function try(name, input, fn, ...)
     local ok, problem = pcall(fn, ...)
     if not ok and not (type(problem) == "string" and problem:find("^" .. name .. ": ")) then
@@ -37,12 +38,12 @@ return function(count)
   local fn, source
   for turn = 0, count - 1 do
     if turn % math.max(50, count // 1000) == 0 then -- a translation takes as long as 200 readings
-      fn, source = random_program(math.random(1 << 40))
+      fn, source = random_program(math.random(1 << 40), { fails = true, inexact = true })
       source = reworded(source)
       local chunk = load(source, "=program")
       if chunk then
         local kernel = cu.jit(load(string.dump(chunk, turn % 3 == 0))(cu))
-        translated = translated + try("source", source, kernel.source, kernel, 1, 2, 0.5, 0.25, matrix)
+        translated = translated + try("source", source, kernel.source, kernel, table.unpack(arguments))
         programs = programs + 1
       end
     end
