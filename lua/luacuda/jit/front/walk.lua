@@ -94,8 +94,8 @@ function Walk:widen_locals(state)
   local widths = self.learnt.widths
   for register = 0, #self.locals do
     local variable, value = self.locals[register], state[register]
-    local of = variable and value and value.type
-    if of and of.width ~= widths[variable] and types.is_number(of) then
+    local of = value and value.type
+    if variable and of and of.width ~= widths[variable] and types.is_number(of) then
       local width = types.wider(of.width, widths[variable])
       self.has_learnt = self.has_learnt or width ~= widths[variable]
       widths[variable] = width
