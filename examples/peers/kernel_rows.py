@@ -87,8 +87,9 @@ def kernel_row(device: str, kernel: Kernel) -> Row:
     shape, dtype = kernel.out
     arguments = ", ".join([*kernel.inputs, *([str(kernel.number)] if kernel.number else [])])
     theirs = f"{'np' if device == 'cpu' else 'xp'}.zeros({shape}, '{dtype}')"
+    ours = lua_zeros(kernel.out, device)
     setup = {
-        "luacuda": "out = " + lua_runner(kernel.name, f"{lua_zeros(kernel.out, device)}, {arguments}"),
+        "luacuda": "out = " + lua_runner(kernel.name, f"{ours}, {arguments}"),
         peer: f"from kernel_rows import {maker}\n"
         f"out = {maker}('{kernel.name}', {theirs}, {arguments})",
     }
