@@ -26,7 +26,7 @@ VECTOR_SOURCES := $(wildcard csrc/cpu/vector.c csrc/ops/*/vector.c)
 CUDA_SOURCES := $(wildcard csrc/cuda/*.c csrc/ops/*/cuda*.c)
 EMBED_SOURCES := $(wildcard csrc/embed/*.c)
 SOURCES := $(filter-out $(VECTOR_SOURCES) $(CUDA_SOURCES) $(EMBED_SOURCES),$(wildcard csrc/*/*.c csrc/ops/*/*.c))
-kernel_FILES := $(sort $(wildcard kernels/* csrc/array/portable/* csrc/ops/*/portable*.h csrc/ops/jit/support/*))
+kernel_FILES := $(sort $(wildcard kernels/* csrc/array/portable/* csrc/ops/*/portable*.h csrc/ops/*/support/*))
 lua_FILES := $(sort $(filter-out lua/luacuda/command/%,$(shell find lua/luacuda -name "*.lua")))
 
 ifneq ($(CUDA_INCLUDE_DIR),)

@@ -5,7 +5,15 @@
 
 enum { LC_BLOCK = 256 };
 
-// Divides by multiplying: n / extent = (high half of n * magic + n) >> shift, for n below 2^63.
+// Divides by multiplying: n / extent = (high half of n * magic + n) >> shift, for an n with its top
+// bit clear.
+typedef struct {
+    int64_t extent;
+    uint64_t magic;
+    int shift;
+} lc_divisor;
+
+// A divisor of 64 bits, and the operands' strides.
 typedef struct {
     int64_t extent;
     uint64_t magic;

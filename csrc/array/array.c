@@ -67,6 +67,8 @@ bool lc_array_is_contiguous(const lc_array *array) {
     return contiguous || stride == 0;
 }
 
+lc_buffer lc_placeholder;
+
 lc_access lc_array_access(const lc_array *array, bool writes) {
     int64_t low = 0;
     int64_t high = 1;
@@ -75,7 +77,7 @@ lc_access lc_array_access(const lc_array *array, bool writes) {
         const int64_t reach = (array->shape.extents[axis] - 1) * array->strides[axis];
         *(reach < 0 ? &low : &high) += reach;
     }
-    const int64_t start = array->data - array->buffer->data;
+    const int64_t start = (intptr_t)array->data - (intptr_t)array->buffer->data;
     const int64_t size = lc_dtype_size(array->dtype);
     return (lc_access){start + low * size, start + high * size, writes};
 }

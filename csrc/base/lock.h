@@ -6,6 +6,7 @@ enum { LC_POOL_LOCKS = 17 };
 
 // In the order that they may be taken.
 typedef enum {
+    LC_LOCK_PROGRAMS,
     LC_LOCK_BUILTIN_KERNELS,
     LC_LOCK_USER_KERNELS,
     LC_LOCK_C_FUNCTIONS,

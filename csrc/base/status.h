@@ -9,6 +9,7 @@ typedef enum {
     LC_FAILED,      // a device or library refused
     LC_DEVICE_LOST, // a kernel's fault has spoilt its GPU for the rest of the process
     LC_INTERRUPTED, // by Ctrl-C; see interrupt.h
+    LC_TOO_LARGE,   // for one kernel, so the caller is to try smaller pieces; it has no message
 } lc_status;
 
 enum { LC_MESSAGE_SIZE = 8192 };

@@ -2,6 +2,7 @@
 #include "bind/array.h"
 
 #include "array/view.h"
+#include "bind/deferred.h"
 #include "ops/copy/copy.h"
 #include "ops/elementwise/map.h"
 
@@ -11,21 +12,23 @@ void lcb_want_array(lua_State *L, int index, const char *what) {
     lcb_wrong(L, index, what, lua_istable(L, index) ? "an array (cu.array makes one)" : "an array");
 }
 
-void lcb_used_after_free(lua_State *L) { lcb_error(L, "the array has been freed"); }
-
-static lcb_array *push_handle(lua_State *L, lcb_state *state, int user_values) {
+lcb_array *lcb_push_handle(lua_State *L, lcb_state *state, int user_values,
+                           lcb_condition condition) {
     lcb_relieve_memory(L, &state->collector, &state->context);
     lcb_array *handle = lua_newuserdatauv(L, sizeof *handle, user_values);
     handle->array.buffer = NULL;
     handle->array.shape.ndim = 0;
     handle->owner = handle;
-    handle->seal = lcb_seal(handle, true);
-    lua_rawgeti(L, LUA_REGISTRYINDEX, state->array_metatable);
+    handle->seal = lcb_seal(handle, condition);
+    lua_rawgeti(L, LUA_REGISTRYINDEX,
+                condition == LCB_LIVE ? state->array_metatable : state->deferring.metatable);
     lua_setmetatable(L, -2);
     return handle;
 }
 
-lcb_array *lcb_push_empty_for(lua_State *L, lcb_state *state) { return push_handle(L, state, 0); }
+lcb_array *lcb_push_empty_for(lua_State *L, lcb_state *state) {
+    return lcb_push_handle(L, state, 0, LCB_LIVE);
+}
 
 lcb_array *lcb_push_result(lua_State *L, int out) {
     if (!out) return lcb_push_empty(L);
@@ -35,8 +38,9 @@ lcb_array *lcb_push_result(lua_State *L, int out) {
 
 lc_array *lcb_push_view(lua_State *L, int index) {
     lcb_array *of = lcb_array_at(L, index, "argument 1");
-    lcb_array *view = push_handle(L, lcb_state_of(L), 1);
-    view->array = *lcb_live(L, of);
+    const bool is_deferred = of->owner->seal == lcb_seal(of->owner, LCB_DEFERRED);
+    lcb_array *view = lcb_push_handle(L, lcb_state_of(L), 1, is_deferred ? LCB_DEFERRED : LCB_LIVE);
+    view->array = *lcb_peek(L, of);
     view->owner = of->owner;
     if (of->owner == of) {
         lua_pushvalue(L, index);
@@ -47,21 +51,34 @@ lc_array *lcb_push_view(lua_State *L, int index) {
     return &view->array;
 }
 
-void lcb_free(lcb_array *handle) {
-    if (handle->seal != lcb_seal(handle, true)) return;
-    if (handle->owner == handle) lc_array_release(&handle->array);
-    handle->seal = lcb_seal(handle, false);
+void lcb_free(lua_State *L, lcb_array *handle) {
+    lcb_state *state = lcb_state_of(L);
+    handle->seal = lcb_seal(handle, LCB_FREED);
+    if (handle->owner != handle || !state->open) return; // the context has released it
+    if (handle->array.buffer == &lc_placeholder) {
+        lcb_free_deferred(state, handle);
+    } else {
+        lc_array_release(&handle->array);
+    }
 }
 
 static int array_free(lua_State *L) {
     lcb_array *handle = lcb_array_at(L, 1, "argument 1");
-    if (!lcb_state_of(L)->open) handle->array.buffer = NULL; // the context has released it
-    lcb_free(handle);
+    if (lcb_state_of(L)->deferring.frees_wait) {
+        handle->seal = lcb_seal(handle, LCB_FREED);
+    } else {
+        lcb_free(L, handle);
+    }
+    return 0;
+}
+
+static int array_finalize(lua_State *L) {
+    lcb_free(L, lcb_array_at(L, 1, "argument 1"));
     return 0;
 }
 
 static int is_freed(lua_State *L) {
-    lua_pushboolean(L, !lcb_is_live(lcb_array_at(L, 1, "argument 1")));
+    lua_pushboolean(L, lcb_is_freed(lcb_array_at(L, 1, "argument 1")));
     return 1;
 }
 
@@ -125,7 +142,7 @@ static lc_array *apply_indexes(lua_State *L, lc_array *array, int count) {
 }
 
 static int push_indexed(lua_State *L, lcb_array *handle, int count) {
-    if (count < lcb_live(L, handle)->shape.ndim) {
+    if (count < lcb_peek(L, handle)->shape.ndim) {
         apply_indexes(L, lcb_push_view(L, 1), count);
         return 1;
     }
@@ -141,11 +158,11 @@ int lcb_index(lua_State *L) {
     if (lua_type(L, 2) == LUA_TSTRING) {
         lua_settop(L, 2);
         if (lua_rawget(L, LCB_OWN) == LUA_TNUMBER) {
-            push_field(L, lcb_live(L, handle), lua_tointeger(L, -1));
+            push_field(L, lcb_peek(L, handle), lua_tointeger(L, -1));
         }
         return 1;
     }
-    const lc_shape *shape = &lcb_live(L, handle)->shape;
+    const lc_shape *shape = &lcb_peek(L, handle)->shape;
     const int64_t index = lcb_integer(L, 2, "an index");
     if (shape->ndim > 0 && index > 0 && index - 1 == shape->extents[0]) return 0; // ends ipairs
     return push_indexed(L, handle, 1);
@@ -173,12 +190,12 @@ static int store_indexed(lua_State *L, int count) {
     lcb_array *from_table = NULL;
     lua_settop(L, count + 2);
     if (lua_istable(L, -1)) {
-        const lc_array *array = lcb_live(L, handle);
+        const lc_array *array = lcb_peek(L, handle);
         from_table = lcb_push_from_table(L, count + 2, 0, lc_placed(array->dtype, array->device),
                                          LCB_GIVEN_DTYPE);
     }
-    LCB_RUN(L, write_indexed(L, handle, count, lua_gettop(L)));
-    if (from_table) lcb_free(from_table);
+    LCB_RUN_OR_DEFER(L, 0, write_indexed(L, handle, count, lua_gettop(L)));
+    if (from_table) lcb_free(L, from_table);
     lua_settop(L, 1);
     return 1;
 }
@@ -198,7 +215,7 @@ static int array_newindex(lua_State *L) {
     if (!imaginary && strcmp(key, "real") != 0) {
         lcb_error(L, "cannot set field '%.60s' of an array", key);
     }
-    const lc_dtype dtype = lcb_live(L, lcb_array_at(L, 1, "argument 1"))->dtype;
+    const lc_dtype dtype = lcb_peek(L, lcb_array_at(L, 1, "argument 1"))->dtype;
     if (imaginary && !lc_is_complex(dtype)) {
         lcb_error(L, "an array of %s has no imaginary parts to set", lc_dtype_name(dtype));
     }
@@ -209,7 +226,7 @@ static int array_newindex(lua_State *L) {
 }
 
 static int array_length(lua_State *L) {
-    const lc_shape *shape = &lcb_live(L, lcb_array_at(L, 1, "argument 1"))->shape;
+    const lc_shape *shape = &lcb_peek(L, lcb_array_at(L, 1, "argument 1"))->shape;
     if (shape->ndim == 0) lcb_error(L, "a 0-d array has no length (item reads its value)");
     lua_pushinteger(L, shape->extents[0]);
     return 1;
@@ -236,7 +253,7 @@ const lcb_function lcb_array_functions[] = {
     {"item", array_item, LCB_BOTH, 0},
     {"is_array", is_array, LCB_FUNCTION, 0},
     {"is_freed", is_freed, LCB_INTERNAL, 0},
-    {"__gc", array_free, LCB_METAMETHOD, 0},
+    {"__gc", array_finalize, LCB_METAMETHOD, 0},
     {"__close", array_free, LCB_METAMETHOD, 0},
     {"__newindex", array_newindex, LCB_METAMETHOD, 0},
     {"__len", array_length, LCB_METAMETHOD, 0},

@@ -60,6 +60,7 @@ static int run_timed(const look *at, int what, lcb_collection *record) {
     LC_SPAN(span, at->context, LC_PHASE_ALLOCATION, LC_CPU, .cost.name = "collect garbage");
     const double start = lc_now();
     const int answer = lua_gc(at->L, what, 0, 0);
+    if (at->self->after_collection) at->self->after_collection(at->L, what != LUA_GCSTEP);
     record->ended = lc_now();
     record->cost = record->ended - start;
     return answer;

@@ -34,6 +34,7 @@ typedef struct {
     int64_t arrays_at_probe; // bytes allocated when steps last worked, or the mode was last tried
     lcb_stride stride;
     lcb_collection step, full;
+    void (*after_collection)(lua_State *L, bool was_full); // frees what only garbage held; or NULL
 } lcb_collector;
 
 // Comes before each new userdata. Runs the collector if enough has been allocated to call for it.

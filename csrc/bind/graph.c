@@ -1,6 +1,7 @@
 // Captured work as objects. A graph's user value holds what its function returned.
 #include "runtime/graph.h"
 
+#include "bind/deferred.h"
 #include "bind/object.h"
 
 static const lcb_type graph_type;
@@ -44,6 +45,8 @@ static const lcb_type graph_type = {"luacuda.graph", "a graph", sizeof(lc_graph 
 
 static int capture(lua_State *L) {
     if (lua_isnoneornil(L, 1) || lua_isstring(L, 1)) lcb_wrong(L, 1, "argument 1", "a function");
+    lcb_give_up_deferring(
+        L); // work from before must not be recorded, nor that from within be left out
     lc_graph **graph = lcb_push_object(L, &graph_type);
     lua_insert(L, 1);
     lcb_check(L, lc_graph_begin(lcb_context(L), graph));

@@ -1,5 +1,5 @@
 // What lua/luacuda measures with: the clock, the counters, the GPU's own timing and traces.
-#include "bind/arguments.h"
+#include "bind/deferred.h"
 #include "runtime/backend.h"
 #include "runtime/trace.h"
 #include "runtime/watch.h"
@@ -45,6 +45,7 @@ static int check_measurable(lua_State *L) {
         lcb_error(L, "nothing can be measured while cu.capture is recording, since nothing runs");
     }
     if (context->trace) lcb_error(L, "a measurement cannot start inside a profile");
+    lcb_give_up_deferring(L); // or the work to be measured would be put off
     return 0;
 }
 
@@ -108,6 +109,8 @@ static void push_event(lua_State *L, const lc_event *event, double origin) {
     lcb_set_string(L, "device", lc_device_name(event->device));
     lcb_set_string(L, "dtype",
                    event->cost.operations > 0 ? lc_dtype_name(event->cost.dtype) : NULL);
+    lcb_set_string(L, "ending", event->remark.ending);
+    if (event->remark.ending) lcb_set_integer(L, "fused", event->remark.operations);
     set_number(L, "bytes", event->cost.bytes);
     set_number(L, "operations", event->cost.operations);
     set_number(L, "start", event->start - origin);

@@ -77,7 +77,7 @@ void lcb_read_given_options(lua_State *L, int index, const char *names, int *pla
 
 // The dtype and device of the array at `index`.
 static lc_placement placed_like(lua_State *L, int index, const char *what) {
-    const lc_array *model = lcb_live(L, lcb_array_at(L, index, what));
+    const lc_array *model = lcb_peek(L, lcb_array_at(L, index, what));
     return lc_placed(model->dtype, model->device);
 }
 

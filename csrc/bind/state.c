@@ -20,6 +20,7 @@ void lcb_error(lua_State *L, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
+    lcb_state_of(L)->context.defers = false;
     const char *name = lua_tostring(L, LCB_NAME);
     lua_settop(L, 0);
     luaL_where(L, 1);

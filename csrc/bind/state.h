@@ -12,11 +12,20 @@
 #include <lauxlib.h>
 #include <lua.h>
 
+// See deferred.h. The three references are in the registry, and 0 until a function is compiled.
+typedef struct {
+    const lua_State *thread; // that the compiled function is running in, or NULL
+    int metatable, holders, anchor;
+    int64_t nodes_at_sweep, allocated_at_sweep;
+    bool frees_wait; // for the arrays' finalizers
+} lcb_deferring;
+
 typedef struct {
     lc_context context;
     bool open, told_of_no_gpu;
     int array_metatable; // its reference in the registry
     lcb_collector collector;
+    lcb_deferring deferring;
 } lcb_state;
 
 // Every function's upvalues. Some have a third of their own.

@@ -17,6 +17,7 @@ static stream_object *open_stream(lua_State *L) {
 }
 
 static int run(lua_State *L) {
+    LCB_RUN(L, lc_finish_deferred(lcb_context(L), LC_FINISH_WRITES));
     stream_object *self = open_stream(L);
     if (lua_isnoneornil(L, 2) || lua_isstring(L, 2)) lcb_wrong(L, 2, "argument 2", "a function");
     lc_stream **current = &lcb_context(L)->current[self->device];
@@ -24,8 +25,11 @@ static int run(lua_State *L) {
     *current = self->stream;
     self->running++;
     const bool failed = lua_pcall(L, lua_gettop(L) - 2, LUA_MULTRET, 0) != LUA_OK;
+    const lc_status status =
+        failed ? LC_OK : lc_finish_deferred(&lcb_state_of(L)->context, LC_FINISH_RESULTS);
     self->running--;
     *current = before;
+    lcb_check(L, status);
     return failed ? lua_error(L) : lua_gettop(L) - 1;
 }
 

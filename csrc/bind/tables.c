@@ -137,6 +137,6 @@ lcb_array *lcb_push_from_table(lua_State *L, int index, int out, lc_placement pl
     if (in_place) return host;
     lcb_array *result = lcb_push_result(L, out);
     LCB_RUN(L, lc_copy(lcb_context(L), &host->array, placement, lcb_live(L, result)));
-    lcb_free(host);
+    lcb_free(L, host);
     return result;
 }

@@ -1,6 +1,6 @@
 // The functions that give views.
 #include "array/view.h"
-#include "bind/array.h"
+#include "bind/deferred.h"
 #include "ops/copy/copy.h"
 #include "ops/create/create.h"
 
@@ -80,17 +80,17 @@ static int reshape(lua_State *L) {
     lcb_array *handle = lcb_array_at(L, 1, "argument 1");
     lc_shape shape = lcb_shape(L, 2, "shape");
     if (!lua_isnoneornil(L, 3)) lcb_error(L, "the shape must be one list, as in reshape({2, 3})");
-    lcb_check(L, lc_resolve_reshape(lcb_live(L, handle), &shape));
+    lcb_check(L, lc_resolve_reshape(lcb_peek(L, handle), &shape));
     if (lc_view_reshape(lcb_push_view(L, 1), &shape)) return 1;
     const lc_placement placement = lc_placed(handle->array.dtype, handle->array.device);
-    lcb_array *copy = lcb_push_empty(L);
-    LCB_RUN(L, lc_copy(lcb_context(L), lcb_live(L, handle), placement, &copy->array));
+    lcb_array *copy = lcb_push_deferrable(L, 0);
+    LCB_RUN_OR_DEFER(L, -1, lc_copy(lcb_context(L), lcb_live(L, handle), placement, &copy->array));
     lc_array_set_row_major(&copy->array, &shape);
     return 1;
 }
 
 void lcb_push_part(lua_State *L, bool imaginary) {
-    const lc_array whole = *lcb_live(L, lcb_array_at(L, 1, "argument 1"));
+    const lc_array whole = *lcb_peek(L, lcb_array_at(L, 1, "argument 1"));
     if (lc_is_complex(whole.dtype)) {
         lc_view_part(lcb_push_view(L, 1), imaginary);
     } else if (!imaginary) {

@@ -2,6 +2,7 @@
 #include "cpu/level.h"
 
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -46,3 +47,16 @@ int lc_cpu_level(void) {
 }
 
 const char *lc_cpu_level_name(void) { return names[lc_cpu_level()]; }
+
+int lc_cpu_level_options(const char **options) {
+    static const char *const widest[LC_MOST_LEVEL_OPTIONS] = {
+        "-mavx512f", "-mavx512dq", "-mavx512bw", "-mavx512vl", "-mprefer-vector-width=512"};
+    if (strcmp(lc_cpu_level_name(), "avx512") == 0) {
+        memcpy(options, widest, sizeof widest);
+        return LC_COUNT(widest);
+    }
+    const bool is_held_back =
+        strcmp(lc_cpu_level_name(), "portable") == 0 && strstr(lc_cpu_levels(), "avx2");
+    if (is_held_back) options[0] = "-mno-sse3";
+    return is_held_back;
+}

@@ -17,6 +17,11 @@ const char *lc_cpu_level_name(void);
 // The levels that this CPU runs, the best first, separated by spaces.
 const char *lc_cpu_levels(void);
 
+// Sets what makes a C compiler vectorise at the chosen level, beyond the AVX2 and FMA that it
+// starts from where the CPU has them. Returns how many options that is.
+enum { LC_MOST_LEVEL_OPTIONS = 5 };
+int lc_cpu_level_options(const char **options);
+
 // Declares the table of loops that a vector.c defines as LC_LEVELLED(name), and a function `name`
 // that gives the chosen level's.
 #define LC_DECLARE_LOOPS(type, name) \

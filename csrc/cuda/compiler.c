@@ -33,8 +33,6 @@ typedef struct {
 
 #define SYMBOL(name) LC_SYMBOL(functions, name)
 
-extern const lc_embedded_files lc_kernel_files; // kernels/ and the portable headers
-
 static functions nvrtc;
 static lc_once opened;
 static int major, minor;

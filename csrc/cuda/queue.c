@@ -112,6 +112,13 @@ lc_status lc_queue_launch(const lc_queue *queue, CUfunction function, lc_grid gr
                      (unsigned)grid.shared_bytes, queue->stream->handle, arguments, NULL);
 }
 
+// Granlund and Montgomery, "Division by invariant integers using multiplication", 1994.
+lc_divisor lc_divisor_of(int64_t extent, int bits) {
+    const int shift = extent > 1 ? 64 - __builtin_clzll((uint64_t)extent - 1) : 0;
+    const __uint128_t excess = ((uint64_t)1 << shift) - (uint64_t)extent;
+    return (lc_divisor){extent, (uint64_t)((excess << bits) / (uint64_t)extent) + 1, shift};
+}
+
 void lc_gpu_layout_of(lc_gpu_layout *to, const lc_layout *from) {
     to->size = from->size;
     to->ndim = from->ndim;
@@ -120,10 +127,8 @@ void lc_gpu_layout_of(lc_gpu_layout *to, const lc_layout *from) {
         axis->extent = from->axes[i].extent;
         memcpy(axis->strides, from->axes[i].strides, sizeof axis->strides);
         if (i == from->ndim - 1) break; // nothing is divided by the slowest extent
-        // Granlund and Montgomery, "Division by invariant integers using multiplication", 1994.
-        const uint64_t extent = (uint64_t)axis->extent;
-        axis->shift = extent > 1 ? 64 - __builtin_clzll(extent - 1) : 0;
-        axis->magic =
-            (uint64_t)(((__uint128_t)(((uint64_t)1 << axis->shift) - extent) << 64) / extent) + 1;
+        const lc_divisor divisor = lc_divisor_of(axis->extent, 64);
+        axis->magic = divisor.magic;
+        axis->shift = divisor.shift;
     }
 }

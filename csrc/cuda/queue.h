@@ -43,6 +43,8 @@ typedef struct {
 lc_status lc_queue_launch(const lc_queue *queue, CUfunction function, lc_grid grid,
                           void **arguments);
 
+// For numbers of 32 or 64 bits.
+lc_divisor lc_divisor_of(int64_t extent, int bits);
 void lc_gpu_layout_of(lc_gpu_layout *to, const lc_layout *from);
 
 static inline lc_gpu_matrix lc_gpu_matrix_of(lc_matrix matrix) {

@@ -104,21 +104,26 @@ bool luacuda_push_dlpack(lua_State *L, DLManagedTensor *tensor, bool read_only) 
     return push(L, tensor ? &tensor->dl_tensor : NULL, read_only, lce_lender_of(tensor));
 }
 
+static lc_status make_ready(lua_State *L, lc_context *context, lcb_array *handle) {
+    LC_TRY(lcb_resolve(L, lcb_find_state(L), handle, true));
+    const lc_array *array = &handle->array;
+    if (array->device == LC_CPU) return lc_host_access(context, array, !array->read_only);
+    return lc_before_use(context, array, !array->read_only);
+}
+
 // The array at `index`, ready for the host; NULL after a failure.
 static const lc_array *shared_array(lua_State *L, int index, const void *destination) {
     lc_context *context = context_of(L);
     if (!context) return NULL;
-    const lcb_array *handle = lcb_to_array(L, index);
+    lcb_array *handle = lcb_to_array(L, index);
     lc_status status = lc_check_not_recording(context);
     if (!destination) {
         status = LC_FAIL(LC_INVALID, "the pointer for the result is NULL");
     } else if (!handle) {
         status =
             LC_FAIL(LC_INVALID, "the value must be an array, got %s", lcb_describe(L, index).text);
-    } else if (!lcb_is_live(handle)) {
-        status = LC_FAIL(LC_INVALID, "the array has been freed");
-    } else if (status == LC_OK && handle->array.device == LC_CPU) {
-        status = lc_host_access(context, &handle->array, !handle->array.read_only);
+    } else if (status == LC_OK) {
+        status = make_ready(L, context, handle);
     }
     if (!succeeds(status)) return NULL;
     handle->array.buffer->blank = false; // the host may write it unseen

@@ -7,6 +7,7 @@
 // X(name): the family's bind.c defines lcb_<name>_functions.
 // clang-format off
 #define LC_FAMILIES(X) \
+    X(compile) \
     X(copy) \
     X(create) \
     X(elementwise) \

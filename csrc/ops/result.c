@@ -1,6 +1,7 @@
 #include "ops/result.h"
 
 #include "array/view.h"
+#include "ops/compile/record.h"
 #include "ops/copy/copy.h"
 #include "ops/elementwise/map.h"
 
@@ -69,6 +70,8 @@ lc_status lc_result_prepare(lc_context *context, lc_array *out, const lc_shape *
     out->device = placement.device;
     out->read_only = false;
     lc_array_set_row_major(out, shape);
+    const bool may_wait = context->defers && placement.pinning == LC_PIN_ON_TRANSFER;
+    if (may_wait && lc_defer_allocation(context->tape, out)) return LC_OK;
     LC_TRY(lc_context_allocate(context, out->device, lc_array_bytes(out), placement.pinning,
                                &out->buffer));
     lc_context_hold(context, out->buffer);

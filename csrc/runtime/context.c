@@ -18,6 +18,7 @@ void lc_context_open(lc_context *context) {
 }
 
 lc_status lc_context_close(lc_context *context) {
+    context->deferral = NULL; // nothing is left that could see that work
     double unread = 0;
     (void)lc_context_read_meter(context, &unread); // the waits below meet the same failure
     for (lc_stream *stream = context->streams; stream; stream = stream->next) {
@@ -62,7 +63,13 @@ LC_INLINE lc_status order(lc_context *context, const lc_array *array, lc_stream 
     return lc_context_use(context, array->buffer, stream, lc_array_access(array, writes));
 }
 
+lc_status lc_before_use(lc_context *context, const lc_array *array, bool writes) {
+    if (!context->deferral || !array || !array->buffer) return LC_OK;
+    return context->deferral->before_use(context, array->buffer, lc_array_access(array, writes));
+}
+
 lc_status lc_host_access(lc_context *context, const lc_array *array, bool writes) {
+    LC_TRY(lc_before_use(context, array, writes));
     return order(context, array, NULL, writes);
 }
 
@@ -101,6 +108,7 @@ static lc_status run_traced(lc_context *context, lc_stream *stream, const lc_job
 static lc_status run_observed(lc_context *context, lc_stream *stream, const lc_job_type *type,
                               const void *job) {
     lc_event event = {.phase = LC_PHASE_KERNELS, .device = stream ? stream->device : LC_CPU};
+    event.remark = context->remark;
     lc_name_cost(&event.cost, type->name);
     if (type->cost) type->cost(job, &event.cost);
     if (context->marking) lc_backend_of(LC_FIRST_GPU)->mark(event.cost.name);
@@ -135,6 +143,9 @@ lc_status lc_submit_empty(lc_context *context, const lc_command *command) {
 }
 
 lc_status lc_submit(lc_context *context, const lc_command *command) {
+    for (int i = 0; context->deferral && i < command->array_count; i++) {
+        LC_TRY(lc_before_use(context, command->arrays[i], command->written >> i & 1));
+    }
     if (context->recording) return lc_graph_record(context, command);
     lc_stream *stream = NULL;
     if (command->device != LC_CPU) LC_TRY(lc_context_stream(context, command->device, &stream));
@@ -149,6 +160,7 @@ lc_status lc_context_allocate(lc_context *context, lc_device device, int64_t byt
     bool missed = false;
     LC_TRY(lc_buffer_acquire(&request, buffer, &missed));
     (*buffer)->made_in_case = context->checking.case_number;
+    (*buffer)->allocated_at = context->counters.allocated;
     context->allocated_on |= 1U << device;
     context->counters.allocated += (*buffer)->capacity;
     if (missed) context->counters.missed += (*buffer)->capacity;

@@ -4,7 +4,7 @@
 
 #include "base/util.h"
 #include "runtime/checking.h"
-#include "runtime/job.h"
+#include "runtime/deferral.h"
 
 typedef struct {
     int64_t launches, compilations;
@@ -14,6 +14,12 @@ typedef struct {
     int64_t jobs[LC_MAX_DEVICES];
 } lc_counters;
 
+// What :explain says of a job: how many of the user's operations it does, and why no more.
+typedef struct {
+    int operations;
+    const char *ending; // NULL for a job that cu.compile did not plan
+} lc_remark;
+
 struct lc_context {
     lc_stream *current[LC_MAX_DEVICES]; // made on first use
     lc_stream *streams;                 // all that it owns
@@ -22,12 +28,16 @@ struct lc_context {
     uint32_t follows_host;              // a bit for each GPU where lc_follow_host was called
     uint32_t known_lost;                // a bit for each spoilt GPU that the user has been told of
     int spare_streams;
-    uint32_t dtypes_read;       // a bit for each dtype of which Lua was given a value
-    bool marking;               // one of NVIDIA's profilers is listening
-    struct lc_trace *trace;     // see trace.h
-    bool metering;              // GPU jobs are timed on the device
-    struct lc_graph *recording; // see graph.h
-    struct lc_graph *building;  // whose jobs a backend is making a device graph of
+    uint32_t dtypes_read;        // a bit for each dtype of which Lua was given a value
+    bool marking;                // one of NVIDIA's profilers is listening
+    struct lc_trace *trace;      // see trace.h
+    bool metering;               // GPU jobs are timed on the device
+    struct lc_graph *recording;  // see graph.h
+    struct lc_graph *building;   // whose jobs a backend is making a device graph of
+    struct lc_tape *tape;        // see ops/compile/tape.h
+    const lc_deferral *deferral; // NULL unless work may have been put off
+    bool defers;                 // the operation in progress is to be put off
+    lc_remark remark;            // on the job that is being submitted
     uint64_t seed, draws;
     lc_counters counters;
     lc_checking checking;
@@ -71,6 +81,13 @@ lc_status lc_submit(lc_context *context, const lc_command *command);
 // For a launch of no threads. It runs nothing, but a check must know what it was meant to write.
 lc_status lc_submit_empty(lc_context *context, const lc_command *command);
 
+// Both run work that cu.compile has put off: what must come before a use of an array, which may be
+// NULL or in no buffer, and a whole kind of it.
+lc_status lc_before_use(lc_context *context, const lc_array *array, bool writes);
+static inline lc_status lc_finish_deferred(lc_context *context, lc_finishing what) {
+    return context->deferral ? context->deferral->finish(context, what) : LC_OK;
+}
+
 // Comes before each use of a buffer by the next job on `stream`, or for NULL by the host.
 lc_status lc_context_use(lc_context *context, lc_buffer *buffer, lc_stream *stream,
                          lc_access access);
@@ -107,7 +124,7 @@ void lc_context_hold(lc_context *context, lc_buffer *buffer);
 
 // For an array that holds a reference to its buffer. A view of it borrows that reference.
 static inline void lc_array_release(lc_array *array) {
-    if (!array->buffer) return;
+    if (!array->buffer || array->buffer == &lc_placeholder) return;
     if (array->buffer->check_record) lc_check_forget(array->buffer);
     lc_let_go(&array->buffer->holding);
     lc_buffer_drop(&array->buffer);

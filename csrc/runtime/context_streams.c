@@ -114,6 +114,7 @@ static lc_status await_stream(const lc_context *context, lc_stream *stream) {
 }
 
 lc_status lc_context_sync(lc_context *context, lc_device device) {
+    LC_TRY(lc_finish_deferred(context, LC_FINISH_RESULTS));
     // All wait before any reports, since a graph's fault may be in another stream's record.
     for (lc_stream *stream = context->streams; stream; stream = stream->next) {
         const lc_status status = is_on(stream, device) ? await_stream(context, stream) : LC_OK;

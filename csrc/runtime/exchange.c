@@ -121,6 +121,7 @@ static lc_status order_each(lc_context *context, lc_device gpu, void *host_strea
     if (context->recording) {
         return LC_FAIL(LC_INVALID, "streams cannot be ordered while cu.capture is recording");
     }
+    LC_TRY(lc_finish_deferred(context, LC_FINISH_WRITES));
     for (lc_stream *stream = context->streams; stream; stream = stream->next) {
         if (stream->device != gpu) continue;
         LC_TRY(lc_backend_of(gpu)->order_with_host(stream, host_stream, host_first));

@@ -32,7 +32,7 @@ enum { DRAW_BASE_BYTES = 2 * sizeof(uint64_t) };
 
 struct lc_graph {
     LC_LIST(step) steps;
-    touch_list touches, workspaces;
+    touch_list touches, workspaces, temporaries;
     uint64_t draws;    // how many random draws a replay takes
     bool is_postponed; // there were too many device graphs to build its own
     base bases[LC_MAX_DEVICES];
@@ -115,6 +115,22 @@ lc_status lc_graph_workspace(lc_context *context, lc_device device, int64_t byte
     }
     LC_TRY(lc_context_allocate(context, device, bytes, LC_PIN_NEVER, buffer));
     return hold(list, (touch){*buffer, {0, bytes, true}});
+}
+
+lc_status lc_graph_temporary(lc_context *context, lc_device device, int64_t bytes,
+                             lc_buffer **buffers, int64_t count) {
+    touch_list *list = &context->recording->temporaries;
+    for (int64_t i = 0; i < list->count; i++) {
+        lc_buffer *held = list->items[i].buffer;
+        bool is_free = held->device == device && held->bytes >= bytes;
+        for (int64_t j = 0; j < count; j++) is_free = is_free && buffers[j] != held;
+        if (!is_free) continue;
+        lc_buffer_retain(held);
+        buffers[count] = held;
+        return LC_OK;
+    }
+    LC_TRY(lc_context_allocate(context, device, bytes, LC_PIN_NEVER, &buffers[count]));
+    return hold(list, (touch){buffers[count], {0, bytes, true}});
 }
 
 // How many steps from the first could be one device graph.
@@ -226,6 +242,10 @@ static lc_status record_again(lc_graph *into, const lc_graph *graph) {
 }
 
 lc_status lc_graph_replay(lc_context *context, lc_graph *graph) {
+    for (int64_t i = 0; context->deferral && i < graph->touches.count; i++) {
+        const touch *use = &graph->touches.items[i];
+        LC_TRY(context->deferral->before_use(context, use->buffer, use->access));
+    }
     if (context->recording) return record_again(context->recording, graph);
     const bool has_room_now = graph->is_postponed && device_graphs < MOST_DEVICE_GRAPHS;
     if (has_room_now) (void)lc_graph_prepare(context, graph); // it can be replayed either way
@@ -269,5 +289,6 @@ void lc_graph_free(lc_graph *graph) {
     free(graph->steps.items);
     drop_all(&graph->touches);
     drop_all(&graph->workspaces);
+    drop_all(&graph->temporaries);
     free(graph);
 }

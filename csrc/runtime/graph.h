@@ -23,3 +23,7 @@ void lc_graph_free(lc_graph *graph);
 // For a backend that is building a device graph: scratch memory that lasts as long as the graph.
 lc_status lc_graph_workspace(lc_context *context, lc_device device, int64_t bytes,
                              lc_buffer **buffer);
+// For recorded jobs that pass values between them: memory that the graph's earlier jobs have done
+// with. It sets `buffers[count]`, to none of those before that.
+lc_status lc_graph_temporary(lc_context *context, lc_device device, int64_t bytes,
+                             lc_buffer **buffers, int64_t count);

@@ -18,7 +18,8 @@ typedef struct {
     lc_phase phase;
     lc_device device;
     lc_cost cost;
-    const char *algorithm;    // NULL for a job that has only one
+    const char *algorithm; // NULL for a job that has only one
+    lc_remark remark;
     double start, host, busy; // seconds: when, on the host, and on a GPU
 } lc_event;
 

@@ -19,9 +19,10 @@ import timing
 from array_rows import array_rows
 from contestants import SAMPLED, Contestant, Inputs, Luacuda, Python
 from kernel_rows import kernel_rows
+from program_rows import program_rows
 from rows import Input, Row
 
-PEERS = ("numpy", "cupy", "torch", "numba")
+PEERS = ("numpy", "cupy", "torch", "numba", "jax")
 # They hold OpenBLAS back, in NumPy and luacuda but not in PyTorch.
 HANDICAPS = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 CONDITIONS = {"threads on a busy machine": "busy", "steps under a large Lua heap": "heap"}
@@ -148,6 +149,8 @@ def restart_without_handicaps() -> None:
 
 def main() -> int:
     restart_without_handicaps()
+    os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"  # or JAX takes most of the card
+    os.environ["JAX_DEFAULT_MATMUL_PRECISION"] = "highest"  # float32, as everyone else's are
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "filter", nargs="?", default="", help="a regular expression for rows' names"
@@ -159,12 +162,12 @@ def main() -> int:
     except re.error as problem:
         parser.error(f"the filter is not a regular expression: {problem}")
     rows, with_startup = (
-        [r for r in (*array_rows(), *kernel_rows()) if wanted(label_of(r))],
+        [r for r in (*array_rows(), *kernel_rows(), *program_rows()) if wanted(label_of(r))],
         wanted(f"GPU {startup.NAME}"),
     )
     with_clock = wanted(clock.NAME)
     conditions = [section for name, section in CONDITIONS.items() if wanted(name)]
-    if not (rows or with_startup or with_clock or conditions or wanted(clock.COMPILING)):
+    if not (rows or with_startup or with_clock or conditions or any(map(wanted, clock.COMPILING))):
         parser.error(f"no row matches {arguments.filter!r}")
 
     peers = [Python(name) for name in PEERS if importlib.util.find_spec(name)]
@@ -187,8 +190,7 @@ def main() -> int:
         print_means(speedups)
         if with_clock:
             clock.report(luacuda, has_gpu)
-        if wanted(clock.COMPILING):
-            clock.report_compiling(luacuda, has_gpu)
+        clock.report_compiling(luacuda, has_gpu, wanted)
     for section in conditions:
         print(flush=True)
         script = Path(__file__).with_name("conditions.lua")

@@ -84,11 +84,15 @@ class Python:
     def has_gpu(self) -> bool:
         if self.library == "numba":
             return bool(fractals.numba_cuda().is_available())
+        if self.library == "jax":
+            return self.module.default_backend() == "gpu"
         return self.library != "numpy" and bool(self.module.cuda.is_available())
 
     def place(self, values: np.ndarray, device: str) -> Any:
         if self.library == "torch":
             return self.module.tensor(values, device=device)
+        if self.library == "jax":
+            return self.module.device_put(np.array(values), self.module.devices(device)[0])
         if self.library == "numba" and device != "cpu":
             return fractals.numba_cuda().to_device(np.array(values))
         return np.array(values) if device == "cpu" else self.module.asarray(values)
@@ -103,7 +107,7 @@ class Python:
         self.sync = lambda: None
         if row.device == "cuda" and self.library == "numba":
             self.sync = fractals.numba_cuda().synchronize
-        elif row.device == "cuda":
+        elif row.device == "cuda" and self.library != "jax":  # whose rows wait by themselves
             cuda = self.module.cuda
             stream = cuda.current_stream() if self.library == "torch" else cuda.get_current_stream()
             self.sync = stream.synchronize

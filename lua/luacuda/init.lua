@@ -15,6 +15,7 @@ cu.info = require("luacuda.info")
 cu.kernel = require("luacuda.kernel").compile
 cu.cfunction = require("luacuda.cfunction")
 cu.jit = require("luacuda.jit")
+cu.compile = require("luacuda.compile")
 cu.fuse = require("luacuda.jit.fuse")
 for name, fn in pairs(require("luacuda.jit.interpreter.intrinsics")) do
   cu[name] = fn

@@ -1,7 +1,7 @@
 // Copies: to another dtype, to another device, and to and from Lua's own values.
 #include "base/allowance.h"
 #include "base/interrupt.h"
-#include "bind/array.h"
+#include "bind/deferred.h"
 #include "ops/copy/copy.h"
 #include "runtime/backend.h"
 
@@ -10,6 +10,12 @@
 // `out` and `async` are options' indexes.
 static int push_copy(lua_State *L, lcb_array *from, lc_placement placement, int out, int async) {
     const bool is_async = async && lcb_boolean(L, async, "async");
+    if (lcb_peek(L, from)->device == placement.device) {
+        lcb_array *to = lcb_push_deferrable(L, out);
+        LCB_RUN_OR_DEFER(L, -1,
+                         lc_copy(lcb_context(L), lcb_live(L, from), placement, lcb_live(L, to)));
+        return 1;
+    }
     lcb_array *to = lcb_push_result(L, out);
     LCB_RUN(L,
             lc_transfer(lcb_context(L), lcb_live(L, from), placement, is_async, lcb_live(L, to)));
@@ -20,7 +26,7 @@ static int push_copy(lua_State *L, lcb_array *from, lc_placement placement, int 
 // nothing.
 static lc_placement copy_placement(lua_State *L, lcb_array *from, lcb_placing placing,
                                    lc_device device) {
-    const lc_dtype dtype = lcb_live(L, from)->dtype;
+    const lc_dtype dtype = lcb_peek(L, from)->dtype;
     lc_placement placement = lcb_placement(L, placing, lc_placed(dtype, device));
     if (!placing.dtype && !placing.like) placement.dtype = dtype;
     return placement;
@@ -43,7 +49,7 @@ static int array(lua_State *L) {
     if (lua_isnone(L, 1)) lua_pushnil(L);
     LCB_OPTIONS(options, L, 2, LCB_PLACING);
     lcb_array *from = lcb_to_array(L, 1);
-    return push_on_device(L, LCB_PLACING_OF(options), from ? lcb_live(L, from)->device : LC_CPU, 0);
+    return push_on_device(L, LCB_PLACING_OF(options), from ? lcb_peek(L, from)->device : LC_CPU, 0);
 }
 
 static int copy(lua_State *L) {
@@ -57,7 +63,7 @@ static int copy(lua_State *L) {
 
 static int astype(lua_State *L) {
     lcb_array *from = lcb_array_at(L, 1, "argument 1");
-    const lc_placement placement = lc_placed(lcb_dtype(L, 2), lcb_live(L, from)->device);
+    const lc_placement placement = lc_placed(lcb_dtype(L, 2), lcb_peek(L, from)->device);
     LCB_OPTIONS(options, L, 3, out);
     return push_copy(L, from, placement, options.out, 0);
 }
@@ -106,7 +112,7 @@ static lcb_array *push_snapshot(lua_State *L, lcb_array *from) {
 static int tobytes(lua_State *L) {
     lcb_array *snapshot = push_snapshot(L, lcb_array_at(L, 1, "argument 1"));
     lua_pushlstring(L, snapshot->array.data, (size_t)lc_array_bytes(&snapshot->array));
-    lcb_free(snapshot);
+    lcb_free(L, snapshot);
     return 1;
 }
 
@@ -142,7 +148,7 @@ static int totable(lua_State *L) {
     const char *next = snapshot->array.data;
     lc_note_read(lcb_context(L), snapshot->array.dtype);
     push_nested(L, &snapshot->array, 0, &next);
-    lcb_free(snapshot);
+    lcb_free(L, snapshot);
     return 1;
 }
 

@@ -1,6 +1,6 @@
 // The constructors.
-#include "bind/array.h"
 #include "bind/complex.h"
+#include "bind/deferred.h"
 #include "ops/create/create.h"
 
 typedef struct {
@@ -9,14 +9,19 @@ typedef struct {
     bool is_new;
 } construction;
 
-// Reads the options at `index`, and pushes the result.
-static construction begin(lua_State *L, int index, lc_dtype dtype) {
+// Reads the options at `index`, and pushes the result with `push`.
+static construction begin_with(lua_State *L, int index, lc_dtype dtype,
+                               lcb_array *(*push)(lua_State *L, int out)) {
     lcb_refuse_loose_extent(L, index);
     LCB_OPTIONS(options, L, index, LCB_PLACING);
     construction made = {.is_new = !options.out};
     made.placement = lcb_placement(L, LCB_PLACING_OF(options), lc_placed(dtype, LC_CPU));
-    made.out = lcb_push_result(L, options.out);
+    made.out = push(L, options.out);
     return made;
+}
+
+static construction begin(lua_State *L, int index, lc_dtype dtype) {
+    return begin_with(L, index, dtype, lcb_push_result);
 }
 
 // The dtype of an array that is to hold the value, if no option names one.
@@ -34,8 +39,9 @@ static int empty(lua_State *L) {
 
 static int filled(lua_State *L, lc_scalar value, int options) {
     const lc_shape shape = lcb_shape(L, 1, "shape");
-    const construction made = begin(L, options, default_dtype(value));
-    LCB_RUN(L, lc_full(lcb_context(L), &shape, value, made.placement, lcb_live(L, made.out)));
+    const construction made = begin_with(L, options, default_dtype(value), lcb_push_deferrable);
+    LCB_RUN_OR_DEFER(L, -1,
+                     lc_full(lcb_context(L), &shape, value, made.placement, lcb_live(L, made.out)));
     return 1;
 }
 

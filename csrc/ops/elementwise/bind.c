@@ -1,6 +1,6 @@
 // The elementwise functions, and the operators of arrays and of complex numbers.
 #include "ops/jit/bind.h"
-#include "bind/array.h"
+#include "bind/deferred.h"
 #include "ops/elementwise/functions.h"
 
 enum { MOST_INPUTS = 3 };
@@ -54,8 +54,8 @@ static int push_outcome(lua_State *L, call *self, int out) {
         lcb_push_scalar(L, value);
         return 1;
     }
-    lcb_array *result = lcb_push_result(L, out);
-    LCB_RUN(L, try_call(L, self, result));
+    lcb_array *result = lcb_push_deferrable(L, out);
+    LCB_RUN_OR_DEFER(L, -1, try_call(L, self, result));
     return 1;
 }
 

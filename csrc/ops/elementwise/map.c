@@ -1,6 +1,7 @@
 #include "ops/elementwise/map.h"
 
 #include "array/view.h"
+#include "ops/compile/record.h"
 
 #define MAP_TRAITS(NAME, name, inputs, rule, result, integers, floats, complexes) \
     {name, #NAME, inputs, LC_RESULT_##result, LC_HAS(integers), LC_HAS(floats), LC_HAS(complexes)},
@@ -9,6 +10,19 @@ const lc_map_traits lc_map_ops[LC_MAP_OP_COUNT] = {LC_MAP_OPS(MAP_TRAITS)};
 bool lc_map_accepts(lc_map_op op, lc_dtype dtype) {
     if (lc_is_complex(dtype)) return lc_map_ops[op].takes_complex;
     return lc_is_float(dtype) ? lc_map_ops[op].takes_floats : lc_map_ops[op].takes_integers;
+}
+
+bool lc_is_simple_map(lc_map_op op) {
+    static const bool simple[LC_MAP_OP_COUNT] = {
+        [LC_MAP_COPY] = true,    [LC_MAP_ADD] = true,   [LC_MAP_SUB] = true,
+        [LC_MAP_MUL] = true,     [LC_MAP_DIV] = true,   [LC_MAP_NEG] = true,
+        [LC_MAP_AND] = true,     [LC_MAP_OR] = true,    [LC_MAP_XOR] = true,
+        [LC_MAP_EQ] = true,      [LC_MAP_NE] = true,    [LC_MAP_LT] = true,
+        [LC_MAP_LE] = true,      [LC_MAP_WHERE] = true, [LC_MAP_MINIMUM] = true,
+        [LC_MAP_MAXIMUM] = true, [LC_MAP_CLIP] = true,  [LC_MAP_ABS] = true,
+        [LC_MAP_SQRT] = true,    [LC_MAP_FLOOR] = true, [LC_MAP_CEIL] = true,
+        [LC_MAP_ROUND] = true,   [LC_MAP_ISNAN] = true, [LC_MAP_ISFINITE] = true};
+    return simple[op];
 }
 
 lc_dtype lc_map_result_dtype(lc_map_op op, lc_dtype dtype) {
@@ -35,7 +49,7 @@ static lc_status run_on_cpu(lc_context *context, const void *job) {
     return LC_OK;
 }
 
-static const lc_job_type map_type = {
+const lc_job_type lc_map_type = {
     .name = "map",
     .size = sizeof(lc_map_job),
     .outputs = 1,
@@ -65,8 +79,28 @@ static void plan_layout(lc_layout *layout, const lc_array *const *arrays) {
         }
         lc_layout_add(layout, &axis);
     }
-    lc_layout_sort(layout, 0);
-    lc_layout_collapse(layout);
+}
+
+void lc_finish_map_job(lc_map_job *job) {
+    // Copying bits keeps NaN payloads, and needs fewer kernels.
+    if (job->op == LC_MAP_COPY && job->dtype == job->operands[0].dtype) {
+        job->dtype = lc_bits_dtype(job->dtype);
+        job->operands[0].dtype = job->dtype;
+        job->operands[1].dtype = job->dtype;
+    }
+    lc_layout_sort(&job->layout, 0);
+    lc_layout_collapse(&job->layout);
+}
+
+static lc_status submit(lc_context *context, lc_map_job *job, const lc_array *const *arrays) {
+    if (context->defers && lc_is_worth_deferring(context->tape, job, arrays)) {
+        return lc_defer_map(context, job, arrays);
+    }
+    job->operands[0] = lc_operand_of(arrays[0]);
+    plan_layout(&job->layout, arrays);
+    lc_finish_map_job(job);
+    return LC_SUBMIT(context, &lc_map_type, arrays[0]->device, *job, arrays[0], arrays[1],
+                     arrays[2], arrays[3]);
 }
 
 // Sets all of a job but its result and its layout.
@@ -114,15 +148,7 @@ lc_status lc_map_into(lc_context *context, lc_map_op op, lc_dtype dtype, const l
 
     LC_TEMPORARY(stand_in);
     LC_TRY(lc_result_target(context, out, !hazard, &stand_in, &arrays[0]));
-    job.operands[0] = lc_operand_of(arrays[0]);
-    if (op == LC_MAP_COPY && dtype == out->dtype) { // keeps NaN payloads, and needs fewer kernels
-        job.dtype = lc_bits_dtype(dtype);
-        job.operands[0].dtype = job.dtype;
-        job.operands[1].dtype = job.dtype;
-    }
-    plan_layout(&job.layout, arrays);
-    LC_TRY(LC_SUBMIT(context, &map_type, out->device, job, arrays[0], arrays[1], arrays[2],
-                     arrays[3]));
+    LC_TRY(submit(context, &job, arrays));
     return lc_result_deliver(context, out, &stand_in);
 }
 

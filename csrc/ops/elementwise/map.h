@@ -17,6 +17,8 @@ extern const lc_map_traits lc_map_ops[LC_MAP_OP_COUNT];
 
 // Whether the operation has a loop for the dtype. Bools count as integers.
 bool lc_map_accepts(lc_map_op op, lc_dtype dtype);
+// Whether its expressions for real numbers are a few instructions, and call no library.
+bool lc_is_simple_map(lc_map_op op);
 // What it gives for operands of that dtype.
 lc_dtype lc_map_result_dtype(lc_map_op op, lc_dtype dtype);
 
@@ -40,6 +42,11 @@ typedef struct {
     lc_operand operands[LC_MAX_OPERANDS];
     lc_layout layout;
 } lc_map_job;
+
+extern const lc_job_type lc_map_type;
+
+// For a job that is otherwise set: puts its layout's axes in order, and joins them.
+void lc_finish_map_job(lc_map_job *job);
 
 // A job that copies a rows by columns matrix, converting it: how products pack operands.
 void lc_plan_matrix_copy(lc_map_job *job, int64_t rows, int64_t columns, lc_matrix to,

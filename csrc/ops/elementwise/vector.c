@@ -2,6 +2,7 @@
 #include "ops/elementwise/map.h"
 
 #include <math.h>
+#include <string.h>
 
 // glibc has vector forms of these, good to 4 units in the last place, but declares them only under
 // -ffast-math.
@@ -28,6 +29,36 @@ VECTORISED(tanh)
 
 #include <tgmath.h>
 
+// The rows that the functions above serve. A loop would do its last few elements with their scalar
+// forms, whose bits differ, so it does those in a vector of their own: no value then depends on
+// where it lies.
+#define IS_ROW(NAME, OTHER) (LC_MAP_##NAME == LC_MAP_##OTHER)
+#define IS_FROM_LIBRARY(NAME) \
+    (LC_PASTE(IS_REAL_, FAMILY) && \
+     (IS_ROW(NAME, EXP) || IS_ROW(NAME, LOG) || IS_ROW(NAME, POW) || IS_ROW(NAME, SIN) || \
+      IS_ROW(NAME, COS) || IS_ROW(NAME, ACOS) || IS_ROW(NAME, ASIN) || IS_ROW(NAME, ATAN2) || \
+      IS_ROW(NAME, ANGLE) || IS_ROW(NAME, LOG10) || IS_ROW(NAME, LOG1P) || IS_ROW(NAME, LOG2) || \
+      IS_ROW(NAME, TAN) || IS_ROW(NAME, TANH)))
+#define IS_REAL_integer false
+#define IS_REAL_real true
+#define IS_REAL_pair false
+
+static __attribute__((noinline)) void run_padded(lc_map_loop loop, size_t size, char *out,
+                                                 const char *xs, const char *ys, int64_t count) {
+    const size_t whole = (size_t)count * size / LC_VECTOR_BYTES * LC_VECTOR_BYTES;
+    const size_t rest = (size_t)count * size - whole;
+    _Alignas(LC_VECTOR_BYTES) char last[3][LC_VECTOR_BYTES];
+    for (size_t at = 0; at < LC_VECTOR_BYTES; at += sizeof(float)) {
+        const size_t from =
+            whole + (at < rest ? at : at & (size - 1)); // no value of our own is sure to be quick
+        memcpy(&last[1][at], xs + from, sizeof(float));
+        memcpy(&last[2][at], ys + from, sizeof(float));
+    }
+    loop(out, xs, ys, ys, (int64_t)(whole / size));
+    loop(last[0], last[1], last[2], last[2], (int64_t)(LC_VECTOR_BYTES / size));
+    memcpy(out + whole, last[0], rest);
+}
+
 #define LOOP_NAME(NAME) LC_PASTE(map_##NAME##_, T)
 
 #define STORE_AS(type, value) ((type *)out)[i] = (type)(value)
@@ -44,6 +75,10 @@ VECTORISED(tanh)
     LC_WHEN(column) \
     (static void LOOP_NAME(NAME)(void *out, const void *xs, const void *ys, const void *zs, \
                                  int64_t count) { \
+        if (IS_FROM_LIBRARY(NAME) && count % (int64_t)(LC_VECTOR_BYTES / sizeof(T)) != 0) { \
+            run_padded(LOOP_NAME(NAME), sizeof(T), out, xs, (inputs) > 1 ? ys : xs, count); \
+            return; \
+        } \
         LC_PASTE(EACH_, FAMILY) for (int64_t i = 0; i < count; i++) { \
             const T x = ((const T *)xs)[i]; \
             const T y __attribute__((unused)) = ((const T *)((inputs) > 1 ? ys : xs))[i]; \

@@ -7,8 +7,6 @@
 
 #include <string.h>
 
-extern const lc_embedded_files lc_kernel_files;
-
 // Both functions that read a launch take these.
 enum { BY_KEY = 1, CONFIG, FIRST_ARGUMENT };
 
@@ -114,12 +112,10 @@ static int launch_form(lua_State *L) {
 
 static int embedded_header(lua_State *L) {
     const char *path = lcb_string(L, 1, "the path");
-    for (int i = 0; i < lc_kernel_files.count; i++) {
-        if (strcmp(lc_kernel_files.names[i], path) != 0) continue;
-        lua_pushstring(L, lc_kernel_files.texts[i]);
-        return 1;
-    }
-    lcb_error(L, "no header '%s' is built in", path);
+    const char *text = lc_kernel_file(path);
+    if (!text) lcb_error(L, "no header '%s' is built in", path);
+    lua_pushstring(L, text);
+    return 1;
 }
 
 static int dtype_name(lua_State *L) {

@@ -34,8 +34,8 @@ bool lcb_add_value(lua_State *L, lcb_values *values, int index) {
     if (values->count == LC_MOST_WORDS) return false;
     lcb_array *handle = lcb_to_array(L, index);
     lc_input *input = &values->inputs[values->count];
-    if (handle ? !lcb_is_live(handle) : !lcb_to_scalar(L, index, &input->scalar)) return false;
-    input->array = handle ? &handle->array : NULL;
+    if (handle ? lcb_is_freed(handle) : !lcb_to_scalar(L, index, &input->scalar)) return false;
+    input->array = handle ? lcb_live(L, handle) : NULL;
     values->handles[values->count++] = handle;
     return true;
 }

@@ -2,12 +2,11 @@
 #include "cuda/queue.h"
 #include "ops/jit/jit.h"
 
-// Granlund and Montgomery's (1994), for places and extents that are not huge.
+// For places and extents that are not huge.
 static void set_divisor(lc_launch_head *head, int axis) {
-    const uint64_t extent = (uint64_t)lc_min(head->extents[axis], LC_LARGEST_SMALL);
-    const int shift = extent > 1 ? 64 - __builtin_clzll(extent - 1) : 0;
-    head->shift[axis] = (uint8_t)shift;
-    head->magic[axis] = (uint32_t)(((((uint64_t)1 << shift) - extent) << 32) / extent + 1);
+    const lc_divisor divisor = lc_divisor_of(lc_min(head->extents[axis], LC_LARGEST_SMALL), 32);
+    head->shift[axis] = (uint8_t)divisor.shift;
+    head->magic[axis] = (uint32_t)divisor.magic;
 }
 
 lc_status lc_cuda_jit(const lc_queue *queue, const void *work) {

@@ -1,5 +1,5 @@
 // cu.concat and cu.stack.
-#include "bind/array.h"
+#include "bind/deferred.h"
 #include "ops/join/join.h"
 
 // Reads the list afresh, since a finalizer may have changed it.
@@ -18,8 +18,8 @@ static int join(lua_State *L) {
     LCB_OPTIONS(options, L, 2, out, axis);
     request.axis = options.axis ? lcb_integer(L, options.axis, "axis") : 1;
     request.parts = lua_newuserdatauv(L, (size_t)request.count * sizeof *request.parts, 0);
-    lcb_array *out = lcb_push_result(L, options.out);
-    LCB_RUN(L, join_listed(L, &request, out));
+    lcb_array *out = lcb_push_deferrable(L, options.out);
+    LCB_RUN_OR_DEFER(L, -1, join_listed(L, &request, out));
     return 1;
 }
 

@@ -1,5 +1,5 @@
 // cu.matmul, cu.dot and cu.vecdot.
-#include "bind/array.h"
+#include "bind/deferred.h"
 #include "ops/product/product.h"
 
 static bool are_vectors(const lcb_array *a, const lcb_array *b) {
@@ -18,7 +18,7 @@ static int multiply(lua_State *L, bool is_dot) {
     if (options.algorithm) how.algorithm = lcb_string(L, options.algorithm, "algorithm");
     if (is_dot && !options.out && are_vectors(a, b)) {
         lc_scalar value;
-        LCB_RUN(L, lc_dot(lcb_context(L), lcb_live(L, a), lcb_live(L, b), how, &value));
+        LCB_RUN_OR_DEFER(L, 0, lc_dot(lcb_context(L), lcb_live(L, a), lcb_live(L, b), how, &value));
         lcb_push_scalar(L, value);
         return 1;
     }
@@ -36,10 +36,11 @@ static int vecdot(lua_State *L) {
     LCB_OPTIONS(options, L, 3, out, axis);
     const int64_t axis = options.axis ? lcb_integer(L, options.axis, "axis") : -1;
     const bool gives_array = options.out || options.axis || !are_vectors(a, b);
-    lcb_array *out = gives_array ? lcb_push_result(L, options.out) : NULL;
+    lcb_array *out = gives_array ? lcb_push_deferrable(L, options.out) : NULL;
     lc_scalar value;
-    LCB_RUN(L, lc_vecdot(lcb_context(L), lcb_live(L, a), lcb_live(L, b), axis,
-                         out ? lcb_live(L, out) : NULL, &value));
+    LCB_RUN_OR_DEFER(L, out ? -1 : 0,
+                     lc_vecdot(lcb_context(L), lcb_live(L, a), lcb_live(L, b), axis,
+                               out ? lcb_live(L, out) : NULL, &value));
     if (!out) lcb_push_scalar(L, value);
     return 1;
 }

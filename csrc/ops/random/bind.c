@@ -1,5 +1,5 @@
 // cu.rand, cu.randn, cu.randint and cu.seed.
-#include "bind/array.h"
+#include "bind/deferred.h"
 #include "ops/random/random.h"
 
 // Takes the shape at `index`, and the options after it.
@@ -11,8 +11,14 @@ static int push_random(lua_State *L, lc_random_request request, int index, lc_dt
         lcb_placement(L, LCB_PLACING_OF(options), lc_placed(dtype, LC_CPU));
     const uint64_t seed = options.seed ? (uint64_t)lcb_integer(L, options.seed, "seed") : 0;
     if (options.seed) request.seed = &seed;
-    lcb_array *out = lcb_push_result(L, options.out);
-    LCB_RUN(L, lc_random(lcb_context(L), &request, &shape, placement, lcb_live(L, out)));
+    if (lcb_context(L)->recording) { // a graph counts its draws by its jobs
+        lcb_array *out = lcb_push_result(L, options.out);
+        LCB_RUN(L, lc_random(lcb_context(L), &request, &shape, placement, lcb_live(L, out)));
+        return 1;
+    }
+    lcb_array *out = lcb_push_deferrable(L, options.out);
+    LCB_RUN_OR_DEFER(L, -1,
+                     lc_random(lcb_context(L), &request, &shape, placement, lcb_live(L, out)));
     return 1;
 }
 

@@ -5,14 +5,8 @@
 
 enum { RANDOM_BLOCKS = LC_CHUNK / 4 };
 
-// What the random loop makes, before it is narrowed to the array's dtype.
-static lc_dtype drawn_dtype(const lc_random_job *job) {
-    if (job->distribution == LC_INTEGERS) return LC_UINT64;
-    return job->dtype == LC_FLOAT64 ? LC_FLOAT64 : LC_FLOAT32;
-}
-
 static int64_t values_in_block(const lc_random_job *job) {
-    return 16 / lc_dtype_size(drawn_dtype(job));
+    return 16 / lc_dtype_size(lc_drawn_dtype(job->distribution, job->dtype));
 }
 
 // Writes the values of Philox blocks [begin, end).
@@ -27,7 +21,7 @@ static void draw_blocks(const void *work, int64_t begin, int64_t end, int worker
         const int64_t first = block * per_block;
         lc_random_loops()->draw(job, &values, block, blocks);
         lc_write_run(lc_run_of(&out, first, 1), lc_min(blocks * per_block, job->size - first),
-                     drawn_dtype(job), &values);
+                     lc_drawn_dtype(job->distribution, job->dtype), &values);
     }
 }
 

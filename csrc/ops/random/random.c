@@ -1,5 +1,6 @@
 #include "ops/random/random.h"
 
+#include "ops/compile/record.h"
 #include "ops/elementwise/map.h"
 
 #include <inttypes.h>
@@ -11,7 +12,7 @@ static void count_bytes(const void *work, lc_cost *cost) {
     cost->bytes = (double)(job->size * lc_dtype_size(job->dtype));
 }
 
-static const lc_job_type random_type = {
+const lc_job_type lc_random_type = {
     .name = "random",
     .size = sizeof(lc_random_job),
     .outputs = 1,
@@ -71,7 +72,8 @@ lc_status lc_random(lc_context *context, const lc_random_request *request, const
     job.out = target->data;
     job.dtype = lc_part_dtype(out->dtype); // each part is drawn as a value of its own
     job.size = lc_array_bytes(out) / lc_dtype_size(job.dtype);
-    LC_TRY(LC_SUBMIT(context, &random_type, out->device, job, target));
+    LC_TRY(context->defers ? lc_defer_random(context, &job, target)
+                           : LC_SUBMIT(context, &lc_random_type, out->device, job, target));
     if (job.draw.is_fresh && !context->recording) context->draws++;
     const bool needs_scaling = job.distribution == LC_NORMAL && lc_is_complex(out->dtype);
     if (needs_scaling) LC_TRY(halve_variance(context, target));

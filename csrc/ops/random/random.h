@@ -24,6 +24,13 @@ typedef struct {
     uint64_t low, span, reject_below; // see lc_random_integers
 } lc_random_job;
 
+// What values are made as, before they are narrowed to their array's dtype.
+static inline lc_dtype lc_drawn_dtype(lc_distribution distribution, lc_dtype dtype) {
+    if (distribution == LC_INTEGERS) return LC_UINT64;
+    return dtype == LC_FLOAT64 ? LC_FLOAT64 : LC_FLOAT32;
+}
+
+extern const lc_job_type lc_random_type;
 lc_cpu_runner lc_cpu_random;
 lc_gpu_runner lc_cuda_random;
 

@@ -1,5 +1,5 @@
 // The reductions, and the comparisons of whole arrays.
-#include "bind/array.h"
+#include "bind/deferred.h"
 #include "ops/reduce/statistics.h"
 
 static int statistic(lua_State *L) {
@@ -21,10 +21,11 @@ static int statistic(lua_State *L) {
     request.keep_dimensions = options[KEEPDIMS] && lcb_boolean(L, options[KEEPDIMS], "keepdims");
     request.ddof = options[DDOF] ? lcb_number(L, options[DDOF], "ddof") : 0;
     const bool gives_array = options[AXIS] || options[OUT] || request.keep_dimensions;
-    lcb_array *out = gives_array ? lcb_push_result(L, options[OUT]) : NULL;
+    lcb_array *out = gives_array ? lcb_push_deferrable(L, options[OUT]) : NULL;
     lc_scalar value;
-    LCB_RUN(L, lc_compute_statistic(lcb_context(L), &request, lcb_live(L, array),
-                                    out ? lcb_live(L, out) : NULL, &value));
+    LCB_RUN_OR_DEFER(L, out ? -1 : 0,
+                     lc_compute_statistic(lcb_context(L), &request, lcb_live(L, array),
+                                          out ? lcb_live(L, out) : NULL, &value));
     if (!out) lcb_push_scalar(L, value);
     return 1;
 }

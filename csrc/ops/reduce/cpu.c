@@ -13,7 +13,7 @@ enum { LEAF_ALONG = 4 * LC_CHUNK, LEAF_ACROSS = 64, LEAST_SHARE = 32768, MOST_TA
 
 typedef struct {
     const lc_reduce_job *job;
-    const lc_fold_loops *terms, *joins;
+    const lc_fold_loops *terms;
     lc_dtype x_dtype, y_dtype; // as the loops take them
     int words;                 // of a total
     int64_t chunk_length;
@@ -40,16 +40,17 @@ static tile find_tile(const plan *self, int64_t index) {
     return found;
 }
 
-// Sets `count` totals to that of no terms.
-static void clear(const plan *self, lc_word *totals, int64_t count) {
-    const lc_total identity = self->job->identity;
-    for (int64_t i = 0; i < count * self->words; i++) totals[i] = identity.words[0];
-    for (int64_t i = 1; self->words > 1 && i < 2 * count; i += 2) totals[i] = identity.words[1];
+void lc_clear_totals(const lc_reduce_job *job, lc_word *totals, int64_t count) {
+    const lc_total identity = job->identity;
+    const int words = lc_words_in(job->total_dtype);
+    for (int64_t i = 0; i < count * words; i++) totals[i] = identity.words[0];
+    for (int64_t i = 1; words > 1 && i < 2 * count; i += 2) totals[i] = identity.words[1];
 }
 
-// Folds each of `more` into its counterpart in `totals`.
-static void join(const plan *self, lc_word *totals, const lc_word *more, int64_t count) {
-    self->joins->across(self->job, totals, &(lc_terms){more, NULL, more}, count, 0);
+void lc_fold_totals(const lc_reduce_job *job, lc_word *totals, const lc_word *more, int64_t count) {
+    const lc_fold_loops *joins =
+        &lc_reduce_loops()->of[job->total_dtype][lc_reduce_ops[job->op].fold];
+    joins->across(job, totals, &(lc_terms){more, NULL, more}, count, 0);
 }
 
 // Some of x or y along an axis, as the loops take them; NULL if the job has no y.
@@ -72,7 +73,7 @@ static void fold_leaf(const plan *self, const tile *at, int64_t begin, int64_t e
     const void *firsts = self->needs_firsts && begin < end
                              ? read_input(self, 1, at->offsets[1], axis, at->count, &firsts_chunk)
                              : NULL;
-    clear(self, totals, at->count);
+    lc_clear_totals(self->job, totals, at->count);
     for (int64_t term = begin; term < end;) {
         int64_t offsets[LC_MAX_OPERANDS];
         const int64_t position = lc_layout_offsets(&job->reduced, term, offsets);
@@ -91,7 +92,7 @@ static void fold_leaf(const plan *self, const tile *at, int64_t begin, int64_t e
             totals[0] = part.words[0];
             totals[self->words - 1] = part.words[self->words - 1];
         } else {
-            join(self, totals, part.words, 1);
+            lc_fold_totals(self->job, totals, part.words, 1);
         }
         term += count;
     }
@@ -108,7 +109,7 @@ static void fold(const plan *self, const tile *at, int64_t begin, int64_t end, l
     lc_word later[at->count * self->words];
     fold(self, at, begin, middle, totals);
     fold(self, at, middle, end, later);
-    join(self, totals, later, at->count);
+    lc_fold_totals(self->job, totals, later, at->count);
 }
 
 // In a rescue, puts back those words of a tile's earlier results that do not need its scale.
@@ -172,15 +173,11 @@ static void join_splits(const plan *self, int64_t index) {
     const int64_t first = index * self->splits;
     for (int64_t gap = 1; gap < self->splits; gap *= 2) {
         for (int64_t split = 0; split + gap < self->splits; split += 2 * gap) {
-            join(self, partials_of(self, first + split), partials_of(self, first + split + gap),
-                 at.count);
+            lc_fold_totals(self->job, partials_of(self, first + split),
+                           partials_of(self, first + split + gap), at.count);
         }
     }
     store(self, &at, partials_of(self, first));
-}
-
-static lc_dtype loop_dtype(lc_dtype dtype) {
-    return lc_is_inexact(dtype) ? lc_working_dtype(dtype) : lc_dtypes[dtype].accumulator;
 }
 
 // Whether neighbouring results lie closer in memory than neighbouring terms, or terms are few.
@@ -213,14 +210,13 @@ static lc_status reduce(lc_context *context, const lc_reduce_job *job) {
     const lc_reduce_table *loops = lc_reduce_loops();
     if (reduce_at_once(loops, job)) return LC_OK;
     plan self = {.job = job,
-                 .x_dtype = loop_dtype(job->operands[1].dtype),
-                 .y_dtype = loop_dtype(job->operands[2].dtype),
+                 .x_dtype = lc_term_dtype(job->operands[1].dtype),
+                 .y_dtype = lc_term_dtype(job->operands[2].dtype),
                  .words = lc_words_in(job->total_dtype),
                  .across = runs_across(job),
-                 .needs_firsts = job->op == LC_REDUCE_GAPS || job->op == LC_REDUCE_DEVIATION,
+                 .needs_firsts = lc_needs_firsts(job->op),
                  .width = 1};
     self.terms = &loops->of[self.x_dtype][job->op];
-    self.joins = &loops->of[job->total_dtype][lc_reduce_ops[job->op].fold];
     self.chunk_length = lc_min(lc_chunk_length(self.x_dtype), lc_chunk_length(self.y_dtype));
     self.chunk_length = lc_min(self.chunk_length, lc_chunk_length(job->total_dtype));
     int64_t tiles = job->kept.size;

@@ -1,5 +1,8 @@
 #include "ops/reduce/reduce.h"
 
+#include "ops/compile/record.h"
+#include "ops/compile/run.h"
+
 #define NOT_YET 0xa5c3a5c3a5c3a5c3U
 
 #define REDUCE_TRAITS(NAME, name, second, total, fold, reals, complexes) \
@@ -32,7 +35,7 @@ static void describe(const void *work, lc_cost *cost) {
     }
 }
 
-static const lc_job_type reduce_type = {
+const lc_job_type lc_reduce_type = {
     .name = "reduce",
     .size = sizeof(lc_reduce_job),
     .outputs = 1,
@@ -103,11 +106,12 @@ static lc_status submit(lc_context *context, const lc_reduction *reduction, bool
     job.operands[1] = lc_operand_of(x);
     job.operands[2] = y ? lc_operand_of(y) : (lc_operand){.dtype = x->dtype};
     plan_layouts(&job, reduction, out);
-    return LC_SUBMIT(context, &reduce_type, x->device, job, out, x, y);
+    return LC_SUBMIT(context, &lc_reduce_type, x->device, job, out, x, y);
 }
 
 lc_status lc_reduce_into(lc_context *context, const lc_reduction *reduction, const lc_array *out) {
     if (lc_array_size(out) == 0) return LC_OK;
+    if (context->defers) return lc_defer_reduction(context, reduction, out);
     LC_TRY(submit(context, reduction, false, out));
     return reduction->may_need_rescue ? submit(context, reduction, true, out) : LC_OK;
 }
@@ -136,6 +140,20 @@ static lc_status await_slot(lc_stream *stream, int words) {
     return lc_stream_drain(stream);
 }
 
+// A rescue is never fused, so it needs its inputs in memory.
+static lc_status submit_rescue(lc_context *context, const lc_reduction *reduction,
+                               const lc_array *out) {
+    lc_array inputs[] = {*reduction->x, *(reduction->y ? reduction->y : reduction->x)};
+    for (int i = 0; i < LC_COUNT(inputs); i++) {
+        LC_TRY(lc_compute_array(context, &inputs[i],
+                                "a reduction of it has overflowed or underflowed"));
+    }
+    lc_reduction again = *reduction;
+    again.x = &inputs[0];
+    again.y = reduction->y ? &inputs[1] : NULL;
+    return submit(context, &again, true, out);
+}
+
 lc_status lc_reduce_to_scalar(lc_context *context, const lc_reduction *reduction, lc_dtype dtype,
                               lc_scalar *value) {
     LC_TRY(lc_check_not_recording(context));
@@ -154,11 +172,14 @@ lc_status lc_reduce_to_scalar(lc_context *context, const lc_reduction *reduction
         for (int i = 0; i < words; i++) ((_Atomic uint64_t *)stream->slot)[i] = NOT_YET;
         context->counters.downloaded += lc_dtype_size(dtype);
     }
-    LC_TRY(submit(context, reduction, false, &slot));
+    const bool waits =
+        lc_is_deferred(reduction->x) || (reduction->y && lc_is_deferred(reduction->y));
+    LC_TRY(waits ? lc_reduce_deferred(context, reduction, &slot)
+                 : submit(context, reduction, false, &slot));
     if (stream) LC_TRY(await_slot(stream, words));
     if (reduction->may_need_rescue &&
         lc_rescue_scale((const double *)slot.data, words, reduction->finish) != 0) {
-        LC_TRY(submit(context, reduction, true, &slot));
+        LC_TRY(submit_rescue(context, reduction, &slot));
         if (stream) LC_TRY(lc_stream_drain(stream));
     }
     lc_note_read(context, dtype);

@@ -28,6 +28,16 @@ static inline bool lc_reduce_accepts(lc_reduce_op op, lc_dtype dtype) {
 
 lc_dtype lc_total_dtype(lc_reduce_op op, lc_dtype input);
 
+// What the CPU's loops, and fused kernels, take an input of a dtype as.
+static inline lc_dtype lc_term_dtype(lc_dtype dtype) {
+    return lc_is_inexact(dtype) ? lc_working_dtype(dtype) : lc_dtypes[dtype].accumulator;
+}
+
+// Whether its terms use the first x.
+static inline bool lc_needs_firsts(lc_reduce_op op) {
+    return op == LC_REDUCE_GAPS || op == LC_REDUCE_DEVIATION;
+}
+
 // How many words an element takes, or is part of.
 static inline int lc_words_in(lc_dtype dtype) {
     return (int)((lc_dtypes[dtype].size + sizeof(lc_word) - 1) / sizeof(lc_word));
@@ -74,6 +84,11 @@ void lc_start_reduce_job(lc_reduce_job *job, lc_reduce_op op, lc_dtype dtype);
 // Puts the axes of a job's layouts in the order that they are best read in.
 void lc_order_reduce_job(lc_reduce_job *job);
 
+// On the CPU: sets `count` totals to that of no terms, and folds each of `more` into its own.
+void lc_clear_totals(const lc_reduce_job *job, lc_word *totals, int64_t count);
+void lc_fold_totals(const lc_reduce_job *job, lc_word *totals, const lc_word *more, int64_t count);
+
+extern const lc_job_type lc_reduce_type;
 lc_cpu_runner lc_cpu_reduce;
 lc_gpu_runner lc_cuda_reduce;
 

@@ -1,5 +1,5 @@
 // cu.take.
-#include "bind/array.h"
+#include "bind/deferred.h"
 #include "ops/take/take.h"
 
 static int take(lua_State *L) {
@@ -11,12 +11,13 @@ static int take(lua_State *L) {
     LCB_OPTIONS(options, L, 3, out, axis);
     const int64_t axis = options.axis ? lcb_integer(L, options.axis, "axis") : 0;
     if (!indexes) {
-        indexes = lcb_push_from_table(L, 2, 0, lc_placed(LC_INT64, lcb_live(L, array)->device),
+        indexes = lcb_push_from_table(L, 2, 0, lc_placed(LC_INT64, lcb_peek(L, array)->device),
                                       LCB_WHOLE_NUMBERS);
     }
-    lcb_array *out = lcb_push_result(L, options.out);
-    LCB_RUN(L, lc_take(lcb_context(L), lcb_live(L, array), lcb_live(L, indexes),
-                       options.axis ? &axis : NULL, lcb_live(L, out)));
+    lcb_array *out = lcb_push_deferrable(L, options.out);
+    LCB_RUN_OR_DEFER(L, -1,
+                     lc_take(lcb_context(L), lcb_live(L, array), lcb_live(L, indexes),
+                             options.axis ? &axis : NULL, lcb_live(L, out)));
     return 1;
 }
 

@@ -1,6 +1,7 @@
 #include "ops/take/take.h"
 
 #include "array/view.h"
+#include "ops/compile/record.h"
 #include "ops/reduce/reduce.h"
 
 #include <inttypes.h>
@@ -10,7 +11,7 @@ static void count_bytes(const void *work, lc_cost *cost) {
     cost->bytes = (double)(2 * job->size * lc_dtype_size(job->dtype));
 }
 
-static const lc_job_type take_type = {
+const lc_job_type lc_take_type = {
     .name = "take",
     .size = sizeof(lc_take_job),
     .outputs = 1,
@@ -89,6 +90,8 @@ lc_status lc_take(lc_context *context, const lc_array *array, const lc_array *in
                        .count = lc_array_size(indexes),
                        .inner = 1};
     for (int i = position + 1; i < from.ndim; i++) job.inner *= from.extents[i];
-    LC_TRY(LC_SUBMIT(context, &take_type, out->device, job, target, array, indexes));
+    LC_TRY(context->defers
+               ? lc_defer_take(context, &job, target, array, indexes)
+               : LC_SUBMIT(context, &lc_take_type, out->device, job, target, array, indexes));
     return lc_result_deliver(context, out, &stand_in);
 }

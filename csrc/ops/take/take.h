@@ -19,5 +19,6 @@ typedef struct {
     int64_t inner;  // the size of the later axes
 } lc_take_job;
 
+extern const lc_job_type lc_take_type;
 lc_cpu_runner lc_cpu_take;
 lc_gpu_runner lc_cuda_take;

@@ -1,0 +1,85 @@
+// Launches a fused job: chooses how many threads and blocks share each row.
+#include "cuda/queue.h"
+#include "ops/compile/portable_arguments.h"
+#include "ops/compile/program.h"
+
+#include <string.h>
+
+enum { WARP_BITS = 5, USUAL_BITS = 8, THREADS_A_CORE = 2048 };
+
+// The least power of two that is not below `count`, as its exponent.
+static int bits_for(int64_t count) {
+    return count > 1 ? 64 - __builtin_clzll((uint64_t)count - 1) : 0;
+}
+
+// Along the loop, a row gets as few threads as keep the card full, since they must then meet.
+static void shape_along(const lc_fused_job *job, int cores, int useful, lc_fused_head *head) {
+    const lc_form *form = &job->program->form;
+    const int to_fill = bits_for(lc_ceil_div((int64_t)cores * THREADS_A_CORE, job->rows));
+    int lanes = (int)lc_max(WARP_BITS, to_fill);
+    if (form->keeps) lanes = useful;
+    if (form->is_map) lanes = (int)lc_max(WARP_BITS, USUAL_BITS - bits_for(job->rows));
+    head->lane_bits = (int)lc_min(lc_min(lanes, useful), bits_for(form->block));
+    head->width_bits = (int)lc_max(USUAL_BITS - head->lane_bits, 0);
+}
+
+// Across rows, a block is a warp wide, or half that if the card would be short of blocks.
+static void shape_across(const lc_fused_job *job, int cores, int useful, lc_fused_head *head) {
+    const lc_form *form = &job->program->form;
+    const int block = bits_for(form->block);
+    const bool is_short = !form->is_split && job->rows >> WARP_BITS < 2 * (int64_t)cores;
+    const int width = (int)lc_min(WARP_BITS - is_short, bits_for(job->rows));
+    const int to_fill = bits_for(lc_ceil_div((int64_t)cores * THREADS_A_CORE, job->rows));
+    head->lane_bits = form->keeps ? useful : (int)lc_min(lc_min(useful, to_fill), block - width);
+    head->width_bits =
+        (int)lc_min(lc_max(width, USUAL_BITS - head->lane_bits), block - head->lane_bits);
+}
+
+static int64_t count_splits(const lc_fused_job *job, int cores, const lc_fused_head *head,
+                            int64_t rounds) {
+    const lc_form *form = &job->program->form;
+    if (form->is_map) return rounds;
+    if (!form->is_split) return 1;
+    const int64_t blocks = (int64_t)cores * THREADS_A_CORE >> (head->lane_bits + head->width_bits);
+    const int64_t wanted = blocks / lc_ceil_div(job->rows, (int64_t)1 << head->width_bits);
+    const int64_t room = LC_SCRATCH_WORDS / 2 / (job->rows * form->folds) - 1;
+    return lc_max(lc_min(lc_min(wanted, rounds), room), 1);
+}
+
+static bool may_need_rescue(const lc_program *program) {
+    for (int i = 0; i < program->form.instruction_count; i++) {
+        if (program->instructions[i].may_need_rescue) return true;
+    }
+    return false;
+}
+
+lc_status lc_cuda_fused(const lc_queue *queue, const void *work) {
+    const lc_fused_job *job = work;
+    const lc_form *form = &job->program->form;
+    const int cores = queue->gpu->hardware.cores;
+    struct {
+        lc_fused_head head;
+        uint64_t words[LC_MOST_FUSED_WORDS];
+    } arguments;
+    lc_fused_head *head = &arguments.head;
+    *head = (lc_fused_head){job->rows, job->length, .scratch = queue->stream->scratch};
+    memcpy(arguments.words, job->words, (size_t)form->word_count * sizeof *job->words);
+
+    const int64_t takes = lc_ceil_div(job->length, (int64_t)form->pack * form->trips);
+    (form->is_across ? shape_across : shape_along)(job, cores, bits_for(takes), head);
+    const int64_t splits =
+        count_splits(job, cores, head, lc_ceil_div(takes, (int64_t)1 << head->lane_bits));
+    const int64_t blocks = lc_ceil_div(job->rows, (int64_t)1 << head->width_bits) * splits;
+    if (blocks > INT32_MAX) return LC_FAIL(LC_INVALID, "the operation is too large for one launch");
+    head->splits = lc_divisor_of(splits, 32);
+    for (int axis = 0; axis < form->loop_rank + form->row_rank - 1; axis++) {
+        if (axis != form->loop_rank - 1)
+            head->axes[axis] = lc_divisor_of(job->extents[axis], form->is_huge ? 64 : 32);
+    }
+    const lc_launch_plan plan = {.grid = {(uint32_t)blocks, 1, 1},
+                                 .block = {1U << (head->lane_bits + head->width_bits), 1, 1}};
+    LC_TRY(lc_cuda_launch_plan(queue, job->program->kernel, &plan, (void *[]){&arguments}));
+    if (!form->is_split || !may_need_rescue(job->program)) return LC_OK;
+    head->attempt = 1;
+    return lc_cuda_launch_plan(queue, job->program->kernel, &plan, (void *[]){&arguments});
+}

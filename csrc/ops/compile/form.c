@@ -1,0 +1,146 @@
+// How a device's lanes go over a draft's axes. Each choice depends on sizes only through a few
+// thresholds, so that a new size seldom needs a new kernel.
+#include "ops/compile/draft.h"
+#include "ops/elementwise/map.h"
+
+enum { PACK_BYTES = 16 };
+
+static bool is_access_in_loop(const lc_draft *draft, int number) {
+    return draft->instructions[number].in_loop && lc_has_pattern(&draft->instructions[number]);
+}
+
+// What it costs to have neighbouring lanes step along an axis.
+static int64_t cost_along(const lc_draft *draft, int axis) {
+    enum { SCATTERED = 8 };
+    int64_t cost = 0;
+    for (int i = 0; i < draft->form.instruction_count; i++) {
+        if (!is_access_in_loop(draft, i)) continue;
+        const int64_t stride = llabs(lc_stride_of(draft, i, axis));
+        cost += draft->form.on_cpu && stride == 1 ? 0 : lc_min(stride, SCATTERED);
+    }
+    return cost;
+}
+
+static int count_passes(const lc_draft *draft) {
+    unsigned stages = 0;
+    for (int i = 0; i < draft->form.instruction_count; i++) {
+        const lc_instruction *own = &draft->instructions[i];
+        const bool is_loop_store = own->kind == LC_DO_STORE && own->in_loop;
+        if (is_loop_store || own->kind == LC_DO_REDUCE) stages |= 1U << own->stage;
+    }
+    return __builtin_popcount(stages);
+}
+
+static void choose_for_cpu(lc_draft *draft) {
+    enum { SHORT_MAP = 16, SHORT_FOLD = 32, KEPT_ALONG = 1 << 14, KEPT_ACROSS = 256 };
+    lc_form *form = &draft->form;
+    const int64_t length = draft->space.extents[0];
+    const int64_t rows = form->row_rank ? draft->space.extents[form->loop_rank] : 1;
+    const bool is_short = length < (form->is_map ? SHORT_MAP : SHORT_FOLD);
+    const bool is_cheaper = cost_along(draft, form->loop_rank) < cost_along(draft, 0);
+    form->is_across = is_short ? rows > length : !form->is_map && rows >= SHORT_MAP && is_cheaper;
+    form->keeps = count_passes(draft) > 1 && form->loop_rank == 1 &&
+                  length <= (form->is_across ? KEPT_ACROSS : KEPT_ALONG);
+}
+
+// Whether every run of `pack` elements that an access makes along the loop is aligned as one.
+static bool is_aligned(const lc_draft *draft, int number, int64_t pack) {
+    const lc_origin *origin = &draft->origins[number];
+    const int64_t bytes = pack * lc_dtype_size((lc_dtype)origin->walk.dtype);
+    int64_t offsets = origin->walk.offset;
+    if (origin->storage != LC_NO_STORAGE) {
+        offsets += draft->grouping->batch->storages[origin->storage].misalignment;
+    }
+    for (int axis = 1; axis < draft->space.ndim; axis++) offsets |= origin->walk.strides[axis];
+    return offsets % bytes == 0;
+}
+
+static int64_t choose_pack(const lc_draft *draft) {
+    enum { LONGEST = 8 };
+    int64_t pack = LONGEST;
+    bool has_runs = false;
+    for (int i = 0; i < draft->form.instruction_count; i++) {
+        if (!is_access_in_loop(draft, i)) continue;
+        const int64_t stride = lc_stride_of(draft, i, 0);
+        if (stride != 0 && stride != 1) return 1;
+        has_runs = has_runs || stride == 1;
+        pack = lc_min(pack, PACK_BYTES / lc_dtype_size(draft->instructions[i].dtype));
+    }
+    if (!has_runs) pack = lc_min(pack, PACK_BYTES / (int64_t)sizeof(float));
+    if (draft->form.loop_rank > 1 && draft->space.extents[0] % pack != 0) return 1;
+    for (int i = 0; i < draft->form.instruction_count; i++) {
+        if (!is_access_in_loop(draft, i) || lc_stride_of(draft, i, 0) != 1) continue;
+        if (draft->instructions[i].kind != LC_DO_GATHER && !is_aligned(draft, i, pack)) return 1;
+    }
+    return pack;
+}
+
+static int64_t power_of_two_within(int64_t most) {
+    return most < 1 ? 1 : (int64_t)1 << (63 - __builtin_clzll((uint64_t)most));
+}
+
+// How many elements a thread can take at a time, for the registers that their loads need and for
+// the time that the code takes to compile.
+static int64_t most_elements(const lc_draft *draft) {
+    enum { REGISTERS = 48, MOST_WEIGHT = 768 };
+    int64_t registers = 0;
+    for (int i = 0; i < draft->form.instruction_count; i++) {
+        const lc_instruction *own = &draft->instructions[i];
+        if (!is_access_in_loop(draft, i) || own->kind == LC_DO_STORE) continue;
+        registers += lc_ceil_div(lc_dtype_size(own->dtype), sizeof(float));
+    }
+    const int64_t by_weight = MOST_WEIGHT / lc_max(draft->weight, 1);
+    return power_of_two_within(lc_min(REGISTERS / lc_max(registers, 1), by_weight));
+}
+
+static bool needs_wide_offsets(const lc_draft *draft) {
+    const int64_t limit = (int64_t)1 << 30;
+    for (int i = 0; i < draft->form.instruction_count; i++) {
+        int64_t reach = 0;
+        for (int axis = 0; lc_has_pattern(&draft->instructions[i]) && axis < draft->space.ndim;
+             axis++) {
+            reach += (draft->space.extents[axis] - 1) * llabs(lc_stride_of(draft, i, axis));
+        }
+        if (reach > limit) return true;
+    }
+    return lc_loop_length(draft) > limit || lc_row_count(draft) > limit;
+}
+
+static void choose_for_gpu(lc_draft *draft) {
+    enum { USUAL_BLOCK = 256, LOOPING_BLOCK = 512, LARGEST_BLOCK = 1024, WARP = 32 };
+    enum { MAPPED = 4, STREAMED = 8, KEPT = 16, LIGHT = 96 };
+    lc_form *form = &draft->form;
+    const int64_t length = lc_loop_length(draft);
+    const int64_t along_rows = cost_along(draft, form->loop_rank);
+    form->is_huge = needs_wide_offsets(draft);
+    form->is_across = !form->is_map && form->row_rank > 0 && along_rows < cost_along(draft, 0) &&
+                      (along_rows > 0 || draft->space.extents[form->loop_rank] >= WARP);
+    const int64_t most = most_elements(draft);
+    int64_t pack = form->is_across ? 1 : choose_pack(draft);
+    if (form->is_map) {
+        if (draft->weight > 2 * LIGHT) pack = 1;
+        form->pack = (uint8_t)pack;
+        form->trips = (uint8_t)(pack > 1 || draft->weight > LIGHT ? 1 : lc_min(most, MAPPED));
+        form->block = USUAL_BLOCK;
+        return;
+    }
+    const int64_t kept = lc_max(lc_min(most, KEPT), pack);
+    const int64_t lanes = form->is_across ? LOOPING_BLOCK / (WARP / 2) : LARGEST_BLOCK;
+    form->keeps = count_passes(draft) > 1 && length <= lanes * kept;
+    const int64_t elements = form->keeps ? kept : lc_min(most, pack > 1 ? KEPT : STREAMED);
+    form->pack = (uint8_t)pack;
+    form->trips = (uint8_t)lc_max(elements / pack, 1);
+    form->block = LOOPING_BLOCK;
+    if (form->keeps && !form->is_across) {
+        form->block = length <= USUAL_BLOCK * kept ? USUAL_BLOCK : LARGEST_BLOCK;
+    }
+}
+
+void lc_choose_form(lc_draft *draft) {
+    draft->form.is_split = lc_group_of(draft)->is_split;
+    if (draft->form.on_cpu) {
+        choose_for_cpu(draft);
+    } else {
+        choose_for_gpu(draft);
+    }
+}

@@ -1,0 +1,35 @@
+// What the C of a fused kernel uses. It does without <math.h>, which is slow to read.
+#pragma once
+
+#include "ops/compile/portable.h"
+
+#define LC_OF_EITHER(name, x) \
+    _Generic(x, float : __builtin_##name##f, default : __builtin_##name)(x)
+#define sqrt(x) LC_OF_EITHER(sqrt, x)
+#define fabs(x) LC_OF_EITHER(fabs, x)
+#define floor(x) LC_OF_EITHER(floor, x)
+#define ceil(x) LC_OF_EITHER(ceil, x)
+#define rint(x) LC_OF_EITHER(rint, x)
+
+#ifdef __clang__
+#define LC_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define LC_INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
+#define LC_ROW_SLOT(slot) (void *)(tile->row_slots + (slot)*tile->row_slot_bytes)
+#define LC_LOOP_SLOT(slot) (void *)(tile->loop_slots + (slot)*tile->loop_slot_bytes)
+
+#define LC_CONSTANT(type, word) \
+    ({ \
+        type value; \
+        __builtin_memcpy(&value, &tile->words[word], sizeof value); \
+        value; \
+    })
+
+// An index is the user's. One out of range gives 0, as in cu.take's own job.
+#define LC_GATHER(type, source, index, extent, inner) \
+    ({ \
+        const int64_t position = (index) < 0 ? (index) + (extent) : (index)-1; \
+        (uint64_t) position < (uint64_t)(extent) ? (source)[position * (inner)] : (type){0}; \
+    })

@@ -1,0 +1,44 @@
+// A program on the CPU: steps that each do some instructions for a whole tile.
+//
+// Simple instructions are compiled together, as segments. The others are calls of the loops that
+// arrays use, which gives the same bits, and keeps the generated C short and quick to compile.
+// Values pass between steps through slots, which stay in cache.
+#pragma once
+
+#include "ops/compile/program.h"
+
+enum { LC_NO_SLOT = -1 };
+// A reduction has its totals in its row slot, and these in the ones that follow.
+enum { LC_SLOT_RECENT = 1, LC_SLOT_EARLIER, LC_SLOTS_OF_A_FOLD };
+
+typedef struct {
+    lc_segment *segment; // NULL for a call
+    int instruction;     // a call's
+    int result, inputs[3];
+} lc_tile_step;
+
+typedef struct {
+    int first, end;
+} lc_step_range;
+
+typedef struct lc_tiling {
+    lc_step_range before[LC_MOST_STAGES], passes[LC_MOST_STAGES];
+    int row_slots, loop_slots;
+    int row_width, loop_width; // the bytes of the widest element in each kind of slot
+    int step_count;
+    lc_tile_step steps[];
+} lc_tiling;
+
+// One segment: which instructions it computes, and the slots of the values that are in one.
+typedef struct {
+    int number;
+    bool in_loop;
+    bool computes[LC_MOST_INSTRUCTIONS];
+    bool saves[LC_MOST_INSTRUCTIONS];
+    const int *row_slots, *loop_slots; // [instruction]
+} lc_segment_plan;
+
+// Whether an instruction is so cheap that each segment that needs it does it again.
+bool lc_is_repeated(const lc_program *program, const lc_instruction *instruction);
+void lc_write_prelude(lc_text *text);
+void lc_write_segment(lc_text *text, const lc_program *program, const lc_segment_plan *plan);
