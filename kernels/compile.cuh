@@ -108,6 +108,16 @@ template <lc_dtype From, lc_dtype To> LC_INLINE stored<To> convert(stored<From> 
     return element<To>::from(value_of<From>(value));
 }
 
+template <class Op, lc_dtype D, lc_dtype Result, class T>
+LC_INLINE stored<Result> apply(T x, T y, T z) {
+    return Op::template apply<D, stored<Result>>(x, y, z);
+}
+
+template <class Op, lc_dtype D, lc_dtype Result, class T>
+__device__ __noinline__ stored<Result> call(T x, T y, T z) {
+    return apply<Op, D, Result>(x, y, z);
+}
+
 // Reads neighbouring elements, or with a step of 0 one element for all.
 template <int Step, class T, int N> LC_INLINE void load(T (&values)[N], const T *from, int count) {
     pack<T, N> whole = {};

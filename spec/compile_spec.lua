@@ -93,9 +93,15 @@ describe("a compiled function", function()
       local function standardise(x) return (x - x:mean(COLUMNS)) / x:std(COLUMNS) end
       close(1, standardise, random({ 50, 300 }))
       close(1, standardise, random({ 50, 300 }, "float64") + 1e6)
-      close(3, standardise, random({ 30001, 7 }))
+      close(2, standardise, random({ 30001, 7 }) + 1000)
+      close(4, standardise, random({ 30001, 7 }, "float64"))
       close(1, function(x) return (x * 2):var({ axis = { 1, 3 } }) + 1 end, random({ 5, 6, 7 }, "complex64"))
       close(1, function(x) return (x + 1):prod(ROWS) / 1000 end, random({ 40, 12 }))
+    end)
+
+    it("gives equal values a spread of exactly 0", function()
+      local spread = cu.compile(function(x) return (x / 3):std(ROWS) end)
+      assert.same({ { 0 }, { 0 } }, spread(cu.full({ 2, 5000 }, 0.1, { dtype = "float32", device = device })):totable())
     end)
 
     it("never stores all pairs that it reduces", function()

@@ -194,7 +194,7 @@ static int store_indexed(lua_State *L, int count) {
         from_table = lcb_push_from_table(L, count + 2, 0, lc_placed(array->dtype, array->device),
                                          LCB_GIVEN_DTYPE);
     }
-    LCB_RUN_OR_DEFER(L, 0, write_indexed(L, handle, count, lua_gettop(L)));
+    LCB_RUN_OR_DEFER(L, false, write_indexed(L, handle, count, lua_gettop(L)));
     if (from_table) lcb_free(L, from_table);
     lua_settop(L, 1);
     return 1;

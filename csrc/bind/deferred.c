@@ -5,33 +5,22 @@
 
 #include <stdio.h>
 
-static lc_storage *storage_of(const lcb_state *state, const lcb_array *owner) {
-    const lc_tape *tape = state->context.tape;
-    const int32_t number = lc_deferred_storage(&owner->array);
-    const bool is_held =
-        number < tape->storages.count && tape->storages.items[number].holder == owner;
-    return is_held ? &tape->storages.items[number] : NULL;
-}
-
-// Notes the object at an index as its storage's holder.
-static void hold(lua_State *L, lcb_state *state, int index) {
-    lcb_array *handle = lua_touserdata(L, index);
+void lcb_hold_top(lua_State *L, lcb_state *state) {
+    const lcb_array *handle = lua_touserdata(L, -1);
     const int32_t number = lc_deferred_storage(&handle->array);
-    index = lua_absindex(L, index);
     lua_rawgeti(L, LUA_REGISTRYINDEX, state->deferring.holders);
-    lua_pushvalue(L, index);
+    lua_pushvalue(L, -2);
     lua_rawseti(L, -2, number + 1);
     lua_pop(L, 1);
     state->context.tape->storages.items[number].holder = handle;
 }
 
-// Gives the object at an index the metatable that has a finalizer.
-static void make_ordinary(lua_State *L, const lcb_state *state, int index) {
-    lcb_array *handle = lua_touserdata(L, index);
-    index = lua_absindex(L, index);
+// Gives the object at the top of the stack the metatable that has a finalizer.
+static void make_ordinary(lua_State *L, const lcb_state *state) {
+    lcb_array *handle = lua_touserdata(L, -1);
     handle->seal = lcb_seal(handle, LCB_LIVE);
     lua_rawgeti(L, LUA_REGISTRYINDEX, state->array_metatable);
-    lua_setmetatable(L, index);
+    lua_setmetatable(L, -2);
 }
 
 // Lets the tape drop what only collected arrays needed.
@@ -98,23 +87,23 @@ lcb_array *lcb_push_deferrable(lua_State *L, int out) {
     return lcb_push_handle(L, state, 0, LCB_DEFERRED);
 }
 
-void lcb_start_deferrable(lua_State *L) {
-    lcb_state *state = lcb_state_of(L);
+void lcb_start_deferrable(lua_State *L, lcb_state *state) {
     if (!lcb_is_deferring(L, state)) return;
-    if (lc_is_tape_full(lcb_context(L)->tape)) LCB_RUN(L, lc_run_older_half(lcb_context(L)));
+    if (state->open && lc_is_tape_full(state->context.tape))
+        LCB_RUN(L, lc_run_older_half(lcb_context(L)));
     state->context.defers = lcb_is_deferring(L, state); // a finalizer may have changed that
 }
 
-bool lcb_end_deferrable(lua_State *L, lc_status status, int result, bool *retried) {
-    lcb_state *state = lcb_state_of(L);
+bool lcb_end_deferrable(lua_State *L, lcb_state *state, lc_status status, bool has_result,
+                        bool *retried) {
     state->context.defers = false;
-    lcb_array *handle = result ? lua_touserdata(L, result) : NULL;
+    lcb_array *handle = has_result && state->deferring.metatable ? lua_touserdata(L, -1) : NULL;
     const bool is_light =
         handle && handle->owner == handle && handle->seal == lcb_seal(handle, LCB_DEFERRED);
     if (is_light && lc_is_deferred(&handle->array)) {
-        if (!storage_of(state, handle)) hold(L, state, result);
+        if (!lcb_storage_of(state, handle)) lcb_hold_top(L, state);
     } else if (is_light && handle->array.buffer) {
-        make_ordinary(L, state, result);
+        make_ordinary(L, state);
     }
     return status != LC_OK && lcb_should_retry(L, status, retried);
 }
@@ -129,7 +118,7 @@ static bool take_memory(lua_State *L, lcb_state *state, lcb_array *owner, lc_sto
         lc_context_hold(&state->context, storage->buffer);
         lc_rebase(&owner->array, storage->buffer);
         storage->holder = NULL;
-        make_ordinary(L, state, -1);
+        make_ordinary(L, state);
     }
     lua_pop(L, 2);
     return is_known;
@@ -146,13 +135,13 @@ lc_status lcb_resolve(lua_State *L, lcb_state *state, lcb_array *handle, bool ne
     if (lcb_is_freed(handle)) return LC_FAIL(LC_INVALID, LCB_USED_AFTER_FREE);
     if (lc_is_deferred(&owner->array)) {
         if (!state->open) return LC_FAIL(LC_INVALID, LCB_SHUT_DOWN);
-        lc_storage *storage = storage_of(state, owner);
+        lc_storage *storage = lcb_storage_of(state, owner);
         if (!storage) return lost();
         if (!storage->buffer && !needs_memory) return LC_OK;
         const char *why = "an operation that is not fused, or Lua, needs its result";
         LC_TRY(lc_compute_storage(&state->context, lc_deferred_storage(&owner->array), why));
         if (!lua_checkstack(L, 3)) return LC_NO_HOST_MEMORY;
-        if (!take_memory(L, state, owner, storage_of(state, owner))) return lost();
+        if (!take_memory(L, state, owner, lcb_storage_of(state, owner))) return lost();
     }
     if (lc_is_deferred(&handle->array)) lc_rebase(&handle->array, owner->array.buffer);
     return LC_OK;
@@ -175,35 +164,36 @@ lc_array *lcb_reach(lua_State *L, lcb_array *handle, bool needs_memory) {
 }
 
 void lcb_free_deferred(lcb_state *state, const lcb_array *owner) {
-    lc_storage *storage = state->open ? storage_of(state, owner) : NULL;
+    lc_storage *storage = state->open ? lcb_storage_of(state, owner) : NULL;
     if (storage) storage->holder = NULL;
 }
 
-void lcb_want(lua_State *L, lcb_array *handle) {
-    if (lcb_is_freed(handle) || !lc_is_deferred(&handle->owner->array)) return;
-    lc_storage *storage = storage_of(lcb_state_of(L), handle->owner);
+void lcb_want(lua_State *L, lcb_state *state, lcb_array *handle) {
+    (void)L;
+    lc_storage *storage = lcb_is_freed(handle) ? NULL : lcb_storage_of(state, handle->owner);
     if (storage && !storage->buffer) storage->is_wanted = true;
 }
 
-void lcb_keep(lua_State *L, lcb_array *handle) {
+void lcb_keep(lua_State *L, lcb_state *state, lcb_array *handle) {
     if (lcb_is_live(handle)) return;
-    (void)lcb_resolve(L, lcb_state_of(L), handle, false); // one that fails does so when it is used
+    (void)lcb_resolve(L, state, handle, false); // one that fails does so when it is used
 }
 
-void lcb_begin_deferring(lua_State *L) {
-    lcb_state *state = lcb_state_of(L);
-    lc_start_deferring(lcb_context(L));
-    lua_pushthread(L); // held, so that no other thread gets its address
-    lua_rawseti(L, LUA_REGISTRYINDEX, state->deferring.anchor);
+void lcb_begin_deferring(lua_State *L, lcb_state *state) {
+    lc_start_deferring(&state->context);
     state->deferring.thread = L;
     state->deferring.nodes_at_sweep = 0;
+    if (L == state->deferring.main_thread) return;
+    if (lua_pushthread(L)) state->deferring.main_thread = L;
+    lua_rawseti(L, LUA_REGISTRYINDEX, state->deferring.anchor); // so that no other gets its address
 }
 
-void lcb_end_deferring(lua_State *L) {
-    lcb_state *state = lcb_state_of(L);
+void lcb_end_deferring(lua_State *L, lcb_state *state) {
+    if (state->deferring.thread != state->deferring.main_thread) {
+        lua_pushboolean(L, false);
+        lua_rawseti(L, LUA_REGISTRYINDEX, state->deferring.anchor);
+    }
     state->deferring.thread = NULL;
-    lua_pushboolean(L, false);
-    lua_rawseti(L, LUA_REGISTRYINDEX, state->deferring.anchor);
     if (!state->open) return;
     lc_stop_deferring(&state->context);
     const char *notice = lc_take_notice(state->context.tape->plans);
@@ -219,9 +209,10 @@ void lcb_give_up_deferring(lua_State *L) {
     lua_rawgeti(L, LUA_REGISTRYINDEX, state->deferring.holders);
     for (int64_t i = 0; i < context->tape->storages.count; i++) {
         const void *holder = context->tape->storages.items[i].holder;
-        if (holder && lua_rawgeti(L, -1, i + 1) != LUA_TNIL) lcb_keep(L, lua_touserdata(L, -1));
+        if (holder && lua_rawgeti(L, -1, i + 1) != LUA_TNIL)
+            lcb_keep(L, state, lua_touserdata(L, -1));
         if (holder) lua_pop(L, 1);
     }
     lua_pop(L, 1);
-    lcb_end_deferring(L);
+    lcb_end_deferring(L, state);
 }

@@ -14,7 +14,8 @@
 
 // See deferred.h. The three references are in the registry, and 0 until a function is compiled.
 typedef struct {
-    const lua_State *thread; // that the compiled function is running in, or NULL
+    const lua_State *thread;      // that the compiled function is running in, or NULL
+    const lua_State *main_thread; // NULL until it has called one
     int metatable, holders, anchor;
     int64_t nodes_at_sweep, allocated_at_sweep;
     bool frees_wait; // for the arrays' finalizers

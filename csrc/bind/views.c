@@ -84,7 +84,8 @@ static int reshape(lua_State *L) {
     if (lc_view_reshape(lcb_push_view(L, 1), &shape)) return 1;
     const lc_placement placement = lc_placed(handle->array.dtype, handle->array.device);
     lcb_array *copy = lcb_push_deferrable(L, 0);
-    LCB_RUN_OR_DEFER(L, -1, lc_copy(lcb_context(L), lcb_live(L, handle), placement, &copy->array));
+    LCB_RUN_OR_DEFER(L, true,
+                     lc_copy(lcb_context(L), lcb_live(L, handle), placement, &copy->array));
     lc_array_set_row_major(&copy->array, &shape);
     return 1;
 }

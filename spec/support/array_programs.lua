@@ -13,7 +13,10 @@ local BINARY = { "add", "add", "sub", "mul", "mul", "div", "maximum", "minimum",
   "band", "bxor", "shl", "complex" }
 local REDUCTIONS = { "sum", "sum", "mean", "max", "min", "argmax", "argmin", "any", "all", "norm" }
 local NUMBERS = { 0, 1, 2, -1, 3, 0.5, -2.25, 1e-3, 300, true }
-local EXTENTS = { small = { 1, 2, 3, 4, 5, 7, 8, 16, 33, 40 }, large = { 3, 12, 64, 130, 257, 600, 1024, 20000, 70001 } }
+local EXTENTS = {
+  small = { 1, 2, 3, 4, 5, 7, 8, 16, 33, 40 },
+  large = { 3, 12, 64, 130, 257, 600, 1024, 20000, 70001 },
+}
 local MOST_ELEMENTS = { small = 4000, large = 1500000 }
 
 local Run = {}
@@ -92,7 +95,10 @@ step(1, function(run, a) return a[run:pick({ "real", "imag" })] end)
 step(1, function(run, a) return a:unsqueeze(run:number(a.ndim + 1)) end)
 step(1, function(run, a) return a:select(run:axis(a), run:pick({ 1, -1, 2 })) end)
 step(1, function(run, a) return a:reshape(run:pick({ { -1 }, { 2, -1 }, { -1, 4 } })) end)
-step(1, function(run, a) return a:slice(run:axis(a), table.unpack(run:pick({ { -1, 1, -1 }, { 1, -1, 2 }, { 2, 1 } }))) end)
+step(1, function(run, a)
+  local axis = run:axis(a)
+  return a:slice(axis, table.unpack(run:pick({ { -1, 1, -1 }, { 1, -1, 2 }, { 2, 1 } })))
+end)
 step(2, function(run, a)
   local axis = run:axis(a)
   return a:slice(axis, 2, -1) - a:slice(axis, 1, -2)
@@ -122,7 +128,13 @@ step(1, function(run, a)
   return a:take(cu.randint(1, extent, run:pick({ 1, 5, extent }), { device = a.device }), { axis = axis })
 end)
 step(1, function(run, a) return a.size < run.most // 2 and cu.concat({ a, a * 2 }, { axis = run:axis(a) }) or nil end)
-step(1, function(_, a) return a.ndim == 2 and a.size < 3000 and cu.matmul(cu.ne(a, 0) * 1, cu.ne(a.T, 1) * 1) or nil end)
+step(1, function(_, a)
+  return a.ndim == 2 and a.size < 3000 and cu.matmul(cu.ne(a, 0) * 1, cu.ne(a.T, 1) * 1) or nil
+end)
+step(4, function(run, a)
+  local other = run:partner(a)
+  return run:pick({ a + other, other - a, a * other, other / a })
+end)
 step(3, function(run, a) return a:assign(run:partner(a, true)) end)
 step(2, function(run, a) return cu.add(a, run:partner(a, true), { out = a }) end)
 step(2, function(run, a)

@@ -5,8 +5,8 @@
 
 // A call's stack starts with a value whose closing ends it, even if the function raises.
 enum { ENDER = 1, FIRST_RESULT };
-// A compiled function's own upvalue is a table of these.
-enum { OWN_FUNCTION = 1, OWN_ENDER };
+// Beside the function itself, which is LCB_OWN.
+#define OWN_ENDER lua_upvalueindex(4)
 
 // Pushes a list of the arrays in the tables among the values from `first` on, at any depth.
 static void push_arrays_in_tables(lua_State *L, int first) {
@@ -44,21 +44,21 @@ static void push_arrays_in_tables(lua_State *L, int first) {
 }
 
 // Calls `visit` for each array among the values in [first, last], and in the list at `listed`.
-static void each_array(lua_State *L, int first, int last, int listed,
-                       void (*visit)(lua_State *L, lcb_array *handle)) {
+static void each_array(lua_State *L, lcb_state *state, int first, int last, int listed,
+                       void (*visit)(lua_State *L, lcb_state *state, lcb_array *handle)) {
     for (int index = first; index <= last; index++) {
         lcb_array *handle = lcb_to_array(L, index);
-        if (handle) visit(L, handle);
+        if (handle) visit(L, state, handle);
     }
     for (lua_Integer i = listed ? (lua_Integer)lua_rawlen(L, listed) : 0; i > 0; i--) {
         lua_rawgeti(L, listed, i);
-        visit(L, lua_touserdata(L, -1));
+        visit(L, state, lua_touserdata(L, -1));
         lua_pop(L, 1);
     }
 }
 
 // Runs what the function has put off, for its writes and for the values from `first` on.
-static void finish(lua_State *L, int first) {
+static void finish(lua_State *L, lcb_state *state, int first) {
     const int last = lua_gettop(L);
     int listed = 0;
     luaL_checkstack(L, 8, "or not enough memory");
@@ -66,15 +66,15 @@ static void finish(lua_State *L, int first) {
         if (lua_istable(L, index)) listed = last + 1;
     }
     if (listed) push_arrays_in_tables(L, first);
-    each_array(L, first, last, listed, lcb_want);
+    each_array(L, state, first, last, listed, lcb_want);
     LCB_RUN(L, lc_run_to_end(lcb_context(L)));
-    each_array(L, first, last, listed, lcb_keep);
-    lua_settop(L, last);
-    lcb_end_deferring(L);
+    each_array(L, state, first, last, listed, lcb_keep);
+    if (listed) lua_pop(L, 1);
+    lcb_end_deferring(L, state);
 }
 
 static int finish_after_error(lua_State *L) {
-    finish(L, 1);
+    finish(L, lcb_state_of(L), 1);
     return 0;
 }
 
@@ -86,13 +86,14 @@ static int end_call(lua_State *L) {
     lua_pushvalue(L, LCB_OWN);
     lua_insert(L, 2);
     if (lua_pcall(L, 1, 0, 0) != LUA_OK)
-        lcb_end_deferring(L); // the first error is the one to tell of
+        lcb_end_deferring(L, state); // the first error is the one to tell of
     return 0;
 }
 
 static int after_call(lua_State *L, int status, lua_KContext is_outermost) {
     (void)status;
-    if (is_outermost && lcb_is_deferring(L, lcb_state_of(L))) finish(L, FIRST_RESULT);
+    lcb_state *state = lcb_state_of(L);
+    if (is_outermost && lcb_is_deferring(L, state)) finish(L, state, FIRST_RESULT);
     return lua_gettop(L) - ENDER;
 }
 
@@ -100,15 +101,15 @@ static int after_call(lua_State *L, int status, lua_KContext is_outermost) {
 static int call_compiled(lua_State *L) {
     lcb_state *state = lcb_state_of(L);
     const bool is_outermost = !lcb_is_deferring(L, state);
-    lua_settop(L, (int)lc_max(lua_gettop(L), 1));
-    lua_rawgeti(L, LCB_OWN, OWN_FUNCTION);
-    lua_replace(L, 1);
-    lua_rawgeti(L, LCB_OWN, OWN_ENDER);
+    if (lua_isnone(L, 1)) lua_pushnil(L);
+    lua_copy(L, LCB_OWN, 1);
+    lua_pushvalue(L, OWN_ENDER);
     lua_insert(L, ENDER);
     if (is_outermost) {
-        lcb_give_up_deferring(L); // for a call in another coroutine, which may never go on
+        // A call in another coroutine may never go on. It raises if the state has closed.
+        if (state->deferring.thread || !state->open) lcb_give_up_deferring(L);
         lua_toclose(L, ENDER);
-        lcb_begin_deferring(L);
+        lcb_begin_deferring(L, state);
     }
     lua_callk(L, lua_gettop(L) - FIRST_RESULT, LUA_MULTRET, is_outermost, after_call);
     return after_call(L, LUA_OK, is_outermost);
@@ -118,9 +119,9 @@ static int call_compiled(lua_State *L) {
 static int compiled_call(lua_State *L) {
     lcb_prepare_deferring(L);
     lua_settop(L, 1);
-    lua_createtable(L, OWN_ENDER, 0);
+    lua_pushvalue(L, LCB_STATE);
+    lua_pushnil(L);
     lua_pushvalue(L, 1);
-    lua_rawseti(L, 2, OWN_FUNCTION);
     lua_newtable(L);
     lua_newtable(L);
     lua_pushnil(L);
@@ -128,8 +129,7 @@ static int compiled_call(lua_State *L) {
     lcb_push_function(L, NULL, end_call);
     lua_setfield(L, -2, "__close");
     lua_setmetatable(L, -2);
-    lua_rawseti(L, 2, OWN_ENDER);
-    lcb_push_function(L, NULL, call_compiled);
+    lua_pushcclosure(L, call_compiled, 4);
     return 1;
 }
 

@@ -119,7 +119,7 @@ static int64_t slot_bytes(int64_t elements, int width) {
 }
 
 static int count_workers(const lc_fused_job *job) {
-    enum { LEAST_SHARE = 1 << 17, MEMORY_WEIGHT = 4 }; // below it, help costs more than it saves
+    enum { LEAST_SHARE = 1 << 18, MEMORY_WEIGHT = 4 }; // below it, help costs more than it saves
     const double work =
         (double)job->rows * (double)job->length * (double)(job->weight + MEMORY_WEIGHT);
     if (work < 2 * LEAST_SHARE) return 1;

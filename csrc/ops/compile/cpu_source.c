@@ -32,15 +32,26 @@ void lc_write_prelude(lc_text *text) {
     append_header(text, "ops/compile/support/segment.h");
 }
 
+// A segment names its values, words and slots by numbers of its own, so that those which differ
+// only in these have one text, as the turns of a loop do.
 typedef struct {
     lc_text *text;
     const lc_program *program;
     const lc_segment_plan *plan;
-    bool needs[LC_MOST_INSTRUCTIONS];
+    lc_bindings *bindings;
+    int names[LC_MOST_INSTRUCTIONS]; // 0 for a value that the segment does not need
 } writer;
+
+#define WRITE(self, ...) lc_text_format((self)->text, __VA_ARGS__)
 
 static const lc_instruction *at(const writer *self, int number) {
     return &self->program->instructions[number];
+}
+
+// The segment's own number for a word or a slot.
+static int bind(const writer *self, int number) {
+    self->bindings->numbers[self->bindings->count] = (int16_t)number;
+    return self->bindings->count++;
 }
 
 // Whether the segment has the value from its instruction, and not from a slot.
@@ -48,75 +59,73 @@ static bool is_computed(const writer *self, int number) {
     return self->plan->computes[number] || lc_is_repeated(self->program, at(self, number));
 }
 
-// `r` counts the tile's rows, `c` its columns, and `e` its elements in a slot.
-static void write_offset(const writer *self, const lc_instruction *own) {
-    const lc_form *form = &self->program->form;
-    const lc_pattern *pattern = &form->patterns[own->pattern];
-    const int row_step = form->row_rank ? pattern->steps[form->loop_rank] : 0;
-    const int column_step = self->plan->in_loop ? pattern->steps[0] : 0;
-    if (row_step == LC_ANY_STEP) {
-        lc_text_format(self->text, "r * down%d", own->pattern);
-    } else {
-        lc_text_format(self->text, "r * %d", row_step);
-    }
-    if (column_step == LC_ANY_STEP) {
-        lc_text_format(self->text, " + c * right%d", own->pattern);
-    } else if (column_step != 0) {
-        lc_text_format(self->text, " + c * %d", column_step);
+static void write_term(const writer *self, const char *position, int step, const char *stride,
+                       int pattern) {
+    if (step == LC_ANY_STEP) {
+        WRITE(self, " + %s * %s%d", position, stride, pattern);
+    } else if (step != 0) {
+        WRITE(self, " + %s * %d", position, step);
     }
 }
 
 static void write_element(const writer *self, int number) {
-    lc_text_format(self->text, "memory%d[", number);
-    write_offset(self, at(self, number));
-    lc_text_format(self->text, "]");
+    const lc_form *form = &self->program->form;
+    const int pattern = at(self, number)->pattern;
+    const int8_t *steps = form->patterns[pattern].steps;
+    WRITE(self, "memory%d[0", self->names[number]);
+    if (form->row_rank > 0) write_term(self, "r", steps[form->loop_rank], "down", pattern);
+    if (self->plan->in_loop) write_term(self, "c", steps[0], "right", pattern);
+    WRITE(self, "]");
+}
+
+static int input_name(const writer *self, const lc_instruction *own, int input) {
+    return self->names[own->inputs[input]];
 }
 
 static void write_map(const writer *self, const lc_instruction *own) {
-    const int16_t *inputs = own->inputs;
     if (lc_map_ops[own->op].result == LC_RESULT_SELECT) {
-        lc_text_format(self->text, "v%d ? v%d : v%d", inputs[0], inputs[1], inputs[2]);
+        WRITE(self, "v%d ? v%d : v%d", input_name(self, own, 0), input_name(self, own, 1),
+              input_name(self, own, 2));
         return;
     }
-    const lc_dtype wraps = lc_dtype_size(own->works_in) == sizeof(uint64_t) ? LC_UINT64 : LC_UINT32;
-    lc_text_format(self->text, "({ typedef %s T; typedef %s U; const T", c_types[own->works_in],
-                   c_types[wraps]);
+    const bool is_wide = lc_dtype_size(own->works_in) == sizeof(uint64_t);
+    WRITE(self, "({ typedef %s T; ", c_types[own->works_in]);
+    WRITE(self, "typedef %s U; ", c_types[is_wide ? LC_UINT64 : LC_UINT32]);
     for (int i = 0; i < lc_map_ops[own->op].inputs; i++) {
-        lc_text_format(self->text, "%s %c = v%d", i ? "," : "", "xyz"[i], inputs[i]);
+        WRITE(self, "const T %c = v%d; ", "xyz"[i], input_name(self, own, i));
     }
-    lc_text_format(self->text, "; %s; })", expressions[own->op][lc_is_float(own->works_in)]);
+    WRITE(self, "%s; })", expressions[own->op][lc_is_float(own->works_in)]);
 }
 
 static void write_cast(const writer *self, const lc_instruction *own) {
-    const int input = own->inputs[0];
-    const lc_dtype from = at(self, input)->dtype;
+    const int input = input_name(self, own, 0);
+    const lc_dtype from = at(self, own->inputs[0])->dtype;
+    const char *to = upper_names[own->dtype];
     if (lc_is_complex(from) && own->dtype == LC_BOOL) {
-        lc_text_format(self->text, "(v%d.re != 0) | (v%d.im != 0)", input, input);
+        WRITE(self, "(v%d.re != 0) | (v%d.im != 0)", input, input);
     } else if (lc_is_complex(from)) {
-        lc_text_format(self->text, "{v%d.re, v%d.im}", input, input);
+        WRITE(self, "{v%d.re, v%d.im}", input, input);
     } else if (lc_is_half(from)) {
-        lc_text_format(self->text, "LC_TO_%s(lc_%s_to_float(v%d))", upper_names[own->dtype],
-                       lc_dtype_name(from), input);
+        WRITE(self, "LC_TO_%s(lc_%s_to_float(v%d))", to, lc_dtype_name(from), input);
     } else {
-        lc_text_format(self->text, "LC_TO_%s(v%d)", upper_names[own->dtype], input);
+        WRITE(self, "LC_TO_%s(v%d)", to, input);
     }
 }
 
 static void write_expression(const writer *self, int number) {
     const lc_instruction *own = at(self, number);
+    const int name = self->names[number];
     switch (own->kind) {
     case LC_DO_CONSTANT:
-        lc_text_format(self->text, "LC_CONSTANT(%s, %d)", c_types[own->dtype], own->word);
+        WRITE(self, "LC_CONSTANT(%s, %d)", c_types[own->dtype], bind(self, own->word));
         break;
     case LC_DO_MAP: write_map(self, own); break;
     case LC_DO_CAST: write_cast(self, own); break;
-    case LC_DO_PART:
-        lc_text_format(self->text, "v%d.%s", own->inputs[0], own->op ? "im" : "re");
-        break;
+    case LC_DO_PART: WRITE(self, "v%d.%s", input_name(self, own, 0), own->op ? "im" : "re"); break;
     case LC_DO_GATHER:
-        lc_text_format(self->text, "LC_GATHER(%s, &", c_types[own->dtype]);
+        WRITE(self, "LC_GATHER(%s, &", c_types[own->dtype]);
         write_element(self, number);
-        lc_text_format(self->text, ", v%d, extent%d, inner%d)", own->inputs[0], number, number);
+        WRITE(self, ", v%d, extent%d, inner%d)", input_name(self, own, 0), name, name);
         break;
     default: write_element(self, number);
     }
@@ -126,102 +135,102 @@ static void write_value(const writer *self, int number) {
     const lc_instruction *own = at(self, number);
     if (own->kind == LC_DO_STORE) {
         write_element(self, number);
-        lc_text_format(self->text, " = v%d;\n", own->inputs[0]);
+        WRITE(self, " = v%d;\n", input_name(self, own, 0));
         return;
     }
-    lc_text_format(self->text, "const %s v%d = ", c_types[own->dtype], number);
+    WRITE(self, "const %s v%d = ", c_types[own->dtype], self->names[number]);
     if (is_computed(self, number)) {
         write_expression(self, number);
     } else {
-        lc_text_format(self->text, own->in_loop ? "loop%d[e]" : "row%d[r]", number);
+        WRITE(self, own->in_loop ? "loop%d[e]" : "row%d[r]", self->names[number]);
     }
-    lc_text_format(self->text, ";\n");
+    WRITE(self, ";\n");
 }
 
-// How many of the segment's loops a value's code lies within.
+// How many of the segment's two loops a value's code lies within.
 static int depth_of(const writer *self, int number) {
     const lc_instruction *own = at(self, number);
     const lc_form *form = &self->program->form;
     if (own->kind == LC_DO_CONSTANT) return 0;
-    if (!self->plan->in_loop) return 1;
+    if (!self->plan->in_loop) return 2;
     if (!own->in_loop) return form->is_across ? 2 : 1;
     if (own->kind != LC_DO_LOAD || !is_computed(self, number)) return 2;
-    return form->patterns[own->pattern].steps[form->is_across ? form->loop_rank : 0] == 0 ? 1 : 2;
+    return form->patterns[own->pattern].steps[lc_lanes_axis(form)] == 0 ? 1 : 2;
 }
 
 static void write_values(const writer *self, int depth) {
     for (int i = 0; i < self->program->form.instruction_count; i++) {
-        if (self->needs[i] && depth_of(self, i) == depth) write_value(self, i);
+        if (self->names[i] && depth_of(self, i) == depth) write_value(self, i);
     }
 }
 
 static void write_pointers(const writer *self, int number) {
     const lc_instruction *own = at(self, number);
+    const lc_segment_plan *plan = self->plan;
     const char *type = c_types[own->dtype];
-    const bool is_saved = self->plan->saves[number];
+    const int name = self->names[number];
     const bool is_fetched = !is_computed(self, number);
-    if ((is_fetched && !own->in_loop) || (is_saved && !self->plan->in_loop)) {
-        lc_text_format(self->text, "%s *row%d = LC_ROW_SLOT(%d);\n", type, number,
-                       self->plan->row_slots[number]);
+    if ((is_fetched && !own->in_loop) || (plan->saves[number] && !plan->in_loop)) {
+        WRITE(self, "%s *row%d = LC_ROW_SLOT(%d);\n", type, name,
+              bind(self, plan->row_slots[number]));
     }
-    if ((is_fetched && own->in_loop) || (is_saved && self->plan->in_loop)) {
-        lc_text_format(self->text, "%s *loop%d = LC_LOOP_SLOT(%d);\n", type, number,
-                       self->plan->loop_slots[number]);
+    if ((is_fetched && own->in_loop) || (plan->saves[number] && plan->in_loop)) {
+        WRITE(self, "%s *loop%d = LC_LOOP_SLOT(%d);\n", type, name,
+              bind(self, plan->loop_slots[number]));
     }
     if (is_fetched || !lc_has_pattern(own)) return;
-    lc_text_format(self->text, "%s *memory%d = (%s *)tile->words[%d] + tile->corners[%d];\n", type,
-                   number, type, own->word, own->pattern);
+    const int word = bind(self, own->word);
+    WRITE(self, "%s *memory%d = LC_MEMORY(%s, %d, %d);\n", type, name, type, word, own->pattern);
     if (own->kind != LC_DO_GATHER) return;
-    lc_text_format(self->text,
-                   "const int64_t extent%d = tile->words[%d], inner%d = tile->words[%d];\n", number,
-                   own->word + LC_WORD_EXTENT, number, own->word + LC_WORD_INNER);
+    WRITE(self, "const int64_t extent%d = LC_WORDS(%d)[LC_WORD_EXTENT];\n", name, word);
+    WRITE(self, "const int64_t inner%d = LC_WORDS(%d)[LC_WORD_INNER];\n", name, word);
 }
 
 static void write_strides(const writer *self) {
     const lc_form *form = &self->program->form;
     for (int i = 0; i < form->pattern_count; i++) {
         const int word = form->patterns[i].word;
-        lc_text_format(self->text, "const int64_t right%d = tile->words[%d];\n", i, word);
+        WRITE(self, "const int64_t right%d = tile->words[%d];\n", i, word);
         if (form->row_rank == 0) continue;
-        lc_text_format(self->text, "const int64_t down%d = tile->words[%d];\n", i,
-                       word + form->loop_rank);
+        WRITE(self, "const int64_t down%d = tile->words[%d];\n", i, word + form->loop_rank);
     }
 }
 
-void lc_write_segment(lc_text *text, const lc_program *program, const lc_segment_plan *plan) {
-    const int count = program->form.instruction_count;
-    writer self = {text, program, plan, {false}};
+static void name_values(writer *self) {
+    const int count = self->program->form.instruction_count;
     for (int i = 0; i < count; i++) {
-        self.needs[i] = plan->computes[i] || plan->saves[i];
-        for (int j = 0; plan->computes[i] && j < LC_COUNT(at(&self, i)->inputs); j++) {
-            if (at(&self, i)->inputs[j] != LC_NO_VALUE) self.needs[at(&self, i)->inputs[j]] = true;
+        const lc_instruction *own = at(self, i);
+        self->names[i] = self->plan->computes[i] || self->plan->saves[i];
+        for (int j = 0; self->plan->computes[i] && j < LC_COUNT(own->inputs); j++) {
+            if (own->inputs[j] != LC_NO_VALUE) self->names[own->inputs[j]] = 1;
         }
     }
-    lc_text_format(text, "\nvoid lc_segment_%d(const lc_tile *tile) {\n", plan->number);
-    lc_text_format(text, "const int64_t rows = tile->rows, columns = tile->columns;\n");
+    for (int i = 0, named = 0; i < count; i++) {
+        if (self->names[i]) self->names[i] = ++named;
+    }
+}
+
+void lc_write_segment(lc_text *text, const lc_program *program, const lc_segment_plan *plan,
+                      lc_bindings *bindings) {
+    const lc_form *form = &program->form;
+    const char *order = !plan->in_loop ? "ROWS" : form->is_across ? "ACROSS" : "ALONG";
+    writer self = {text, program, plan, bindings, {0}};
+    name_values(&self);
+    WRITE(&self, "{\nconst int64_t rows = %s, columns = tile->columns;\n",
+          form->row_rank ? "tile->rows" : "1");
     write_strides(&self);
-    for (int i = 0; i < count; i++) {
-        if (self.needs[i]) write_pointers(&self, i);
+    for (int i = 0; i < form->instruction_count; i++) {
+        if (self.names[i]) write_pointers(&self, i);
     }
     write_values(&self, 0);
-    if (!plan->in_loop) {
-        lc_text_format(text, "LC_INDEPENDENT for (int64_t r = 0; r < rows; r++) {{\n");
-    } else if (program->form.is_across) {
-        lc_text_format(text, "for (int64_t c = 0; c < columns; c++) {\nconst int64_t r = 0;\n");
-        write_values(&self, 1);
-        lc_text_format(text, "LC_INDEPENDENT for (int64_t r = 0; r < rows; r++) {\nconst int64_t e "
-                             "= c * rows + r;\n");
-    } else {
-        lc_text_format(text, "for (int64_t r = 0; r < %s; r++) {\n",
-                       program->form.row_rank ? "rows" : "1");
-        write_values(&self, 1);
-        lc_text_format(text, "LC_INDEPENDENT for (int64_t c = 0; c < columns; c++) {\nconst "
-                             "int64_t e = r * columns + c;\n");
+    WRITE(&self, "LC_OUTER_%s {\n", order);
+    write_values(&self, 1);
+    WRITE(&self, "LC_INNER_%s {\nconst int64_t e = LC_PLACE_%s;\n", order, order);
+    write_values(&self, 2);
+    for (int i = 0; i < form->instruction_count; i++) {
+        if (!plan->saves[i]) continue;
+        WRITE(&self, plan->in_loop ? "loop%d[e] = v%d;\n" : "row%d[r] = v%d;\n", self.names[i],
+              self.names[i]);
     }
-    write_values(&self, plan->in_loop ? 2 : 1);
-    for (int i = 0; i < count; i++) {
-        if (plan->saves[i])
-            lc_text_format(text, plan->in_loop ? "loop%d[e] = v%d;\n" : "row%d[r] = v%d;\n", i, i);
-    }
-    lc_text_format(text, "}}\n}\n");
+    WRITE(&self, "}\n}\n}\n");
 }

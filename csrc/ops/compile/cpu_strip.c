@@ -5,8 +5,8 @@
 #include <string.h>
 
 #define EACH_STEP(step, strip, range) \
-    for (const lc_tile_step *step = tiling_of(strip)->steps + tiling_of(strip)->range.first, \
-                            *end_ = tiling_of(strip)->steps + tiling_of(strip)->range.end; \
+    for (const lc_tile_step *step = tiling_of(strip)->steps.items + tiling_of(strip)->range.first, \
+                            *end_ = tiling_of(strip)->steps.items + tiling_of(strip)->range.end; \
          step < end_; step++)
 
 static const lc_tiling *tiling_of(const lc_strip *strip) {
@@ -177,7 +177,7 @@ static void fold(const lc_strip *strip, const lc_tile_step *step, double scale) 
 
 static void run_step(const lc_strip *strip, const lc_tile_step *step, double scale) {
     if (step->segment) {
-        step->segment(&strip->tile);
+        step->segment(&strip->tile, tiling_of(strip)->bound.items + step->first_bound);
         return;
     }
     const lc_instruction *own = instruction_of(strip, step);

@@ -10,6 +10,7 @@ typedef struct {
     lc_text text;
     const lc_program *program;
     const lc_form *form;
+    bool has_many_functions; // inlined, they would take seconds to compile
 } writer;
 
 #define WRITE(self, ...) lc_text_format(&(self)->text, __VA_ARGS__)
@@ -65,8 +66,9 @@ static void write_map(writer *self, const lc_instruction *own) {
         WRITE(self, "%s ? %s : %s", NAME(inputs[0]), NAME(inputs[1]), NAME(inputs[2]));
         return;
     }
-    WRITE(self, "map_%s::apply<%s, stored<%s>>(", op->symbol, SYMBOL(own->works_in),
-          SYMBOL(own->dtype));
+    const bool is_called = self->has_many_functions && !lc_is_simple_map(own->op);
+    WRITE(self, "%s<map_%s, %s, %s>(", is_called ? "call" : "apply", op->symbol,
+          SYMBOL(own->works_in), SYMBOL(own->dtype));
     for (int i = 0; i < 3; i++)
         WRITE(self, "%s%s", NAME(inputs[i < op->inputs ? i : 0]), i < 2 ? ", " : ")");
 }
@@ -262,9 +264,20 @@ static void write_kernel(writer *self) {
     WRITE(self, "}\n");
 }
 
+static bool has_many_functions(const lc_program *program) {
+    enum { MOST_INLINED = 8 };
+    int count = 0;
+    for (int i = 0; i < program->form.instruction_count; i++) {
+        const lc_instruction *own = &program->instructions[i];
+        count += own->kind == LC_DO_MAP && !lc_is_simple_map(own->op);
+    }
+    return count > MOST_INLINED;
+}
+
 lc_status lc_cuda_build_program(lc_context *context, lc_program *program) {
     static const char *const options[] = {"--fmad=false"}; // as for the operations' own kernels
     writer self = {.program = program, .form = &program->form};
+    self.has_many_functions = has_many_functions(program);
     write_kernel(&self);
     LC_SCOPED_TEXT text = self.text;
     LC_TRY(lc_text_check(&text));

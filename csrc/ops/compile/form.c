@@ -32,13 +32,13 @@ static int count_passes(const lc_draft *draft) {
 }
 
 static void choose_for_cpu(lc_draft *draft) {
-    enum { SHORT_MAP = 16, SHORT_FOLD = 32, KEPT_ALONG = 1 << 14, KEPT_ACROSS = 256 };
+    enum { SHORT = 16, KEPT_ALONG = 1 << 14, KEPT_ACROSS = 256 };
     lc_form *form = &draft->form;
     const int64_t length = draft->space.extents[0];
     const int64_t rows = form->row_rank ? draft->space.extents[form->loop_rank] : 1;
-    const bool is_short = length < (form->is_map ? SHORT_MAP : SHORT_FOLD);
+    const bool is_short = length < SHORT;
     const bool is_cheaper = cost_along(draft, form->loop_rank) < cost_along(draft, 0);
-    form->is_across = is_short ? rows > length : !form->is_map && rows >= SHORT_MAP && is_cheaper;
+    form->is_across = is_short ? rows > length : !form->is_map && rows >= SHORT && is_cheaper;
     form->keeps = count_passes(draft) > 1 && form->loop_rank == 1 &&
                   length <= (form->is_across ? KEPT_ACROSS : KEPT_ALONG);
 }

@@ -18,8 +18,7 @@ static lc_status take_words(const writer *self, int count, int16_t *first) {
 
 // What the code may rely on in a stride: that it is 0, or along the lanes' axis that it is small.
 static int8_t step_of(const lc_form *form, int axis, int64_t stride) {
-    const int lanes_axis = form->is_across ? form->loop_rank : 0;
-    const int64_t largest = axis != lanes_axis ? 0 : form->on_cpu ? LC_TINY : 1;
+    const int64_t largest = axis != lc_lanes_axis(form) ? 0 : form->on_cpu ? LC_TINY : 1;
     return (int8_t)(stride >= 0 && stride <= largest ? stride : LC_ANY_STEP);
 }
 

@@ -19,4 +19,5 @@ typedef struct {
     int64_t row_slot_bytes, loop_slot_bytes;
 } lc_tile;
 
-typedef void lc_segment(const lc_tile *tile);
+// `bound` has the number of each word and slot that it uses.
+typedef void lc_segment(const lc_tile *tile, const int16_t *bound);

@@ -88,6 +88,11 @@ lc_status lc_find_program(lc_context *context, const lc_form *form,
 lc_status lc_cpu_build_program(lc_context *context, lc_program *program);
 lc_status lc_cuda_build_program(lc_context *context, lc_program *program);
 
+// The axis along which neighbouring lanes lie.
+static inline int lc_lanes_axis(const lc_form *form) {
+    return form->is_across ? form->loop_rank : 0;
+}
+
 static inline bool lc_has_pattern(const lc_instruction *instruction) {
     const int kind = instruction->kind;
     return kind == LC_DO_LOAD || kind == LC_DO_GATHER || kind == LC_DO_DRAW || kind == LC_DO_STORE;

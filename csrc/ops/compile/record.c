@@ -32,7 +32,7 @@ static lc_status adopt(lc_tape *tape, lc_buffer *buffer, int32_t *storage) {
     return LC_OK;
 }
 
-static lc_status refer_to(lc_tape *tape, const lc_array *array, lc_reference *reference) {
+LC_INLINE lc_status refer_to(lc_tape *tape, const lc_array *array, lc_reference *reference) {
     reference->dtype = (int32_t)array->dtype;
     if (lc_is_deferred(array)) {
         reference->storage = lc_deferred_storage(array);
@@ -47,8 +47,8 @@ static lc_status refer_to(lc_tape *tape, const lc_array *array, lc_reference *re
 }
 
 // Gives a node with its operands set, and no axes.
-static lc_status start_node(lc_tape *tape, lc_node_head head, const lc_array *const *arrays,
-                            lc_node **started) {
+LC_INLINE lc_status start_node(lc_tape *tape, lc_node_head head, const lc_array *const *arrays,
+                               lc_node **started) {
     lc_node *node = lc_blank_node(tape);
     if (!node) return LC_NO_HOST_MEMORY;
     node->head = head;
@@ -97,8 +97,8 @@ static lc_status finish_node(lc_context *context, lc_node *node) {
     lc_storage *result = lc_storage_of(tape, node, 0);
     const bool fills_it = size * lc_dtype_size(node->operands[0].dtype) == result->bytes;
     node->is_first = !result->buffer && !result->is_written;
-    node->head.is_write = !node->is_first || !fills_it;
-    node->head.expands = size / EXPANSION > source_size;
+    if (!node->is_first || !fills_it) node->head.is_write = true;
+    if (size / EXPANSION > source_size) node->head.expands = true;
     result->is_written = true;
     result->source_size = lc_max(result->source_size, source_size);
     if (node->head.is_write) result->last_write = node;
@@ -115,6 +115,19 @@ bool lc_is_worth_deferring(const lc_tape *tape, const lc_map_job *job,
            lc_find_storage(tape, arrays[0]->buffer) != LC_NO_STORAGE;
 }
 
+static void add_map_axes(lc_node *node, const lc_array *const *arrays) {
+    const lc_shape *shape = &arrays[0]->shape;
+    for (int back = 1; back <= shape->ndim; back++) {
+        if (shape->extents[shape->ndim - back] == 1) continue;
+        lc_axis *axis = &node->axes[node->head.ndim++];
+        axis->extent = shape->extents[shape->ndim - back];
+        for (int i = 0; i < LC_MAX_OPERANDS; i++) {
+            axis->strides[i] =
+                i < node->head.count && arrays[i] ? lc_broadcast_stride(arrays[i], back) : 0;
+        }
+    }
+}
+
 lc_status lc_defer_map(lc_context *context, const lc_map_job *job, const lc_array *const *arrays) {
     const lc_node_head head = {LC_NODE_MAP, (uint8_t)job->op, (uint8_t)job->dtype,
                                .count = (uint8_t)(1 + lc_map_ops[job->op].inputs)};
@@ -125,14 +138,24 @@ lc_status lc_defer_map(lc_context *context, const lc_map_job *job, const lc_arra
         node->operands[i].dtype = (int32_t)job->operands[i].dtype;
         memcpy(&node->numbers[2 * i - 2], &job->operands[i].constant, sizeof(lc_any_element));
     }
-    const lc_shape *shape = &arrays[0]->shape;
-    for (int back = 1; back <= shape->ndim; back++) {
-        lc_axis axis = {.extent = shape->extents[shape->ndim - back]};
-        for (int i = 0; i < head.count; i++) {
-            if (arrays[i]) axis.strides[i] = lc_broadcast_stride(arrays[i], back);
-        }
-        add_axis(node, &axis);
+    add_map_axes(node, arrays);
+    return finish_node(context, node);
+}
+
+lc_status lc_defer_arithmetic(lc_context *context, lc_map_op op, const lc_array *const arrays[3],
+                              double number) {
+    const lc_dtype dtype = arrays[0]->dtype;
+    const lc_node_head head = {LC_NODE_MAP, (uint8_t)op, (uint8_t)dtype, .count = 3};
+    lc_node *node = NULL;
+    LC_TRY(start_node(context->tape, head, arrays, &node));
+    if (!arrays[1] || !arrays[2]) {
+        const int operand = arrays[1] ? 2 : 1;
+        uint64_t bits = lc_bits_of((float)number);
+        if (dtype == LC_FLOAT64) memcpy(&bits, &number, sizeof bits);
+        node->operands[operand].dtype = (int32_t)dtype;
+        node->numbers[2 * operand - 2] = bits;
     }
+    add_map_axes(node, arrays);
     return finish_node(context, node);
 }
 

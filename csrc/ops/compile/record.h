@@ -15,6 +15,10 @@ bool lc_defer_allocation(lc_tape *tape, lc_array *out);
 bool lc_is_worth_deferring(const lc_tape *tape, const lc_map_job *job,
                            const lc_array *const *arrays);
 lc_status lc_defer_map(lc_context *context, const lc_map_job *job, const lc_array *const *arrays);
+// An operation on two operands of the result's dtype, float32 or float64. `number` is the one whose
+// array is NULL.
+lc_status lc_defer_arithmetic(lc_context *context, lc_map_op op, const lc_array *const arrays[3],
+                              double number);
 lc_status lc_defer_reduction(lc_context *context, const lc_reduction *reduction,
                              const lc_array *out);
 lc_status lc_defer_random(lc_context *context, const lc_random_job *job, const lc_array *out);

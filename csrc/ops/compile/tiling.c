@@ -10,15 +10,20 @@
 
 // In a longer chain of dependent instructions, a core no longer overlaps one turn with the next.
 enum { LONGEST_SEGMENT = 48 };
-enum { NEVER = -1, MOST_STEPS = 2 * LC_MOST_INSTRUCTIONS };
+enum { NEVER = -1 };
+
+// Where a segment's body is in the source.
+typedef struct {
+    size_t start, length;
+} body;
 
 typedef struct {
     const lc_program *program;
     lc_text source;
-    int segment_count;
+    LC_LIST(body) bodies;
     int row_slots[LC_MOST_INSTRUCTIONS], loop_slots[LC_MOST_INSTRUCTIONS];
     bool is_kept[LC_MOST_INSTRUCTIONS]; // in its loop slot, for a later pass
-    int segment_of_step[MOST_STEPS];
+    LC_LIST(int) body_of_step;          // NEVER for a call
 
     // The pass in hand. Phase n is a segment and then calls, at times 2n and 2n + 1.
     int stage;
@@ -45,8 +50,7 @@ bool lc_is_repeated(const lc_program *program, const lc_instruction *instruction
     if (instruction->kind == LC_DO_CONSTANT) return true;
     if (instruction->kind != LC_DO_LOAD || !instruction->in_loop) return false;
     const lc_form *form = &program->form;
-    const int step =
-        form->patterns[instruction->pattern].steps[form->is_across ? form->loop_rank : 0];
+    const int step = form->patterns[instruction->pattern].steps[lc_lanes_axis(form)];
     return step == 0 || step == 1;
 }
 
@@ -143,11 +147,38 @@ static bool is_called_with(const builder *self, int value, int phase) {
     return false;
 }
 
-static lc_status add_step(builder *self, lc_tile_step step, int segment) {
-    if (self->tiling->step_count == MOST_STEPS) return LC_TOO_LARGE;
-    self->segment_of_step[self->tiling->step_count] = segment;
-    self->tiling->steps[self->tiling->step_count++] = step;
-    return LC_OK;
+static lc_status add_step(builder *self, lc_tile_step step, int its_body) {
+    LC_TRY(LC_APPEND(&self->body_of_step, its_body));
+    return LC_APPEND(&self->tiling->steps, step);
+}
+
+// Gives the number of a function with this body, which it adds to the source unless there is one.
+static lc_status find_body(builder *self, const lc_text *text, int *number) {
+    LC_TRY(lc_text_check(text));
+    LC_TRY(lc_text_check(&self->source));
+    for (*number = 0; *number < self->bodies.count; ++*number) {
+        const body *known = &self->bodies.items[*number];
+        if (known->length != text->length) continue;
+        if (memcmp(self->source.data + known->start, text->data, text->length) == 0) return LC_OK;
+    }
+    lc_text_format(&self->source,
+                   "\nvoid lc_segment_%d(const lc_tile *tile, const int16_t *bound) ", *number);
+    const body added = {self->source.length, text->length};
+    lc_text_append(&self->source, text->data, text->length);
+    return LC_APPEND(&self->bodies, added);
+}
+
+static lc_status write_segment(builder *self) {
+    LC_SCOPED_TEXT text = {0};
+    lc_bindings bindings;
+    bindings.count = 0;
+    lc_write_segment(&text, self->program, &self->segment, &bindings);
+    const lc_tile_step step = {.first_bound = (int)self->tiling->bound.count};
+    for (int i = 0; i < bindings.count; i++)
+        LC_TRY(LC_APPEND(&self->tiling->bound, bindings.numbers[i]));
+    int number = 0;
+    LC_TRY(find_body(self, &text, &number));
+    return add_step(self, step, number);
 }
 
 static lc_status add_segment(builder *self, int phase) {
@@ -162,12 +193,10 @@ static lc_status add_segment(builder *self, int phase) {
         is_empty = is_empty && !plan->computes[i] && !plan->saves[i];
     }
     if (is_empty) return LC_OK;
-    plan->number = self->segment_count++;
     plan->in_loop = self->in_loop;
     plan->row_slots = self->row_slots;
     plan->loop_slots = self->loop_slots;
-    lc_write_segment(&self->source, self->program, plan);
-    return add_step(self, (lc_tile_step){0}, plan->number);
+    return write_segment(self);
 }
 
 static lc_status add_call(builder *self, int number) {
@@ -203,14 +232,14 @@ static lc_status add_pass(builder *self, int stage, bool in_loop, lc_step_range 
     self->in_loop = in_loop;
     const int phases = assign_phases(self);
     find_last_times(self);
-    range->first = self->tiling->step_count;
+    range->first = (int)self->tiling->steps.count;
     for (int phase = 0; phase < phases; phase++) {
         LC_TRY(add_segment(self, phase));
         for (int i = 0; i < self->program->form.instruction_count; i++) {
             if (self->phases[i] == phase && is_call(at(self, i))) LC_TRY(add_call(self, i));
         }
     }
-    range->end = self->tiling->step_count;
+    range->end = (int)self->tiling->steps.count;
     if (in_loop) end_pass(self);
     return LC_OK;
 }
@@ -238,29 +267,33 @@ static lc_status build(lc_context *context, builder *self, lc_program *program) 
         LC_TRY(add_pass(self, stage, true, &tiling->passes[stage]));
     }
     LC_TRY(compile(context, &self->source, &program->kernel));
-    for (int i = 0; i < tiling->step_count; i++) {
-        if (self->segment_of_step[i] == NEVER) continue;
+    for (int i = 0; i < tiling->steps.count; i++) {
+        if (self->body_of_step.items[i] == NEVER) continue;
         char name[32];
-        snprintf(name, sizeof name, "lc_segment_%d", self->segment_of_step[i]);
-        tiling->steps[i].segment = lc_cpu_symbol(program->kernel, name);
-        if (!tiling->steps[i].segment)
+        snprintf(name, sizeof name, "lc_segment_%d", self->body_of_step.items[i]);
+        tiling->steps.items[i].segment = lc_cpu_symbol(program->kernel, name);
+        if (!tiling->steps.items[i].segment)
             return LC_FAIL(LC_UNAVAILABLE, "the C compiler has hidden the kernel");
     }
-    const size_t bytes = sizeof *tiling + (size_t)tiling->step_count * sizeof *tiling->steps;
-    program->tiling = malloc(bytes);
-    if (!program->tiling) return LC_NO_HOST_MEMORY;
-    memcpy(program->tiling, tiling, bytes);
     return LC_OK;
 }
 
 lc_status lc_cpu_build_program(lc_context *context, lc_program *program) {
     LC_SCOPED_BLOCK builder *self = calloc(1, sizeof *self);
-    LC_SCOPED_BLOCK lc_tiling *tiling =
-        calloc(1, sizeof *tiling + MOST_STEPS * sizeof *tiling->steps);
+    LC_SCOPED_BLOCK lc_tiling *tiling = calloc(1, sizeof *tiling);
     if (!self || !tiling) return LC_NO_HOST_MEMORY;
     self->program = program;
     self->tiling = tiling;
     const lc_status status = build(context, self, program);
     lc_text_free(&self->source);
-    return status;
+    free(self->bodies.items);
+    free(self->body_of_step.items);
+    if (status != LC_OK) {
+        free(tiling->bound.items);
+        free(tiling->steps.items);
+        return status;
+    }
+    program->tiling = tiling;
+    tiling = NULL;
+    return LC_OK;
 }

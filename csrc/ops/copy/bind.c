@@ -12,7 +12,7 @@ static int push_copy(lua_State *L, lcb_array *from, lc_placement placement, int 
     const bool is_async = async && lcb_boolean(L, async, "async");
     if (lcb_peek(L, from)->device == placement.device) {
         lcb_array *to = lcb_push_deferrable(L, out);
-        LCB_RUN_OR_DEFER(L, -1,
+        LCB_RUN_OR_DEFER(L, true,
                          lc_copy(lcb_context(L), lcb_live(L, from), placement, lcb_live(L, to)));
         return 1;
     }

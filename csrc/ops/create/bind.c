@@ -40,7 +40,7 @@ static int empty(lua_State *L) {
 static int filled(lua_State *L, lc_scalar value, int options) {
     const lc_shape shape = lcb_shape(L, 1, "shape");
     const construction made = begin_with(L, options, default_dtype(value), lcb_push_deferrable);
-    LCB_RUN_OR_DEFER(L, -1,
+    LCB_RUN_OR_DEFER(L, true,
                      lc_full(lcb_context(L), &shape, value, made.placement, lcb_live(L, made.out)));
     return 1;
 }

@@ -1,6 +1,7 @@
 // The elementwise functions, and the operators of arrays and of complex numbers.
 #include "ops/jit/bind.h"
 #include "bind/deferred.h"
+#include "ops/compile/bind.h"
 #include "ops/elementwise/functions.h"
 
 enum { MOST_INPUTS = 3 };
@@ -55,7 +56,7 @@ static int push_outcome(lua_State *L, call *self, int out) {
         return 1;
     }
     lcb_array *result = lcb_push_deferrable(L, out);
-    LCB_RUN_OR_DEFER(L, -1, try_call(L, self, result));
+    LCB_RUN_OR_DEFER(L, true, try_call(L, self, result));
     return 1;
 }
 
@@ -80,6 +81,16 @@ static int call_operator(lua_State *L) {
     call self;
     read_call(L, &self, (lc_function)lua_tointeger(L, LCB_OWN));
     return push_outcome(L, &self, 0);
+}
+
+static int call_arithmetic(lua_State *L) {
+    static const lc_map_op ops[] = {[LC_FUNCTION_ADD] = LC_MAP_ADD,
+                                    [LC_FUNCTION_SUB] = LC_MAP_SUB,
+                                    [LC_FUNCTION_MUL] = LC_MAP_MUL,
+                                    [LC_FUNCTION_DIV] = LC_MAP_DIV};
+    lcb_state *state = lcb_state_of(L);
+    if (!lcb_is_deferring(L, state)) return call_operator(L);
+    return lcb_defer_plainly(L, state, ops[lua_tointeger(L, LCB_OWN)]) ? 1 : call_operator(L);
 }
 
 static int refuse_order(lua_State *L) {
@@ -116,12 +127,14 @@ static int result_dtype(lua_State *L) {
 #define FUNCTION(NAME, name, ...) {name, call_function, LCB_BOTH, LC_FUNCTION_##NAME},
 #define OPERATOR(name, NAME) \
     { name, call_operator, LCB_METAMETHOD | LCB_OF_COMPLEX, LC_FUNCTION_##NAME }
+#define ARITHMETIC(name, NAME) \
+    { name, call_arithmetic, LCB_METAMETHOD | LCB_OF_COMPLEX, LC_FUNCTION_##NAME }
 
 const lcb_function lcb_elementwise_functions[] = {
-    OPERATOR("__add", ADD),
-    OPERATOR("__sub", SUB),
-    OPERATOR("__mul", MUL),
-    OPERATOR("__div", DIV),
+    ARITHMETIC("__add", ADD),
+    ARITHMETIC("__sub", SUB),
+    ARITHMETIC("__mul", MUL),
+    ARITHMETIC("__div", DIV),
     OPERATOR("__idiv", IDIV),
     OPERATOR("__mod", MOD),
     OPERATOR("__pow", POW),

@@ -148,7 +148,8 @@ static lc_status refuse_dtype(const call *self) {
 static lc_status plan_call(call *self, lc_function function, const lc_input *inputs) {
     const definition *how = &definitions[function];
     const lc_map_traits *traits = &lc_map_ops[how->op];
-    *self = (call){.op = how->op, .count = how->arity};
+    self->op = how->op;
+    self->count = how->arity;
     for (int i = 0; i < self->count; i++) self->inputs[i] = inputs[i];
     if (traits->takes_integers && !traits->takes_floats) floats_to_integers(self);
     const int conditions = traits->result == LC_RESULT_SELECT;

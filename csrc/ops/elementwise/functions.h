@@ -31,6 +31,12 @@ typedef enum {
     LC_MAP_FUNCTIONS(LC_FUNCTION_CONSTANT) LC_DERIVED_FUNCTIONS(LC_FUNCTION_CONSTANT)
 } lc_function;
 
+// Whether a Lua number that meets float32 in + - * or / is simply rounded to it, as one from a
+// float64 with its value would be.
+static inline bool lc_suits_float32(double number) {
+    return number == 0 || (fabs(number) >= 0x1p-126 && fabs(number) <= 0x1p53);
+}
+
 int lc_function_arity(lc_function function);
 
 // Both take as many `inputs` as the function's arity.

@@ -110,12 +110,15 @@ static lc_status start_job(lc_map_job *job, lc_map_op op, lc_dtype dtype, const 
     job->dtype = dtype;
     for (int i = 0; i < count; i++) {
         lc_operand *operand = &job->operands[1 + i];
+        operand->constant = (lc_any_element){0};
         if (inputs[i].array) {
-            *operand = lc_operand_of(inputs[i].array);
+            operand->data = inputs[i].array->data;
+            operand->dtype = inputs[i].array->dtype;
             continue;
         }
         const bool is_condition = i == 0 && lc_map_ops[op].result == LC_RESULT_SELECT;
-        *operand = (lc_operand){.dtype = is_condition ? LC_BOOL : dtype};
+        operand->data = NULL;
+        operand->dtype = is_condition ? LC_BOOL : dtype;
         LC_TRY(lc_scalar_store(operand->dtype, &operand->constant, inputs[i].scalar));
     }
     return LC_OK;

@@ -27,7 +27,34 @@ VECTORISED(tanh)
 #endif
 #endif
 
+// Where a result is too small to be normal, the library goes over to scalar code, twenty times
+// slower; Gaussians and softmax are full of such. Those are made from a larger power instead, whose
+// product with `scale`, rounded to a whole number, is their bits.
+// It selects with masks, or GCC would call the library once for each branch.
+#define EXPONENTIAL(name, type, bits_type, library, least_normal, least, shift, scale, whole) \
+    LC_INLINE type name(type x) { \
+        typedef union { \
+            type value; \
+            bits_type bits; \
+        } either; \
+        const bits_type is_tiny = -(bits_type)(x < (least_normal)); \
+        const bits_type is_zero = -(bits_type)(x < (least)); \
+        const either kept = {.bits = (either){x}.bits & ~is_zero}; \
+        const either added = {.bits = (either){shift}.bits & is_tiny}; \
+        const either power = {library(kept.value + added.value)}; \
+        const either larger = {.bits = power.bits & is_tiny & ~is_zero}; \
+        const bits_type tiny = \
+            (either){larger.value * (scale) + (whole)}.bits - (either){whole}.bits; \
+        return (either){.bits = (power.bits & ~is_tiny) | tiny}.value; \
+    }
+// The scales are 2^149 / e^32 and 2^1074 / e^256.
+EXPONENTIAL(exp_float, float, uint32_t, expf, -87.3366F, -105.0F, 32.0F, 0x1.c8465p102F, 0x1p23F)
+EXPONENTIAL(exp_double, double, uint64_t, exp, -708.3965, -746.0, 256.0, 0x1.9755956ad4e9cp704,
+            0x1p52)
+
 #include <tgmath.h>
+#undef exp
+#define exp(x) _Generic(x, float : exp_float, default : exp_double)(x)
 
 // The rows that the functions above serve. A loop would do its last few elements with their scalar
 // forms, whose bits differ, so it does those in a vector of their own: no value then depends on
@@ -49,8 +76,7 @@ static __attribute__((noinline)) void run_padded(lc_map_loop loop, size_t size, 
     const size_t rest = (size_t)count * size - whole;
     _Alignas(LC_VECTOR_BYTES) char last[3][LC_VECTOR_BYTES];
     for (size_t at = 0; at < LC_VECTOR_BYTES; at += sizeof(float)) {
-        const size_t from =
-            whole + (at < rest ? at : at & (size - 1)); // no value of our own is sure to be quick
+        const size_t from = whole + (at < rest ? at : at & (size - 1)); // it repeats the first
         memcpy(&last[1][at], xs + from, sizeof(float));
         memcpy(&last[2][at], ys + from, sizeof(float));
     }

@@ -19,7 +19,7 @@ static int join(lua_State *L) {
     request.axis = options.axis ? lcb_integer(L, options.axis, "axis") : 1;
     request.parts = lua_newuserdatauv(L, (size_t)request.count * sizeof *request.parts, 0);
     lcb_array *out = lcb_push_deferrable(L, options.out);
-    LCB_RUN_OR_DEFER(L, -1, join_listed(L, &request, out));
+    LCB_RUN_OR_DEFER(L, true, join_listed(L, &request, out));
     return 1;
 }
 

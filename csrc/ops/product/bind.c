@@ -18,7 +18,8 @@ static int multiply(lua_State *L, bool is_dot) {
     if (options.algorithm) how.algorithm = lcb_string(L, options.algorithm, "algorithm");
     if (is_dot && !options.out && are_vectors(a, b)) {
         lc_scalar value;
-        LCB_RUN_OR_DEFER(L, 0, lc_dot(lcb_context(L), lcb_live(L, a), lcb_live(L, b), how, &value));
+        LCB_RUN_OR_DEFER(L, false,
+                         lc_dot(lcb_context(L), lcb_live(L, a), lcb_live(L, b), how, &value));
         lcb_push_scalar(L, value);
         return 1;
     }
@@ -38,7 +39,7 @@ static int vecdot(lua_State *L) {
     const bool gives_array = options.out || options.axis || !are_vectors(a, b);
     lcb_array *out = gives_array ? lcb_push_deferrable(L, options.out) : NULL;
     lc_scalar value;
-    LCB_RUN_OR_DEFER(L, out ? -1 : 0,
+    LCB_RUN_OR_DEFER(L, out != NULL,
                      lc_vecdot(lcb_context(L), lcb_live(L, a), lcb_live(L, b), axis,
                                out ? lcb_live(L, out) : NULL, &value));
     if (!out) lcb_push_scalar(L, value);

@@ -17,7 +17,7 @@ static int push_random(lua_State *L, lc_random_request request, int index, lc_dt
         return 1;
     }
     lcb_array *out = lcb_push_deferrable(L, options.out);
-    LCB_RUN_OR_DEFER(L, -1,
+    LCB_RUN_OR_DEFER(L, true,
                      lc_random(lcb_context(L), &request, &shape, placement, lcb_live(L, out)));
     return 1;
 }

@@ -23,7 +23,7 @@ static int statistic(lua_State *L) {
     const bool gives_array = options[AXIS] || options[OUT] || request.keep_dimensions;
     lcb_array *out = gives_array ? lcb_push_deferrable(L, options[OUT]) : NULL;
     lc_scalar value;
-    LCB_RUN_OR_DEFER(L, out ? -1 : 0,
+    LCB_RUN_OR_DEFER(L, out != NULL,
                      lc_compute_statistic(lcb_context(L), &request, lcb_live(L, array),
                                           out ? lcb_live(L, out) : NULL, &value));
     if (!out) lcb_push_scalar(L, value);

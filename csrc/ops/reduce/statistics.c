@@ -1,6 +1,7 @@
 #include "ops/reduce/statistics.h"
 
 #include "array/view.h"
+#include "ops/elementwise/map.h"
 
 #include <math.h>
 
@@ -108,6 +109,51 @@ static lc_status compute_first(lc_context *context, const recipe *how, const lc_
     return lc_view_broadcast(first, &array->shape);
 }
 
+// Whether var or std can do with the sums of the gaps and of their squares, which a fused kernel
+// takes in one pass. Their difference loses at most as many bits as the count has, which float64
+// can spare for narrower floats.
+static bool takes_one_pass(const lc_context *context, const lc_reduction *reduction, double count) {
+    enum { FEWEST = 1 << 10, MOST = 1 << 22 }; // a shorter row is read again from the cache
+    const lc_dtype dtype = reduction->x->dtype;
+    return context->defers && reduction->op == LC_REDUCE_DEVIATION && lc_is_float(dtype) &&
+           dtype != LC_FLOAT64 && count >= FEWEST && count <= MOST;
+}
+
+static lc_status apply(lc_context *context, lc_map_op op, const lc_array *x, lc_input y,
+                       const lc_array *out) {
+    return lc_map_into(context, op, LC_FLOAT64, (lc_input[]){{.array = x}, y},
+                       lc_map_ops[op].inputs, out);
+}
+
+// `half_gaps` has half of each result's mean gap, broadcast.
+static lc_status spread_in_one_pass(lc_context *context, const lc_reduction *reduction,
+                                    double count, const lc_array *half_gaps, const lc_array *out) {
+    const lc_shape shape = result_shape(reduction->x, reduction->axes, true);
+    const lc_placement placement = lc_placed(LC_FLOAT64, out->device);
+    LC_TEMPORARY(zero);
+    LC_TEMPORARY(total);
+    LC_TEMPORARY(excess);
+    LC_TRY(lc_result_prepare(context, &zero, &(lc_shape){0}, placement));
+    LC_TRY(lc_result_prepare(context, &total, &shape, placement));
+    LC_TRY(lc_result_prepare(context, &excess, &shape, placement));
+    LC_TRY(lc_fill(context, &zero, lc_real(0)));
+    LC_TRY(lc_view_broadcast(&zero, &reduction->x->shape));
+    const lc_reduction squares = {LC_REDUCE_DEVIATION, reduction->x, &zero, reduction->axes,
+                                  .q = 1};
+    LC_TRY(reduce_to_array(context, &squares, true, &total));
+    lc_array half_gap = *half_gaps;
+    half_gap.shape = shape;
+    LC_TRY(apply(context, LC_MAP_MUL, &half_gap, (lc_input){.array = &half_gap}, &excess));
+    LC_TRY(apply(context, LC_MAP_MUL, &excess, (lc_input){.scalar = lc_real(4 * count)}, &excess));
+    LC_TRY(apply(context, LC_MAP_SUB, &total, (lc_input){.array = &excess}, &total));
+    LC_TRY(apply(context, LC_MAP_MAXIMUM, &total, (lc_input){.scalar = lc_real(0)}, &total));
+    LC_TRY(apply(context, LC_MAP_DIV, &total, (lc_input){.scalar = lc_real(reduction->p)}, &total));
+    if (reduction->finish == LC_FINISH_ROOT)
+        LC_TRY(apply(context, LC_MAP_SQRT, &total, (lc_input){0}, &total));
+    lc_array_set_row_major(&total, &out->shape);
+    return lc_assign(context, out, &total);
+}
+
 lc_status lc_compute_statistic(lc_context *context, const lc_statistic_request *request,
                                const lc_array *array, lc_array *out, lc_scalar *value) {
     const recipe *how = &recipes[request->statistic];
@@ -136,6 +182,8 @@ lc_status lc_compute_statistic(lc_context *context, const lc_statistic_request *
         LC_TRY(compute_first(context, how->first, &reduction, count, &first));
         reduction.y = &first;
     }
+    if (out && takes_one_pass(context, &reduction, count))
+        return spread_in_one_pass(context, &reduction, count, &first, out);
     if (out) return reduce_to_array(context, &reduction, request->keep_dimensions, out);
     return lc_reduce_to_scalar(context, &reduction, dtype, value);
 }

@@ -2,7 +2,7 @@
 #include "ops/reduce/reduce.h"
 
 // Independent totals, the same number at every vector level so that all levels round alike.
-enum { LANES = 32 };
+enum { LANES = 32, FEW_LANES = 8 };
 
 #define LOOP_NAME(kind, NAME) LC_PASTE(kind##_##NAME##_, T)
 #define SECOND_NONE(index) 0
@@ -40,12 +40,38 @@ enum { LANES = 32 };
     const void *firsts = terms->firsts
 
 // Leaves in the first lane the total of all.
-#define JOIN_LANES(total, fold) \
-    LC_UNROLL for (int width = LANES / 2; width > 0; width /= 2) { \
+#define JOIN_LANES(count, total, fold) \
+    LC_UNROLL for (int width = (count) / 2; width > 0; width /= 2) { \
         EACH for (int lane = 0; lane < width; lane++) { \
             lanes[lane] = JOIN(total, fold)(lanes[lane], lanes[lane + width]); \
         } \
     }
+
+// Folds at least `width` terms into `result`. The last of them are read as a whole run that
+// overlaps the one before, since single terms would pass through the lanes' memory one by one.
+#define FOLD_IN_LANES(width, second, total, fold, term) \
+    do { \
+        A lanes[width]; \
+        for (int lane = 0; lane < (width); lane++) lanes[lane] = result.value; \
+        int64_t at = 0; \
+        for (; at + (width) <= count; at += (width)) { \
+            EACH for (int lane = 0; lane < (width); lane++) { \
+                FOLD_TERM(lanes[lane], second, total, fold, term, at + lane, 0, \
+                          position + at + lane); \
+            } \
+        } \
+        const int64_t last = count - (width); \
+        if (at < count) { \
+            EACH for (int lane = 0; lane < (width); lane++) { \
+                A folded = lanes[lane]; \
+                FOLD_TERM(folded, second, total, fold, term, last + lane, 0, \
+                          position + last + lane); \
+                lanes[lane] = lane >= (int)(at - last) ? folded : lanes[lane]; \
+            } \
+        } \
+        JOIN_LANES(width, total, fold) \
+        result.value = lanes[0]; \
+    } while (0)
 
 #define REDUCE_LOOPS(NAME, second, total, fold, term) \
     LC_WHEN(term) \
@@ -59,20 +85,19 @@ enum { LANES = 32 };
             lc_total words; \
             A value; \
         } result = {job->identity}; \
-        A lanes[LANES]; \
-        for (int lane = 0; lane < LANES; lane++) lanes[lane] = result.value; \
-        int64_t at = 0; \
-        for (; at + LANES <= count; at += LANES) { \
-            EACH for (int lane = 0; lane < LANES; lane++) { \
-                FOLD_TERM(lanes[lane], second, total, fold, term, at + lane, 0, \
-                          position + at + lane); \
-            } \
+        if (count >= LANES) { \
+            FOLD_IN_LANES(LANES, second, total, fold, term); \
+            return result.words; \
         } \
-        for (int lane = 0; lane < count - at; lane++) { \
-            FOLD_TERM(lanes[lane], second, total, fold, term, at + lane, 0, position + at + lane); \
+        if (count >= FEW_LANES) { \
+            FOLD_IN_LANES(FEW_LANES, second, total, fold, term); \
+            return result.words; \
         } \
-        JOIN_LANES(total, fold) \
-        result.value = lanes[0]; \
+        A total_so_far = result.value; \
+        for (int64_t at = 0; at < count; at++) { \
+            FOLD_TERM(total_so_far, second, total, fold, term, at, 0, position + at); \
+        } \
+        result.value = total_so_far; \
         return result.words; \
     }
 
@@ -88,7 +113,11 @@ enum { LANES = 32 };
 #define REDUCE_ENTRY(NAME, term) \
     LC_WHEN(term)([LC_REDUCE_##NAME] = {ALONG_ENTRY(NAME), LOOP_NAME(across, NAME)}, )
 #define ALONG_ENTRY(NAME) \
-    LC_REDUCE_##NAME == LC_REDUCE_DOT && sizeof(T) == 4 ? along_float32_dot : LOOP_NAME(along, NAME)
+    sizeof(T) != sizeof(float)          ? LOOP_NAME(along, NAME) \
+    : LC_REDUCE_##NAME == LC_REDUCE_DOT ? along_float32_dot \
+    : LC_REDUCE_##NAME == LC_REDUCE_MIN ? along_float32_MIN \
+    : LC_REDUCE_##NAME == LC_REDUCE_MAX ? along_float32_MAX \
+                                        : LOOP_NAME(along, NAME)
 
 #define LOOPS_OF_ROW(NAME, name, second, total, fold, ...) \
     REDUCE_LOOPS(NAME, second, total, fold, COLUMN(__VA_ARGS__))
@@ -127,9 +156,32 @@ static lc_total along_float32_dot(const lc_reduce_job *job, const lc_terms *term
     }
     double rest = 0;
     for (int i = 0; i < count; i++) rest = add_product(rest, x[i], y[i]);
-    JOIN_LANES(REAL, SUM)
+    JOIN_LANES(LANES, REAL, SUM)
     return (lc_total){{{.real = lanes[0] + rest}}};
 }
+
+// Flips a negative float32's magnitude, after which its bits are in the order of int32.
+static inline int32_t in_order(int32_t bits) {
+    return bits ^ (int32_t)((uint32_t)(bits >> 31) >> 1);
+}
+
+// Choosing among float32 needs no float64, whose lanes are half as many, and as integers it needs
+// no test for NaN in each fold: a NaN becomes the integer that always wins.
+#define FLOAT32_CHOICE(NAME, beats, best) \
+    static lc_total along_float32_##NAME(const lc_reduce_job *job, const lc_terms *terms, \
+                                         int64_t count, int64_t position) { \
+        (void)position; \
+        const float *x = terms->x; \
+        int32_t chosen = in_order((int32_t)lc_bits_of((float)job->identity.words[0].real)); \
+        for (int64_t at = 0; at < count; at++) { \
+            const int32_t own = x[at] != x[at] ? (best) : in_order((int32_t)lc_bits_of(x[at])); \
+            chosen = own beats chosen ? own : chosen; \
+        } \
+        return (lc_total){ \
+            {{.real = chosen == (best) ? NAN : lc_float_of((uint32_t)in_order(chosen))}}}; \
+    }
+FLOAT32_CHOICE(MIN, <, INT32_MIN)
+FLOAT32_CHOICE(MAX, >, INT32_MAX)
 
 #define TOTAL_RING uint64_t
 #define TOTAL_WIDE T

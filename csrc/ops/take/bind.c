@@ -15,7 +15,7 @@ static int take(lua_State *L) {
                                       LCB_WHOLE_NUMBERS);
     }
     lcb_array *out = lcb_push_deferrable(L, options.out);
-    LCB_RUN_OR_DEFER(L, -1,
+    LCB_RUN_OR_DEFER(L, true,
                      lc_take(lcb_context(L), lcb_live(L, array), lcb_live(L, indexes),
                              options.axis ? &axis : NULL, lcb_live(L, out)));
     return 1;

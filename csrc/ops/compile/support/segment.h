@@ -17,13 +17,26 @@
 #define LC_INDEPENDENT _Pragma("GCC ivdep")
 #endif
 
-#define LC_ROW_SLOT(slot) (void *)(tile->row_slots + (slot)*tile->row_slot_bytes)
-#define LC_LOOP_SLOT(slot) (void *)(tile->loop_slots + (slot)*tile->loop_slot_bytes)
+// `r` counts a tile's rows and `c` its columns. A place is that of an element in a loop's slot.
+#define LC_OUTER_ALONG for (int64_t r = 0; r < rows; r++)
+#define LC_INNER_ALONG LC_INDEPENDENT for (int64_t c = 0; c < columns; c++)
+#define LC_PLACE_ALONG (r * columns + c)
+#define LC_OUTER_ACROSS for (int64_t c = 0; c < columns; c++)
+#define LC_INNER_ACROSS LC_INDEPENDENT for (int64_t r = 0; r < rows; r++)
+#define LC_PLACE_ACROSS (c * rows + r)
+#define LC_OUTER_ROWS
+#define LC_INNER_ROWS LC_INNER_ACROSS
+#define LC_PLACE_ROWS r
+
+#define LC_ROW_SLOT(slot) (void *)(tile->row_slots + bound[slot] * tile->row_slot_bytes)
+#define LC_LOOP_SLOT(slot) (void *)(tile->loop_slots + bound[slot] * tile->loop_slot_bytes)
+#define LC_WORDS(first) (tile->words + bound[first])
+#define LC_MEMORY(type, word, pattern) ((type *)*LC_WORDS(word) + tile->corners[pattern])
 
 #define LC_CONSTANT(type, word) \
     ({ \
         type value; \
-        __builtin_memcpy(&value, &tile->words[word], sizeof value); \
+        __builtin_memcpy(&value, LC_WORDS(word), sizeof value); \
         value; \
     })
 
