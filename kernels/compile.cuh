@@ -71,9 +71,17 @@ template <class Form> struct thread_place {
     LC_INLINE int splits() const { return (int)head.splits.extent; }
     LC_INLINE bool leads() const { return has_row && lane == 0; }
 
+    // This many neighbouring lanes take neighbouring packs, and go on from there in their next
+    // trip. Where it is a constant, so are the trips' offsets.
+    LC_INLINE int team() const {
+        return Form::is_across ? 1 : Form::is_wide ? 32 : 1 << head.lane_bits;
+    }
+
     // A round is known by the position of the lane's first element in it.
     LC_INLINE index first_round() const {
-        return ((((index)split * Form::trips) << head.lane_bits) + lane) * Form::pack;
+        const int in_team = lane & (team() - 1);
+        const index teams_start = ((index)split << head.lane_bits) + (lane - in_team);
+        return (teams_start * Form::trips + in_team) * Form::pack;
     }
     LC_INLINE bool has_round(index round) const { return has_row && round < (index)head.length; }
     LC_INLINE index next_round(index round) const {
@@ -82,15 +90,17 @@ template <class Form> struct thread_place {
 
     struct elements {
         index first;
-        int count; // none if it is not positive
+        int count;
         index at[Form::loop_rank];
     };
 
     LC_INLINE elements trip(index round, int number) const {
         elements taken;
-        taken.first = round + ((index)(number * Form::pack) << head.lane_bits);
+        taken.first = round + number * Form::pack * team();
         const index left = (has_row ? (index)head.length : 0) - taken.first;
-        taken.count = (int)max(min(left, (index)Form::pack), (index)0);
+        taken.count = left <= 0         ? 0
+                      : Form::is_ragged ? (int)min(left, (index)Form::pack)
+                                        : Form::pack;
         split_up<Form::loop_rank>(taken.first, head.axes, taken.at);
         return taken;
     }

@@ -16,6 +16,7 @@ static int bits_for(int64_t count) {
 static void shape_along(const lc_fused_job *job, int cores, int useful, lc_fused_head *head) {
     const lc_form *form = &job->program->form;
     const int to_fill = bits_for(lc_ceil_div((int64_t)cores * THREADS_A_CORE, job->rows));
+    if (form->is_wide) useful = (int)lc_max(useful, WARP_BITS);
     int lanes = (int)lc_max(WARP_BITS, to_fill);
     if (form->keeps) lanes = useful;
     if (form->is_map) lanes = (int)lc_max(WARP_BITS, USUAL_BITS - bits_for(job->rows));

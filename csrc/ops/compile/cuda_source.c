@@ -241,8 +241,11 @@ static void write_form(writer *self) {
           form->loop_rank, form->row_rank, form->folds);
     WRITE(self, "static constexpr int pack = %d, trips = %d, block = %d;\n", form->pack,
           form->trips, form->block);
-    WRITE(self, "static constexpr bool is_map = %d, is_split = %d, is_across = %d;\n};\n\n",
-          form->is_map, form->is_split, form->is_across);
+    WRITE(self, "static constexpr bool is_map = %d, is_split = %d;\n", form->is_map,
+          form->is_split);
+    WRITE(self, "static constexpr bool is_across = %d, is_wide = %d;\n", form->is_across,
+          form->is_wide);
+    WRITE(self, "static constexpr bool is_ragged = %d;\n};\n\n", form->is_ragged);
 }
 
 static void write_kernel(writer *self) {

@@ -136,11 +136,23 @@ static void choose_for_gpu(lc_draft *draft) {
     }
 }
 
+// A kernel with no rows takes any length, since that is the commonest to change.
+static void note_loop_length(lc_draft *draft) {
+    enum { HALF_A_WARP = 16 };
+    lc_form *form = &draft->form;
+    const int64_t length = lc_loop_length(draft);
+    const bool has_rows = form->row_rank > 0;
+    form->is_wide =
+        !form->is_across && (!has_rows || length > (int64_t)HALF_A_WARP * form->pack * form->trips);
+    form->is_ragged = form->pack > 1 && (!has_rows || length % form->pack != 0);
+}
+
 void lc_choose_form(lc_draft *draft) {
     draft->form.is_split = lc_group_of(draft)->is_split;
     if (draft->form.on_cpu) {
         choose_for_cpu(draft);
     } else {
         choose_for_gpu(draft);
+        note_loop_length(draft);
     }
 }

@@ -52,6 +52,8 @@ typedef struct {
     bool is_across; // neighbouring lanes take neighbouring rows, and not neighbouring terms
     bool keeps;     // a row's loop fits on the chip, and passes keep their values for later ones
     bool is_huge;   // offsets need 64 bits
+    bool is_wide;   // on a GPU, a row has a warp or more
+    bool is_ragged; // its last pack may not be whole
     uint8_t loop_rank, row_rank, stages, folds;
     uint8_t pack, trips; // a GPU's thread takes `trips` runs of `pack` elements at a time
     int16_t block;       // the most threads in one
