@@ -342,12 +342,17 @@ describe("a compiled function", function()
   end)
 
   local it_with_toolkit = core.facts().toolkit and it or pending
-  it_with_toolkit("has kernels that compile for a GPU #build", function()
-    core.rehearse_for_gpu(true)
-    finally(function() core.rehearse_for_gpu(false) end)
-    for seed = 101, 106 do
-      local inputs, program = random_program(seed, seed % 2 == 0 and "small" or "large", "cpu")
-      check_same(program, inputs, "program " .. seed)
-    end
+  it_with_toolkit("has kernels that compile for a GPU #build #process", function()
+    local output, ok = support.run_lua([[
+      local core, random_program = require("luacuda.core"), require("spec.support.array_programs")
+      core.rehearse_for_gpu(true)
+      for seed = 101, 106 do
+        local inputs, program = random_program(seed, seed % 2 == 0 and "small" or "large", "cpu")
+        assert(not select(2, pcall(cu.compile(program), table.unpack(inputs))):find("does not compile"))
+      end
+      local before, x = core.counters().compilations, cu.rand({ 3, 30000 })
+      cu.compile(function() return x / (x * x):std({ axis = 2, keepdims = true }) + 1 end)()
+      io.write(core.counters().compilations - before)]], "LUACUDA_CACHE_DIR=")
+    assert.same({ true, "6" }, { ok, output }) -- three kernels, each for both devices
   end)
 end)

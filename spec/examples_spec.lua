@@ -1,7 +1,7 @@
 local support = require("spec.support")
 
 describe("the experiment #process", function()
-  for name in ("small_matmul mandelbrot dot allocation dtype_sweep transfer heat monte_carlo"):gmatch("%S+") do
+  for name in ("small_matmul mandelbrot dot allocation dtype_sweep transfer fusion heat monte_carlo"):gmatch("%S+") do
     local command = ("%s spec/support/experiment.lua %s"):format(support.lua, name)
 
     it(name .. " runs with no GPU, and says why", function()

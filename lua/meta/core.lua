@@ -65,6 +65,8 @@
 ---@field device string
 ---@field dtype string? of a product
 ---@field algorithm string? of a product
+---@field fused integer? how many operations it does, if cu.compile planned it
+---@field ending string? and why no more
 ---@field bytes number
 ---@field operations number
 ---@field start number
@@ -111,6 +113,7 @@
 ---@field read_capture fun(from: function|table, key: any): any
 ---@field native fun(source: string, name: string, ...: string): luacuda.Kernel
 ---@field check_options fun(options: any, names: string)
+---@field compiled_call fun(fn: function): function the __call of an object that stands for `fn`, compiled
 ---@field counters fun(): table<string, integer> totals by name, and jobs by device
 ---@field encode_png fun(pixels: luacuda.Array): string
 ---@field facts fun(): table

@@ -25,6 +25,7 @@ local function new_objects()
     cu.capture(cu.neg, cu.ones(2)),
     cu.jit(stepping),
     cu.fuse(function(x, y) return x * y end),
+    cu.compile(function(x, y) return x * y + x end),
     cu.cfunction("int f(const double *a, int n) { return n; }", "f"),
     cu.timer(),
     cu.report(rows()),
@@ -104,12 +105,25 @@ local function choose_arguments(target, objects)
   return arguments
 end
 
+-- The call from within a compiled function, on arrays whose work has been put off.
+local deferred = cu.compile(function(fn, ...)
+  local arguments = table.pack(...)
+  for i = 1, arguments.n do
+    local ok, copy = pcall(cu.copy, arguments[i])
+    arguments[i] = ok and math.random(3) > 1 and copy or arguments[i]
+  end
+  return fn(table.unpack(arguments, 1, arguments.n))
+end)
+
 -- In a coroutine that is then left to die, so that yields and endless loops end too.
 local function call(target, arguments)
   local thread = coroutine.create(pcall)
   debug.sethook(thread, function()
     debug.sethook(function() error(ENOUGH, 0) end, "", 100)
   end, "", MOST_INSTRUCTIONS)
+  if math.random(8) == 1 then
+    return select(2, coroutine.resume(thread, deferred, target.fn, table.unpack(arguments, 1, arguments.n)))
+  end
   return select(2, coroutine.resume(thread, target.fn, table.unpack(arguments, 1, arguments.n)))
 end
 
@@ -129,6 +143,9 @@ end
 local function is_our_fault(problem)
   if type(problem) ~= "string" then
     return type(problem) ~= "table" or (getmetatable(problem) or {}).__name ~= "mine"
+  end
+  if problem:find("deferred array") then
+    return true
   end
   -- The library's line is right for a function that it was given to call, or an array freed under it.
   local message = problem:match("luacuda/[%w_/]+%.lua:%d+: (.*)")

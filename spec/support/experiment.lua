@@ -86,6 +86,14 @@ function checks.transfer()
   end
 end
 
+function checks.fusion()
+  assert.same({ 1, 9, 8000000 }, { #reports[1].rows, reports[1].rows[1].operations, reports[1].rows[1].bytes })
+  assert.equal(3 * 2 * #devices, #reports[2].rows)
+  for _, row in ipairs(reports[2].rows) do
+    assert.equal(not on_gpu(row) and 0 or row.way == "plain" and 9 or 1, row.launches)
+  end
+end
+
 function checks.heat()
   are_checked(reports[1].rows, 2 * #devices)
   for _, row in ipairs(reports[1].rows) do

@@ -9,7 +9,7 @@ local report = require("luacuda.report")
 
 local run = {
   USUAL = { "small_matmul", "mandelbrot", "dot", "allocation", "dtype_sweep", "transfer" },
-  OTHERS = { "heat", "monte_carlo" },
+  OTHERS = { "fusion", "heat", "monte_carlo" },
 }
 
 --- A sweep returns its rows whatever became of it, but an experiment cannot go on from these.
