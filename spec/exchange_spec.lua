@@ -48,6 +48,18 @@ describe("a host program's memory", function()
       assert.is_true(cu.equal(b, cu.range(2999, 1, -1)))
     end)
 
+    it_hosted("is right in a compiled function, lent twice or looked at midway", function(device)
+      local own = require("spec.host.memory")(device, { 1, 2, 3 })
+      local a, b = host.lend(own:tensor({ shape = { 3 } })), host.lend(own:tensor({ shape = { 2 }, offset = 8 }))
+      local old, new, exported = cu.compile(function()
+        local before = a * 10
+        local doubled = host.import(host.export(a * 2))
+        b:assign(b + 5)
+        return before + 0, a + 0, doubled
+      end)()
+      assert.same({ { 10, 20, 30 }, { 1, 7, 8 }, { 2, 4, 6 } }, { old:totable(), new:totable(), exported:totable() })
+    end)
+
     it_hosted("may be any array of ours, of every dtype and view", function(device)
       local types = { bool = 608, int8 = 8, int64 = 64, uint16 = 116, float16 = 216, bfloat16 = 416, float32 = 232,
         complex64 = 564, complex128 = 628 }

@@ -90,6 +90,29 @@ describe("#loops", function()
       end
     end)
 
+    it("exp gives the numbers below the least normal one, and then 0", function()
+      for dtype, range in pairs({ float32 = { -110, -87.4, 2 ^ -149 }, float64 = { -750, -708.4, 2 ^ -1074 } }) do
+        local powers = cu.linspace(range[1], range[2], 501, { dtype = dtype, device = device })
+        local values = cu.exp(powers):totable()
+        for i, power in ipairs(powers:totable()) do
+          assert.is_true(math.abs(values[i] - math.exp(power)) <= 4 * range[3], power)
+        end
+        assert.same({ 0, 0, 1 }, { values[1], table.unpack(cu.exp(array({ -math.huge, 0 }, dtype)):totable()) })
+      end
+    end)
+
+    it("a function's value does not depend on where the element lies", function()
+      for _, dtype in ipairs({ "float32", "float64" }) do
+        local values = cu.rand(100, { dtype = dtype, device = device, seed = 1 }) * 3
+        local function power(a) return a ^ 1.7 end
+        for _, fn in ipairs({ cu.exp, cu.log, cu.log1p, cu.sin, cu.cos, cu.tan, cu.tanh, power }) do
+          for first = 1, 100, 7 do
+            assert.is_true(cu.equal(fn(values):slice(1, first, -1), fn(values:slice(1, first, -1))))
+          end
+        end
+      end
+    end)
+
     it("a float32 dot multiplies exactly", function()
       for _, length in ipairs({ 2, 64, 100000 }) do
         local a = cu.full(length, 1e20, { dtype = "float32", device = device })

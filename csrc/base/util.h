@@ -4,7 +4,6 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
-#include <string.h>
 #include <time.h>
 
 #define LC_COUNT(list) ((int)(sizeof(list) / sizeof((list)[0])))
@@ -26,15 +25,6 @@ static inline int64_t lc_round_up(int64_t a, int64_t b) { return lc_ceil_div(a, 
 static inline int64_t lc_even_piece(int64_t total, int64_t most, int64_t multiple) {
     return lc_round_up(lc_ceil_div(total, lc_ceil_div(total, most)), multiple);
 }
-
-static inline void lc_free_block(const void *pointer) {
-    void *block = NULL;
-    memcpy(&block, pointer, sizeof block); // the pointer has the block's own type
-    free(block);
-}
-
-// For a pointer whose block is freed at the end of its scope.
-#define LC_SCOPED_BLOCK __attribute__((cleanup(lc_free_block)))
 
 // In seconds.
 static inline double lc_read_clock(clockid_t clock) {

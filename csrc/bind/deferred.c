@@ -31,8 +31,9 @@ static void sweep(lua_State *L, bool is_due) {
     // A sweep takes as long as the tape is, so small arrays wait for one until that has doubled.
     const int64_t allocated = state->context.counters.allocated;
     const bool has_grown = tape->node_count >= 2 * state->deferring.nodes_at_sweep + 1024;
-    if (!is_due && !has_grown && allocated - state->deferring.allocated_at_sweep < 256 * LC_KIB)
+    if (!is_due && !has_grown && allocated - state->deferring.allocated_at_sweep < 256 * LC_KIB) {
         return;
+    }
     lua_rawgeti(L, LUA_REGISTRYINDEX, state->deferring.holders);
     for (int64_t i = 0; i < tape->storages.count; i++) {
         if (!tape->storages.items[i].holder) continue;
@@ -209,8 +210,9 @@ void lcb_give_up_deferring(lua_State *L) {
     lua_rawgeti(L, LUA_REGISTRYINDEX, state->deferring.holders);
     for (int64_t i = 0; i < context->tape->storages.count; i++) {
         const void *holder = context->tape->storages.items[i].holder;
-        if (holder && lua_rawgeti(L, -1, i + 1) != LUA_TNIL)
+        if (holder && lua_rawgeti(L, -1, i + 1) != LUA_TNIL) {
             lcb_keep(L, state, lua_touserdata(L, -1));
+        }
         if (holder) lua_pop(L, 1);
     }
     lua_pop(L, 1);

@@ -68,6 +68,17 @@ function workload.kernels(on)
   expect(1.5, y[1])
 end
 
+function workload.compiled(on)
+  local a = cu.ones({ 40, 2000 }, on)
+  local results = cu.compile(function()
+    local old = a * 2
+    a:assign(a + 1)
+    local total = a:sum()
+    return { (old + a):mean({ axis = 1 }) + total }
+  end)()
+  expect(160004, results[1]:max())
+end
+
 function workload.measuring(on)
   local a = cu.ones(100, on)
   expect(1, cu.timeit(function() return a:dot(a) end, { loops = 1, samples = 1 }).samples)

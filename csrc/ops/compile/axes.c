@@ -53,9 +53,10 @@ static void add_axes(const lc_draft *draft, unsigned axes, const lc_walk *leader
         if (draft->space.extents[i] == 1) axes &= ~(1U << i);
     }
     while (axes) {
-        int next = __builtin_ctz(axes);
-        for (int i = next + 1; i < draft->space.ndim; i++) {
-            if (axes >> i & 1 && rank_of(leader, i) < rank_of(leader, next)) next = i;
+        int next = 0;
+        for (int i = 0; i < draft->space.ndim; i++) {
+            if (!(axes >> i & 1)) continue;
+            if (!(axes >> next & 1) || rank_of(leader, i) < rank_of(leader, next)) next = i;
         }
         axes &= ~(1U << next);
         const int last = list->count - 1;

@@ -85,8 +85,9 @@ static int end_call(lua_State *L) {
     lua_settop(L, 2);
     lua_pushvalue(L, LCB_OWN);
     lua_insert(L, 2);
-    if (lua_pcall(L, 1, 0, 0) != LUA_OK)
+    if (lua_pcall(L, 1, 0, 0) != LUA_OK) {
         lcb_end_deferring(L, state); // the first error is the one to tell of
+    }
     return 0;
 }
 

@@ -71,7 +71,7 @@ static void write_term(const writer *self, const char *position, int step, const
 static void write_element(const writer *self, int number) {
     const lc_form *form = &self->program->form;
     const int pattern = at(self, number)->pattern;
-    const int8_t *steps = form->patterns[pattern].steps;
+    const int16_t *steps = form->patterns[pattern].steps;
     WRITE(self, "memory%d[0", self->names[number]);
     if (form->row_rank > 0) write_term(self, "r", steps[form->loop_rank], "down", pattern);
     if (self->plan->in_loop) write_term(self, "c", steps[0], "right", pattern);

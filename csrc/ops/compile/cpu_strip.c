@@ -137,8 +137,9 @@ static void fold_across(const lc_strip *strip, const lc_tile_step *step, const l
     for (int64_t at = strip->position; at < strip->position + strip->tile.columns; at++) {
         loops->across(job, recent, &terms, rows, at);
         terms.x = (const char *)terms.x + rows * lc_dtype_size(own->works_in);
-        if (terms.y)
+        if (terms.y) {
             terms.y = (const char *)terms.y + rows * lc_dtype_size(all[own->inputs[1]].dtype);
+        }
         if ((at + 1) % LC_RECENT_TERMS != 0) continue;
         lc_fold_totals(job, totals_at(strip, step->result), recent, rows);
         lc_clear_totals(job, recent, rows);
@@ -160,8 +161,9 @@ static void fold_along(const lc_strip *strip, const lc_tile_step *step, const lc
         recent[row * words + words - 1] = total.words[words - 1];
         terms.x = (const char *)terms.x + columns * size;
         terms.firsts = (const char *)terms.firsts + size;
-        if (terms.y)
+        if (terms.y) {
             terms.y = (const char *)terms.y + columns * lc_dtype_size(all[own->inputs[1]].dtype);
+        }
     }
     lc_fold_totals(job, totals_at(strip, step->result), recent, strip->tile.rows);
 }
@@ -219,9 +221,10 @@ bool lc_run_pass(lc_strip *strip, int stage, int64_t begin, int64_t end, double 
         folds = true;
         start_fold(strip, step, scale, &job);
         lc_clear_totals(&job, totals_at(strip, step->result), strip->tile.rows);
-        if (form->is_across)
+        if (form->is_across) {
             lc_clear_totals(&job, totals_at(strip, step->result + LC_SLOT_RECENT),
                             strip->tile.rows);
+        }
     }
     for (int64_t position = begin; position < end; position += strip->tile.columns) {
         const int64_t left = lc_min(move_tile(strip, position), end - position);
@@ -244,15 +247,17 @@ static int64_t count_words(const lc_strip *strip, const lc_tile_step *step) {
 
 void lc_finish_totals(const lc_strip *strip, int stage, double scale) {
     EACH_STEP(step, strip, passes[stage]) {
-        if (!is_fold(strip, step) || instruction_of(strip, step)->finish == LC_FINISH_KEEP)
+        if (!is_fold(strip, step) || instruction_of(strip, step)->finish == LC_FINISH_KEEP) {
             continue;
+        }
         lc_reduce_job job;
         start_fold(strip, step, scale, &job);
         const lc_finish finish = instruction_of(strip, step)->finish;
         lc_word *totals = totals_at(strip, step->result);
         const int64_t count = count_words(strip, step);
-        for (int64_t i = 0; i < count; i++)
+        for (int64_t i = 0; i < count; i++) {
             totals[i] = lc_finish_word(totals[i], finish, job.p, job.q);
+        }
     }
 }
 

@@ -9,7 +9,9 @@ enum { WARP_BITS = 5, USUAL_BITS = 8, THREADS_A_CORE = 2048 };
 
 // The least power of two that is not below `count`, as its exponent.
 static int bits_for(int64_t count) {
-    return count > 1 ? 64 - __builtin_clzll((uint64_t)count - 1) : 0;
+    int bits = 0;
+    while ((int64_t)1 << bits < count) bits++;
+    return bits;
 }
 
 // Along the loop, a row gets as few threads as keep the card full, since they must then meet.
@@ -74,8 +76,9 @@ lc_status lc_cuda_fused(const lc_queue *queue, const void *work) {
     if (blocks > INT32_MAX) return LC_FAIL(LC_INVALID, "the operation is too large for one launch");
     head->splits = lc_divisor_of(splits, 32);
     for (int axis = 0; axis < form->loop_rank + form->row_rank - 1; axis++) {
-        if (axis != form->loop_rank - 1)
+        if (axis != form->loop_rank - 1) {
             head->axes[axis] = lc_divisor_of(job->extents[axis], form->is_huge ? 64 : 32);
+        }
     }
     const lc_launch_plan plan = {.grid = {(uint32_t)blocks, 1, 1},
                                  .block = {1U << (head->lane_bits + head->width_bits), 1, 1}};

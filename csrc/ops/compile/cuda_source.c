@@ -35,17 +35,19 @@ static void write_terms(writer *self, const lc_pattern *pattern, int first, int 
     for (int i = 0; i < count; i++) {
         const int step = pattern->steps[first + i];
         if (step == 1) WRITE(self, " + %s[%d]", positions, i);
-        if (step == LC_ANY_STEP)
+        if (step == LC_ANY_STEP) {
             WRITE(self, " + %s[%d] * (index)job.words[%d]", positions, i,
                   pattern->word + first + i);
+        }
     }
 }
 
 // An access's offset from its address, at the first element of a trip.
 static void write_offset(writer *self, const lc_instruction *own) {
     WRITE(self, "(row%d", own->pattern);
-    if (own->in_loop)
+    if (own->in_loop) {
         write_terms(self, &self->form->patterns[own->pattern], 0, self->form->loop_rank, "trip.at");
+    }
     WRITE(self, ")");
 }
 
@@ -69,8 +71,9 @@ static void write_map(writer *self, const lc_instruction *own) {
     const bool is_called = self->has_many_functions && !lc_is_simple_map(own->op);
     WRITE(self, "%s<map_%s, %s, %s>(", is_called ? "call" : "apply", op->symbol,
           SYMBOL(own->works_in), SYMBOL(own->dtype));
-    for (int i = 0; i < 3; i++)
+    for (int i = 0; i < 3; i++) {
         WRITE(self, "%s%s", NAME(inputs[i < op->inputs ? i : 0]), i < 2 ? ", " : ")");
+    }
 }
 
 static void write_expression(writer *self, const lc_instruction *own) {
@@ -144,8 +147,9 @@ static void write_element(writer *self, int number) {
     const int16_t *inputs = own->inputs;
     if (own->kind == LC_DO_REDUCE) {
         WRITE(self, "if (k < trip.count) fold%d.add(", number);
-        for (int i = 0; i < 3; i++)
+        for (int i = 0; i < 3; i++) {
             WRITE(self, "%s, ", inputs[i] == LC_NO_VALUE ? "{}" : NAME(inputs[i]));
+        }
         WRITE(self, "trip.first + k);\n");
         return;
     }

@@ -6,6 +6,7 @@ enum { HEAVY = 1 << 12 };
 
 void lc_free_grouping(lc_grouping *self) {
     free(self->facts);
+    free(self->last_writes);
     free(self->first_visits);
     free(self->groups.items);
     free(self->uses.items);
@@ -150,7 +151,8 @@ static void weigh(lc_grouping *self, int number) {
 lc_status lc_find_edges(lc_grouping *self) {
     const lc_batch *batch = self->batch;
     self->facts = calloc((size_t)batch->node_count, sizeof *self->facts);
-    LC_SCOPED_BLOCK int *last_writes = malloc((size_t)batch->storage_count * sizeof *last_writes);
+    self->last_writes = malloc((size_t)batch->storage_count * sizeof *self->last_writes);
+    int *last_writes = self->last_writes;
     if (!self->facts || !last_writes) return LC_NO_HOST_MEMORY;
     for (int i = 0; i < batch->storage_count; i++) last_writes[i] = LC_NONE;
     for (int number = 0; number < batch->node_count; number++) {

@@ -171,8 +171,9 @@ static bool is_worth_inlining(const lc_grouping *self, int number, double evalua
     const double size = (double)lc_node_distinct(node, 0);
     const double weight = self->facts[number].weight;
     if (evaluations <= size || size == 1) return true;
-    if (uses == 1 && (weight <= LC_LIGHT_WEIGHT || evaluations * weight <= LAUNCH_WEIGHT))
+    if (uses == 1 && (weight <= LC_LIGHT_WEIGHT || evaluations * weight <= LAUNCH_WEIGHT)) {
         return true;
+    }
     return (evaluations / size - 1) * weight <= (node->head.expands ? 4 : 1) * STORE_WEIGHT;
 }
 
@@ -270,8 +271,9 @@ static lc_status try_home(lc_grouping *self, int number, const lc_use *use, bool
     lc_group group = self->groups.items[use->group];
     placing at = {.node = number, .group = use->group, .feeds = use->feeds};
     const unsigned moving = lc_moving_axes(&use->walk);
-    if (group.device != device_of(self, node) || !follow(self, &group, &use->walk, &at))
+    if (group.device != device_of(self, node) || !follow(self, &group, &use->walk, &at)) {
         return LC_OK;
+    }
     if (lc_space_size(&group.space, moving) != lc_node_distinct(node, 0)) return LC_OK;
     if (lc_is_loop_reduction(node)) {
         if (!fit_reduction(&group, node, use)) return LC_OK;
@@ -281,8 +283,9 @@ static lc_status try_home(lc_grouping *self, int number, const lc_use *use, bool
         if (!is_in_loop && moving != (all_axes(&group.space) & ~group.reduced)) return LC_OK;
         if (is_in_loop && group.is_split && node->head.is_write) return LC_OK;
     }
-    if (!can_read(self, &group, &at) || (is_stored && !can_write(self, number, at.group)))
+    if (!can_read(self, &group, &at) || (is_stored && !can_write(self, number, at.group))) {
         return LC_OK;
+    }
     self->groups.items[use->group] = group;
     return settle(self, &at, is_stored);
 }
@@ -290,10 +293,10 @@ static lc_status try_home(lc_grouping *self, int number, const lc_use *use, bool
 // The walk through a node's result by which it has the same shape as a group, or as its rows.
 static bool match_shape(const lc_group *group, const lc_node *node, lc_walk *walk) {
     const unsigned everything = all_axes(&group->space);
-    const unsigned own_axes = (1U << node->head.ndim) - 1;
-    unsigned own = own_axes & ~node->head.reduced;
+    const unsigned all_own = (1U << node->head.ndim) - 1;
+    unsigned own = all_own & ~node->head.reduced;
     unsigned axes = everything & ~group->reduced;
-    if (lc_is_loop_reduction(node) && axes_match(group, everything, node, own_axes)) {
+    if (lc_is_loop_reduction(node) && axes_match(group, everything, node, all_own)) {
         axes = own;
     } else if (!axes_match(group, axes, node, own)) {
         axes = everything;
@@ -344,8 +347,9 @@ static lc_status start_group(lc_grouping *self, int number, const char *ending) 
     } else {
         group.space.ndim = 0;
         for (int i = 0; i < node->head.ndim; i++) {
-            if (!(node->head.reduced >> i & 1))
+            if (!(node->head.reduced >> i & 1)) {
                 group.space.extents[group.space.ndim++] = node->axes[i].extent;
+            }
         }
         match_shape(&group, node, &walk);
     }
@@ -380,7 +384,8 @@ lc_status lc_form_groups(lc_grouping *self) {
         self->facts[i].first_use = LC_NONE;
         self->facts[i].home = LC_NONE;
     }
-    for (int number = batch->node_count - 1; number >= 0; number--)
+    for (int number = batch->node_count - 1; number >= 0; number--) {
         LC_TRY(place_node(self, number));
+    }
     return LC_OK;
 }

@@ -65,8 +65,8 @@ typedef struct {
     const lc_batch *batch;
     lc_group_limits limits;
     lc_node_facts *facts;
-    int *first_visits;        // [storage]
-    LC_LIST(lc_group) groups; // the last to run comes first
+    int *last_writes, *first_visits; // [storage]
+    LC_LIST(lc_group) groups;        // the last to run comes first
     LC_LIST(lc_use) uses;
     LC_LIST(lc_visit) visits;
 } lc_grouping;

@@ -80,8 +80,9 @@ static int compute(lowering *self, int number, const lc_walk *walk);
 
 static int read_operand(lowering *self, int number, int operand, const lc_walk *walk) {
     const lc_reference *start = &node_at(self, number)->operands[operand];
-    if (start->storage == LC_NO_STORAGE)
+    if (start->storage == LC_NO_STORAGE) {
         return constant(self, start->dtype, number, 2 * operand - 2);
+    }
     const int producer = self->grouping->facts[number].producers[operand];
     const int home = producer == LC_NONE ? LC_NONE : self->grouping->facts[producer].home;
     if (producer != LC_NONE && (home == LC_NONE || home == self->draft->number)) {
@@ -139,8 +140,9 @@ static int lower_tiny_reduction(lowering *self, int number, const lc_walk *walks
         }
         total = total == LC_NO_VALUE ? term : apply(self, join, dtype, (int[]){total, term, 0});
     }
-    if (node->head.finish == LC_FINISH_ROOT)
+    if (node->head.finish == LC_FINISH_ROOT) {
         return apply(self, LC_MAP_SQRT, dtype, (int[]){total, 0, 0});
+    }
     if (node->head.finish != LC_FINISH_MEAN) return total;
     const int count = constant(self, LC_FLOAT64, number, LC_NUMBER_P);
     return apply(self, LC_MAP_DIV, dtype, (int[]){total, count, 0});
@@ -164,8 +166,9 @@ static int lower_reduction(lowering *self, int number, const lc_walk *walks) {
     made.finish = node->head.finish;
     made.may_need_rescue = node->head.may_need_rescue;
     if (node->head.count > 2) made.inputs[1] = (int16_t)read_terms(self, number, 2, &walks[2]);
-    if (lc_needs_firsts(op))
+    if (lc_needs_firsts(op)) {
         made.inputs[2] = (int16_t)read_term(self, number, 1, &walks[1], 0, terms);
+    }
     const int before = self->draft->form.instruction_count;
     const int value = emit(self, made, (lc_origin){.node = number});
     self->draft->form.folds += self->draft->form.instruction_count > before;

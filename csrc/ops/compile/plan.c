@@ -59,12 +59,13 @@ static lc_status plan_group(lc_context *context, const lc_grouping *grouping, in
 
 // The slot for a storage that step `now` is the first to touch. `ends` has each slot's last step.
 static lc_status find_slot(lc_plan *plan, const lc_batch *batch, int32_t storage, int now,
-                           const int *ends) {
+                           const int32_t *ends) {
     const lc_batch_storage *facts = &batch->storages[storage];
     for (int32_t i = 0; i < plan->slots.count && !facts->is_wanted; i++) {
         lc_slot *slot = &plan->slots.items[i];
-        if (slot->owner != LC_NO_STORAGE || slot->device != facts->device || ends[i] >= now)
+        if (slot->owner != LC_NO_STORAGE || slot->device != facts->device || ends[i] >= now) {
             continue;
+        }
         slot->bytes = lc_max(slot->bytes, facts->bytes);
         plan->slot_of[storage] = i;
         return LC_OK;
@@ -76,15 +77,16 @@ static lc_status find_slot(lc_plan *plan, const lc_batch *batch, int32_t storage
 
 static lc_status assign_slots(lc_plan *plan, const lc_batch *batch) {
     const size_t count = (size_t)batch->storage_count;
-    plan->slot_of = malloc(count * sizeof *plan->slot_of);
-    LC_SCOPED_BLOCK int *last_steps = calloc(2 * count, sizeof *last_steps);
-    if (!plan->slot_of || !last_steps) return LC_NO_HOST_MEMORY;
-    int *ends = last_steps + count;
+    plan->slot_of = calloc(3 * count, sizeof *plan->slot_of); // with room to work in
+    if (!plan->slot_of) return LC_NO_HOST_MEMORY;
+    int32_t *last_steps = plan->slot_of + count;
+    int32_t *ends = last_steps + count;
     for (size_t i = 0; i < count; i++) plan->slot_of[i] = LC_NO_STORAGE;
     for (int now = 0; now < plan->steps.count; now++) {
         const lc_step *step = &plan->steps.items[now];
-        for (int i = 0; i < step->touches.count; i++)
+        for (int i = 0; i < step->touches.count; i++) {
             last_steps[step->touches.items[i].storage] = now;
+        }
     }
     for (int now = 0; now < plan->steps.count; now++) {
         const lc_step *step = &plan->steps.items[now];

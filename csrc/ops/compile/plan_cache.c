@@ -80,7 +80,7 @@ static lc_status make_room(lc_plans *self, int64_t nodes) {
     const size_t room = 2 * (size_t)nodes;
     self->key = malloc(room * WORDS_A_NODE * sizeof *self->key);
     self->nodes = malloc(room * sizeof *self->nodes);
-    self->places = malloc(room * LC_MAX_OPERANDS * sizeof *self->places);
+    self->places = calloc(room * LC_MAX_OPERANDS, sizeof *self->places);
     self->slots = malloc(room * sizeof *self->slots);
     if (!self->key || !self->nodes || !self->places || !self->slots) return LC_NO_HOST_MEMORY;
     self->room = (int64_t)room;
@@ -168,11 +168,6 @@ static entry *look_up(lc_plans *self, uint64_t digest) {
     return NULL;
 }
 
-static void free_batch(lc_batch *batch) {
-    free(batch->nodes);
-    free(batch->storages);
-}
-
 static lc_status make_batch(const lc_tape *tape, lc_batch *batch) {
     const lc_plans *self = tape->plans;
     batch->node_count = self->node_count;
@@ -199,10 +194,12 @@ static lc_status make_batch(const lc_tape *tape, lc_batch *batch) {
 
 static lc_status plan_gathered(lc_context *context, bool is_unfused, lc_plan *plan) {
     lc_plans *self = context->tape->plans;
-    __attribute__((cleanup(free_batch))) lc_batch batch = {0};
-    LC_TRY(make_batch(context->tape, &batch));
     const uint32_t unfused = is_unfused ? UINT32_MAX : (uint32_t)self->lacks_compiler << LC_CPU;
-    const lc_status status = lc_make_plan(context, &batch, unfused, plan);
+    lc_batch batch = {0};
+    lc_status status = make_batch(context->tape, &batch);
+    if (status == LC_OK) status = lc_make_plan(context, &batch, unfused, plan);
+    free(batch.nodes);
+    free(batch.storages);
     if (status != LC_UNAVAILABLE || self->lacks_compiler) return status;
     self->lacks_compiler = true;
     self->has_notice = true;

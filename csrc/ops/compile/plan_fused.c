@@ -17,9 +17,9 @@ static lc_status take_words(const writer *self, int count, int16_t *first) {
 }
 
 // What the code may rely on in a stride: that it is 0, or along the lanes' axis that it is small.
-static int8_t step_of(const lc_form *form, int axis, int64_t stride) {
+static int16_t step_of(const lc_form *form, int axis, int64_t stride) {
     const int64_t largest = axis != lc_lanes_axis(form) ? 0 : form->on_cpu ? LC_TINY : 1;
-    return (int8_t)(stride >= 0 && stride <= largest ? stride : LC_ANY_STEP);
+    return (int16_t)(stride >= 0 && stride <= largest ? stride : LC_ANY_STEP);
 }
 
 static lc_status find_pattern(const writer *self, int number) {
@@ -27,8 +27,9 @@ static lc_status find_pattern(const writer *self, int number) {
     lc_form *form = &draft->form;
     int64_t strides[LC_MAX_DIMS];
     const size_t bytes = (size_t)draft->space.ndim * sizeof *strides;
-    for (int axis = 0; axis < LC_MAX_DIMS; axis++)
+    for (int axis = 0; axis < LC_MAX_DIMS; axis++) {
         strides[axis] = lc_stride_of(draft, number, axis);
+    }
     int found = 0;
     while (found < form->pattern_count &&
            memcmp(&self->job->words[form->patterns[found].word], strides, bytes) != 0) {
@@ -40,8 +41,9 @@ static lc_status find_pattern(const writer *self, int number) {
     lc_pattern *pattern = &form->patterns[form->pattern_count++];
     LC_TRY(take_words(self, draft->space.ndim, &pattern->word));
     memcpy(&self->job->words[pattern->word], strides, bytes);
-    for (int axis = 0; axis < LC_MAX_DIMS; axis++)
+    for (int axis = 0; axis < LC_MAX_DIMS; axis++) {
         pattern->steps[axis] = step_of(form, axis, strides[axis]);
+    }
     const bool crosses = form->row_rank > 0 && strides[form->loop_rank] == 1;
     if (crosses && llabs(strides[0]) > LC_TINY) self->job->is_crossing = true;
     return LC_OK;
@@ -132,17 +134,11 @@ static lc_status write_job(const writer *self) {
     return LC_OK;
 }
 
-static lc_status plan_for(lc_device device, lc_context *context, const lc_grouping *grouping,
-                          int number, lc_step *step) {
-    LC_SCOPED_BLOCK lc_draft *draft = malloc(sizeof *draft);
+static lc_status plan_draft(lc_context *context, lc_draft *draft, lc_step *step) {
     lc_fused_job *job = calloc(1, sizeof *job);
+    if (!job) return LC_NO_HOST_MEMORY;
     step->type = &lc_fused_type;
     step->job = job;
-    if (!draft || !job) return LC_NO_HOST_MEMORY;
-    memset(draft, 0, offsetof(lc_draft, instructions));
-    draft->grouping = grouping;
-    draft->number = number;
-    draft->form.on_cpu = device == LC_CPU;
     LC_TRY(lc_lower_group(draft));
     lc_settle_axes(draft);
     lc_find_stages(draft);
@@ -151,6 +147,20 @@ static lc_status plan_for(lc_device device, lc_context *context, const lc_groupi
     LC_TRY(write_job(&(writer){draft, step, job}));
     step->operations = draft->operations;
     return lc_find_program(context, &draft->form, draft->instructions, &job->program);
+}
+
+static lc_status plan_for(lc_device device, lc_context *context, const lc_grouping *grouping,
+                          int number, lc_step *step) {
+    lc_draft *draft = malloc(sizeof *draft);
+    if (!draft) return LC_NO_HOST_MEMORY;
+    memset(draft, 0,
+           offsetof(lc_draft, instructions)); // the rest is large, and is set as it is used
+    draft->grouping = grouping;
+    draft->number = number;
+    draft->form.on_cpu = device == LC_CPU;
+    const lc_status status = plan_draft(context, draft, step);
+    free(draft);
+    return status;
 }
 
 static lc_status rehearse_for_gpu(lc_context *context, const lc_grouping *grouping, int number) {

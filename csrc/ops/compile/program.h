@@ -41,7 +41,7 @@ enum { LC_ANY_STEP = -1 };
 // The strides, in elements, that some accesses share. They are in the words from `word` on.
 typedef struct {
     int16_t word;
-    int8_t steps[LC_MAX_DIMS]; // each stride, where the code relies on it; else LC_ANY_STEP
+    int16_t steps[LC_MAX_DIMS]; // each stride, where the code relies on it; else LC_ANY_STEP
 } lc_pattern;
 
 // The loop's axes come first, then the rows', and in each the fastest first.

@@ -89,8 +89,9 @@ static lc_status finish_node(lc_context *context, lc_node *node) {
     const int64_t size = lc_node_distinct(node, 0);
     int64_t source_size = 0;
     for (int i = 1; i < node->head.count; i++) {
-        if (lc_is_array_operand(node, i))
+        if (lc_is_array_operand(node, i)) {
             source_size = lc_max(source_size, note_read(tape, node, i));
+        }
     }
     if (source_size == 0) source_size = size;
 

@@ -29,8 +29,9 @@ void lc_find_stages(lc_draft *draft) {
     // A write in place waits until nothing more will be read, and a row's is made once, at the end.
     for (int i = 0; i < draft->form.instruction_count; i++) {
         lc_instruction *own = &draft->instructions[i];
-        if (own->kind == LC_DO_STORE && (own->is_in_place || !own->in_loop))
+        if (own->kind == LC_DO_STORE && (own->is_in_place || !own->in_loop)) {
             own->stage = (uint8_t)last;
+        }
     }
 }
 

@@ -101,8 +101,9 @@ static void find_last_times(builder *self) {
             !self->in_loop || (self->program->form.keeps && user->passes >> self->stage > 1);
         for (int j = 0; j < LC_COUNT(user->inputs); j++) {
             const int input = user->inputs[j];
-            if (input == LC_NO_VALUE || (user->kind == LC_DO_REDUCE && j == 2 && self->in_loop))
+            if (input == LC_NO_VALUE || (user->kind == LC_DO_REDUCE && j == 2 && self->in_loop)) {
                 continue;
+            }
             const bool is_own = self->phases[input] != NEVER;
             int time = NEVER;
             if (is_here && (is_own || is_call(user))) time = time_of(self, i);
@@ -174,8 +175,9 @@ static lc_status write_segment(builder *self) {
     bindings.count = 0;
     lc_write_segment(&text, self->program, &self->segment, &bindings);
     const lc_tile_step step = {.first_bound = (int)self->tiling->bound.count};
-    for (int i = 0; i < bindings.count; i++)
+    for (int i = 0; i < bindings.count; i++) {
         LC_TRY(LC_APPEND(&self->tiling->bound, bindings.numbers[i]));
+    }
     int number = 0;
     LC_TRY(find_body(self, &text, &number));
     return add_step(self, step, number);
@@ -272,28 +274,33 @@ static lc_status build(lc_context *context, builder *self, lc_program *program) 
         char name[32];
         snprintf(name, sizeof name, "lc_segment_%d", self->body_of_step.items[i]);
         tiling->steps.items[i].segment = lc_cpu_symbol(program->kernel, name);
-        if (!tiling->steps.items[i].segment)
+        if (!tiling->steps.items[i].segment) {
             return LC_FAIL(LC_UNAVAILABLE, "the C compiler has hidden the kernel");
+        }
     }
     return LC_OK;
 }
 
-lc_status lc_cpu_build_program(lc_context *context, lc_program *program) {
-    LC_SCOPED_BLOCK builder *self = calloc(1, sizeof *self);
-    LC_SCOPED_BLOCK lc_tiling *tiling = calloc(1, sizeof *tiling);
-    if (!self || !tiling) return LC_NO_HOST_MEMORY;
+static lc_status fill_tiling(lc_context *context, lc_program *program) {
+    builder *self = calloc(1, sizeof *self);
+    if (!self) return LC_NO_HOST_MEMORY;
     self->program = program;
-    self->tiling = tiling;
+    self->tiling = program->tiling;
     const lc_status status = build(context, self, program);
     lc_text_free(&self->source);
     free(self->bodies.items);
     free(self->body_of_step.items);
-    if (status != LC_OK) {
-        free(tiling->bound.items);
-        free(tiling->steps.items);
-        return status;
-    }
-    program->tiling = tiling;
-    tiling = NULL;
-    return LC_OK;
+    free(self);
+    return status;
+}
+
+lc_status lc_cpu_build_program(lc_context *context, lc_program *program) {
+    program->tiling = calloc(1, sizeof *program->tiling);
+    if (!program->tiling) return LC_NO_HOST_MEMORY;
+    const lc_status status = fill_tiling(context, program);
+    if (status == LC_OK) return LC_OK;
+    free(program->tiling->bound.items);
+    free(program->tiling->steps.items);
+    free(program->tiling);
+    return status;
 }

@@ -102,8 +102,9 @@ bool lc_follow(const lc_node *node, const lc_outline *outline, const lc_space *s
     for (int i = 0; i < space->ndim; i++) {
         const int64_t stride = walk->strides[i];
         if (stride == 0) continue;
-        if (!follow_axis(node, outline, i, space->extents[i], stride, walks, &reached))
+        if (!follow_axis(node, outline, i, space->extents[i], stride, walks, &reached)) {
             return false;
+        }
     }
     for (int i = 0; i < outline->layout.ndim; i++) {
         if (reached.low[i] < 0 || reached.high[i] >= outline->layout.axes[i].extent) return false;

@@ -150,7 +150,9 @@ static lc_status plan_call(call *self, lc_function function, const lc_input *inp
     const lc_map_traits *traits = &lc_map_ops[how->op];
     self->op = how->op;
     self->count = how->arity;
-    for (int i = 0; i < self->count; i++) self->inputs[i] = inputs[i];
+    for (int i = 0; i < LC_COUNT(self->inputs); i++) {
+        self->inputs[i] = inputs[i < how->arity ? i : 0];
+    }
     if (traits->takes_integers && !traits->takes_floats) floats_to_integers(self);
     const int conditions = traits->result == LC_RESULT_SELECT;
     self->dtype = promote_inputs(self->inputs + conditions, self->count - conditions);

@@ -79,8 +79,9 @@ static lc_status try_launch(lua_State *L, const launch *self, const lc_variant *
     } else {
         LC_TRY(lc_call_over_space(&call, variant, &self->space));
     }
-    for (int i = 0; i < self->values.count; i++)
+    for (int i = 0; i < self->values.count; i++) {
         LC_TRY(lc_call_add(&call, &self->values.inputs[i]));
+    }
     return lc_call_submit(lcb_context(L), &call);
 }
 

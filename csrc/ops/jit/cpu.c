@@ -151,8 +151,9 @@ lc_status lc_cpu_jit(lc_context *context, const void *work) {
     share alone;
     void *memory = &alone;
     const size_t bytes = (size_t)(workers * self.share_bytes);
-    if (bytes > sizeof alone && posix_memalign(&memory, APART, bytes) != 0)
+    if (bytes > sizeof alone && posix_memalign(&memory, APART, bytes) != 0) {
         return LC_NO_HOST_MEMORY;
+    }
     self.shares = memory;
     for (int worker = 0; worker < workers; worker++) share_of(&self, worker)->has_started = false;
     lc_parallel_for(count, grain, workers, run_piece, &self);

@@ -32,8 +32,9 @@ static void plan_space(lc_fused_plan *plan, const lc_input *inputs, const lc_arr
         add_axis(plan, shape->extents[axis], strides);
     }
     if (size > 1) return;
-    for (int i = 0; i <= plan->count; i++)
+    for (int i = 0; i <= plan->count; i++) {
         strides[i] = 1; // as if contiguous, which is compiled most
+    }
     add_axis(plan, size, strides);
 }
 

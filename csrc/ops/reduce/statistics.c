@@ -148,8 +148,9 @@ static lc_status spread_in_one_pass(lc_context *context, const lc_reduction *red
     LC_TRY(apply(context, LC_MAP_SUB, &total, (lc_input){.array = &excess}, &total));
     LC_TRY(apply(context, LC_MAP_MAXIMUM, &total, (lc_input){.scalar = lc_real(0)}, &total));
     LC_TRY(apply(context, LC_MAP_DIV, &total, (lc_input){.scalar = lc_real(reduction->p)}, &total));
-    if (reduction->finish == LC_FINISH_ROOT)
+    if (reduction->finish == LC_FINISH_ROOT) {
         LC_TRY(apply(context, LC_MAP_SQRT, &total, (lc_input){0}, &total));
+    }
     lc_array_set_row_major(&total, &out->shape);
     return lc_assign(context, out, &total);
 }
@@ -182,8 +183,9 @@ lc_status lc_compute_statistic(lc_context *context, const lc_statistic_request *
         LC_TRY(compute_first(context, how->first, &reduction, count, &first));
         reduction.y = &first;
     }
-    if (out && takes_one_pass(context, &reduction, count))
+    if (out && takes_one_pass(context, &reduction, count)) {
         return spread_in_one_pass(context, &reduction, count, &first, out);
+    }
     if (out) return reduce_to_array(context, &reduction, request->keep_dimensions, out);
     return lc_reduce_to_scalar(context, &reduction, dtype, value);
 }
