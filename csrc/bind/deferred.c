@@ -90,8 +90,9 @@ lcb_array *lcb_push_deferrable(lua_State *L, int out) {
 
 void lcb_start_deferrable(lua_State *L, lcb_state *state) {
     if (!lcb_is_deferring(L, state)) return;
-    if (state->open && lc_is_tape_full(state->context.tape))
+    if (state->open && lc_is_tape_full(state->context.tape)) {
         LCB_RUN(L, lc_run_older_half(lcb_context(L)));
+    }
     state->context.defers = lcb_is_deferring(L, state); // a finalizer may have changed that
 }
 

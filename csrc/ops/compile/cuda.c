@@ -34,8 +34,8 @@ static void shape_across(const lc_fused_job *job, int cores, int useful, lc_fuse
     const int width = (int)lc_min(WARP_BITS - is_short, bits_for(job->rows));
     const int to_fill = bits_for(lc_ceil_div((int64_t)cores * THREADS_A_CORE, job->rows));
     head->lane_bits = form->keeps ? useful : (int)lc_min(lc_min(useful, to_fill), block - width);
-    head->width_bits =
-        (int)lc_min(lc_max(width, USUAL_BITS - head->lane_bits), block - head->lane_bits);
+    head->width_bits = (int)lc_min(lc_max(width, USUAL_BITS - head->lane_bits),
+                                   lc_max(block - head->lane_bits, 0));
 }
 
 static int64_t count_splits(const lc_fused_job *job, int cores, const lc_fused_head *head,
