@@ -172,6 +172,22 @@ describe("a compiled function", function()
       end, random(20), random(20))
     end)
 
+    it("is right in loops that read a value at each turn, on arrays of any size", function()
+      local function settle(u, weights)
+        local history, speed = {}, u * 0
+        for turn = 1, 12 do
+          local inside = 0.5 * (u:slice(1, 1, -3) + u:slice(1, 3, -1))
+          speed = speed * 0.5 + u
+          history[turn] = inside * cu.abs(inside - u:slice(1, 2, -2)):max()
+          u:slice(1, 2, -2):assign(inside)
+          u[turn] = weights[turn]
+        end
+        return speed, history[1], history[7], history[12]
+      end
+      same(settle, random(20), random(12))
+      same(settle, random(5000), random(12))
+    end)
+
     it("runs long loops in bounded memory, with few kernels", function()
       local function relax(u, v)
         for turn = 1, 1500 do
@@ -184,7 +200,7 @@ describe("a compiled function", function()
         return v
       end
       local before = core.counters().compilations
-      same(relax, random(30), random(30))
+      same(relax, random(3000), random(3000))
       assert.is_true(core.counters().compilations - before < 30)
       local x, live = random({ 1 << 21, 2 }), support.live_bytes(device)
       local most = 0

@@ -36,11 +36,11 @@ typedef struct lc_buffer {
     void (*release)(struct lc_buffer *buffer); // runs after the last reference
     lc_device pinned_for;                      // the GPU it is page-locked through, or LC_CPU
     bool may_pin;
-    bool borrowed;          // from the host program, so another buffer may be the same memory
-    bool blank;             // cu.empty made it, and nothing has written it
-    uint32_t made_in_case;  // see runtime/checking.h
-    uint32_t place_on_tape; // a guess; see ops/compile/tape.h
-    int64_t allocated_at;   // its context's count of allocated bytes, at the time
+    bool borrowed;         // from the host program, so another buffer may be the same memory
+    bool blank;            // cu.empty made it, and nothing has written it
+    uint32_t made_in_case; // see runtime/checking.h
+    int32_t place_on_tape; // from 1, or 0; see ops/compile/tape.h
+    int64_t allocated_at;  // its context's count of allocated bytes, at the time
     struct lc_check_record *check_record;
     lc_holding holding;     // in its context while an array owns it, or in a pool's bucket
     lc_holding age;         // in a pool

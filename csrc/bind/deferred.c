@@ -173,7 +173,7 @@ void lcb_free_deferred(lcb_state *state, const lcb_array *owner) {
 void lcb_want(lua_State *L, lcb_state *state, lcb_array *handle) {
     (void)L;
     lc_storage *storage = lcb_is_freed(handle) ? NULL : lcb_storage_of(state, handle->owner);
-    if (storage && !storage->buffer) storage->is_wanted = true;
+    if (storage) lc_want_storage(state->context.tape, storage);
 }
 
 void lcb_keep(lua_State *L, lcb_state *state, lcb_array *handle) {

@@ -7,9 +7,14 @@
 #include "bind/array.h"
 #include "ops/compile/tape.h"
 
-// Whether operations that can be put off should be: only in the compiled function's own coroutine.
-static inline bool lcb_is_deferring(lua_State *L, const lcb_state *state) {
+// Whether this coroutine is in a compiled function's call.
+static inline bool lcb_is_in_compiled(lua_State *L, const lcb_state *state) {
     return state->deferring.thread == L;
+}
+
+// Whether operations that can be put off should be.
+static inline bool lcb_is_deferring(lua_State *L, const lcb_state *state) {
+    return lcb_is_in_compiled(L, state) && !state->context.is_paused;
 }
 
 // That of an owner whose array is deferred; NULL if the call that made it has ended.

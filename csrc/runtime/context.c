@@ -65,6 +65,9 @@ LC_INLINE lc_status order(lc_context *context, const lc_array *array, lc_stream 
 
 lc_status lc_before_use(lc_context *context, const lc_array *array, bool writes) {
     if (!context->deferral || !array || !array->buffer) return LC_OK;
+    const lc_buffer *buffer = array->buffer;
+    const bool may_alias = buffer->borrowed || context->deferral->has_borrowed;
+    if (!buffer->place_on_tape && !may_alias && buffer != &lc_placeholder) return LC_OK;
     return context->deferral->before_use(context, array->buffer, lc_array_access(array, writes));
 }
 
@@ -160,6 +163,7 @@ lc_status lc_context_allocate(lc_context *context, lc_device device, int64_t byt
     bool missed = false;
     LC_TRY(lc_buffer_acquire(&request, buffer, &missed));
     (*buffer)->made_in_case = context->checking.case_number;
+    if (bytes > LC_PETTY_BYTES || device != LC_CPU) context->is_paused = false;
     (*buffer)->allocated_at = context->counters.allocated;
     context->allocated_on |= 1U << device;
     context->counters.allocated += (*buffer)->capacity;

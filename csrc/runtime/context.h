@@ -37,7 +37,8 @@ struct lc_context {
     struct lc_tape *tape;        // see ops/compile/tape.h
     const lc_deferral *deferral; // NULL unless work may have been put off
     bool defers;                 // the operation in progress is to be put off
-    lc_remark remark;            // on the job that is being submitted
+    bool is_paused;   // none is, for now: they are so small that the runs between them cost more
+    lc_remark remark; // on the job that is being submitted
     uint64_t seed, draws;
     lc_counters counters;
     lc_checking checking;

@@ -9,8 +9,12 @@ typedef enum {
     LC_FINISH_ALL,
 } lc_finishing;
 
+// Work on the CPU is petty if no array of it has more bytes than this.
+enum { LC_PETTY_BYTES = 8192 };
+
 typedef struct lc_deferral {
     // Runs what must come before this use of a buffer.
     lc_status (*before_use)(lc_context *context, lc_buffer *buffer, lc_access access);
     lc_status (*finish)(lc_context *context, lc_finishing what);
+    bool has_borrowed; // it uses a host program's memory, which any buffer may overlap
 } lc_deferral;

@@ -81,7 +81,7 @@ static int finish_after_error(lua_State *L) {
 // The ender's __close. After an error, the writes that came before it are still made.
 static int end_call(lua_State *L) {
     lcb_state *state = lcb_state_of(L);
-    if (!lcb_is_deferring(L, state)) return 0;
+    if (!lcb_is_in_compiled(L, state)) return 0;
     lua_settop(L, 2);
     lua_pushvalue(L, LCB_OWN);
     lua_insert(L, 2);
@@ -94,14 +94,14 @@ static int end_call(lua_State *L) {
 static int after_call(lua_State *L, int status, lua_KContext is_outermost) {
     (void)status;
     lcb_state *state = lcb_state_of(L);
-    if (is_outermost && lcb_is_deferring(L, state)) finish(L, state, FIRST_RESULT);
+    if (is_outermost && lcb_is_in_compiled(L, state)) finish(L, state, FIRST_RESULT);
     return lua_gettop(L) - ENDER;
 }
 
 // Takes the compiled function's object, and the arguments.
 static int call_compiled(lua_State *L) {
     lcb_state *state = lcb_state_of(L);
-    const bool is_outermost = !lcb_is_deferring(L, state);
+    const bool is_outermost = !lcb_is_in_compiled(L, state);
     if (lua_isnone(L, 1)) lua_pushnil(L);
     lua_copy(L, LCB_OWN, 1);
     lua_pushvalue(L, OWN_ENDER);

@@ -22,8 +22,8 @@ static void shape_along(const lc_fused_job *job, int cores, int useful, lc_fused
     int lanes = (int)lc_max(WARP_BITS, to_fill);
     if (form->keeps) lanes = useful;
     if (form->is_map) lanes = (int)lc_max(WARP_BITS, USUAL_BITS - bits_for(job->rows));
-    head->lane_bits = (int)lc_min(lc_min(lanes, useful), bits_for(form->block));
-    head->width_bits = (int)lc_max(USUAL_BITS - head->lane_bits, 0);
+    head->lane_bits = (uint8_t)lc_min(lc_min(lanes, useful), bits_for(form->block));
+    head->width_bits = (uint8_t)lc_max(USUAL_BITS - head->lane_bits, 0);
 }
 
 // Across rows, a block is a warp wide, or half that if the card would be short of blocks.
@@ -33,9 +33,10 @@ static void shape_across(const lc_fused_job *job, int cores, int useful, lc_fuse
     const bool is_short = !form->is_split && job->rows >> WARP_BITS < 2 * (int64_t)cores;
     const int width = (int)lc_min(WARP_BITS - is_short, bits_for(job->rows));
     const int to_fill = bits_for(lc_ceil_div((int64_t)cores * THREADS_A_CORE, job->rows));
-    head->lane_bits = form->keeps ? useful : (int)lc_min(lc_min(useful, to_fill), block - width);
-    head->width_bits = (int)lc_min(lc_max(width, USUAL_BITS - head->lane_bits),
-                                   lc_max(block - head->lane_bits, 0));
+    head->lane_bits =
+        (uint8_t)(form->keeps ? useful : lc_min(lc_min(useful, to_fill), block - width));
+    head->width_bits = (uint8_t)lc_min(lc_max(width, USUAL_BITS - head->lane_bits),
+                                       lc_max(block - head->lane_bits, 0));
 }
 
 static int64_t count_splits(const lc_fused_job *job, int cores, const lc_fused_head *head,
@@ -69,7 +70,11 @@ lc_status lc_cuda_fused(const lc_queue *queue, const void *work) {
     memcpy(arguments.words, job->words, (size_t)form->word_count * sizeof *job->words);
 
     const int64_t takes = lc_ceil_div(job->length, (int64_t)form->pack * form->trips);
-    (form->is_across ? shape_across : shape_along)(job, cores, bits_for(takes), head);
+    if (form->is_across) {
+        shape_across(job, cores, bits_for(takes), head);
+    } else {
+        shape_along(job, cores, bits_for(takes), head);
+    }
     const int64_t splits =
         count_splits(job, cores, head, lc_ceil_div(takes, (int64_t)1 << head->lane_bits));
     const int64_t blocks = lc_ceil_div(job->rows, (int64_t)1 << head->width_bits) * splits;

@@ -41,7 +41,7 @@ LC_INLINE lc_status refer_to(lc_tape *tape, const lc_array *array, lc_reference 
         return LC_OK;
     }
     reference->offset = array->data - array->buffer->data;
-    reference->storage = lc_find_storage(tape, array->buffer);
+    reference->storage = lc_find_storage(array->buffer);
     if (reference->storage != LC_NO_STORAGE) return LC_OK;
     return adopt(tape, array->buffer, &reference->storage);
 }
@@ -73,7 +73,6 @@ static void add_axis(lc_node *node, const lc_axis *axis) {
 // Notes that the node reads an operand. Returns the size of the largest array that that comes from.
 static int64_t note_read(lc_tape *tape, const lc_node *node, int operand) {
     lc_storage *storage = lc_storage_of(tape, node, operand);
-    storage->is_read = true;
     lc_node *write = storage->last_write;
     if (write && !write->is_read_anew && !lc_reads_as_written(node, operand, write)) {
         write->is_read_anew = true; // another write will need a copy of it; see snapshots.c
@@ -109,11 +108,15 @@ static lc_status finish_node(lc_context *context, lc_node *node) {
 }
 
 // A loop that sets an array's elements one by one would only fill the tape.
-bool lc_is_worth_deferring(const lc_tape *tape, const lc_map_job *job,
+bool lc_is_worth_deferring(lc_context *context, const lc_map_job *job,
                            const lc_array *const *arrays) {
-    if (job->op != LC_MAP_COPY || arrays[1] || lc_is_deferred(arrays[0])) return true;
-    return lc_array_size(arrays[0]) > 1 ||
-           lc_find_storage(tape, arrays[0]->buffer) != LC_NO_STORAGE;
+    enum { MOST_SINGLE_FILLS = 32 };
+    if (job->op != LC_MAP_COPY || arrays[1] || lc_array_size(arrays[0]) > 1) return true;
+    const bool is_deferred = lc_is_deferred(arrays[0]);
+    if (!is_deferred && lc_find_storage(arrays[0]->buffer) == LC_NO_STORAGE) return false;
+    if (arrays[0]->device == LC_CPU && context->tape->single_fills++ >= MOST_SINGLE_FILLS)
+        context->is_paused = true;
+    return true;
 }
 
 static void add_map_axes(lc_node *node, const lc_array *const *arrays) {

@@ -12,7 +12,7 @@
 bool lc_defer_allocation(lc_tape *tape, lc_array *out);
 
 // In both, the job has its operation, dtype and constants. `arrays` are its operands', or NULL.
-bool lc_is_worth_deferring(const lc_tape *tape, const lc_map_job *job,
+bool lc_is_worth_deferring(lc_context *context, const lc_map_job *job,
                            const lc_array *const *arrays);
 lc_status lc_defer_map(lc_context *context, const lc_map_job *job, const lc_array *const *arrays);
 // An operation on two operands of the result's dtype, float32 or float64. `number` is the one whose

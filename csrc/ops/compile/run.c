@@ -18,12 +18,12 @@ static bool is_marked(const lc_tape *tape, const lc_storage *storage) {
     return storage->pass == tape->pass;
 }
 
-// Returns 1 if the storage has no memory, and was not marked before.
+// Returns 1 if the storage has no memory, and was neither marked nor wanted before.
 static int mark(const lc_tape *tape, lc_storage *storage) {
     if (storage->buffer || is_marked(tape, storage)) return 0;
     storage->pass = tape->pass;
     storage->is_needed_again = false;
-    return 1;
+    return !storage->is_wanted;
 }
 
 // Marks what a needed node reads and writes. Returns how many storages that adds.
@@ -49,39 +49,51 @@ static bool is_worth_keeping(const lc_node *node, const lc_storage *result) {
 
 // Marks the nodes that the writes and the wanted storages need. Returns the first, or NULL.
 static lc_node *select_nodes(lc_tape *tape, const request *how) {
-    int64_t unseen = tape->write_count; // and storages whose first node has not been reached
+    // The writes, and the storages whose first node has not been reached.
+    int64_t unseen = tape->write_count + tape->wanted_count;
     tape->pass++;
-    for (int64_t i = 0; i < tape->storages.count; i++) {
-        if (tape->storages.items[i].is_wanted) unseen += mark(tape, &tape->storages.items[i]);
-    }
     for (const lc_node *node = how->limit; node; node = node->next) unseen -= node->head.is_write;
     lc_node *first = NULL;
     for (lc_node *node = last_before(tape, how->limit); node && unseen > 0; node = node->previous) {
         lc_storage *result = lc_storage_of(tape, node, 0);
         const bool is_seen = result->buffer || !how->is_final;
         unseen -= node->head.is_write;
-        node->is_needed = is_marked(tape, result) || (node->head.is_write && is_seen);
+        node->is_needed =
+            is_marked(tape, result) || result->is_wanted || (node->head.is_write && is_seen);
         if (!node->is_needed) continue;
-        if (!how->is_final && !result->buffer && is_worth_keeping(node, result)) {
-            result->is_wanted = true;
-        }
         unseen += mark_operands(tape, node) - node->is_first;
+        if (!how->is_final && is_worth_keeping(node, result)) lc_want_storage(tape, result);
         first = node;
     }
     return first;
 }
 
-// Takes the nodes whose results are now in memory off the tape.
-static void retire(lc_tape *tape, lc_node *first, const lc_node *limit) {
+static bool is_petty(const lc_tape *tape, const lc_node *node) {
+    const lc_storage *result = lc_storage_of(tape, node, 0);
+    int64_t bytes = lc_dtype_size(node->operands[0].dtype);
+    for (int i = 0; i < node->head.ndim && bytes <= LC_PETTY_BYTES; i++)
+        bytes *= lc_min(node->axes[i].extent, LC_PETTY_BYTES);
+    return result->device == LC_CPU && bytes <= LC_PETTY_BYTES;
+}
+
+// Takes the nodes whose results are now in memory off the tape. Returns whether they were so few
+// and so small that each would have been quicker alone.
+static bool retire(lc_tape *tape, lc_node *first, const lc_node *limit) {
+    enum { FEW = 12 };
+    int count = 0;
+    bool are_petty = true;
     for (lc_node *node = first, *later = NULL; node != limit; node = later) {
         later = node->next;
         if (!node->is_needed) continue;
         lc_storage *result = lc_storage_of(tape, node, 0);
+        are_petty = are_petty && ++count <= FEW && is_petty(tape, node);
         node->is_needed = false;
         result->was_computed = !result->buffer;
         if (result->buffer || result->is_wanted) lc_drop_node(tape, node);
+        tape->wanted_count -= result->is_wanted;
         result->is_wanted = false;
     }
+    return are_petty;
 }
 
 // After a run that stopped part of the way: no deferred array can be trusted.
@@ -94,9 +106,10 @@ static void abandon(lc_tape *tape) {
 }
 
 static lc_status run_selected(lc_context *context, const request *how) {
+    enum { MOST_PETTY_RUNS = 6 };
     lc_tape *tape = context->tape;
     if (!how->is_final && !how->is_unfused && (tape->write_count > 0 || how->coming)) {
-        LC_TRY(lc_take_snapshots(tape, last_before(tape, how->limit), how->coming));
+        LC_TRY(lc_take_snapshots(tape, how->limit, how->coming));
     }
     lc_node *first = select_nodes(tape, how);
     if (!first) return LC_OK;
@@ -104,8 +117,10 @@ static lc_status run_selected(lc_context *context, const request *how) {
     bool has_started = false;
     const lc_status status = lc_run_planned(context, &nodes, &has_started);
     if (status != LC_OK && has_started) abandon(tape);
-    if (status == LC_OK && !how->is_final) retire(tape, first, how->limit);
-    return status;
+    if (status != LC_OK || how->is_final) return status;
+    tape->petty_runs = retire(tape, first, how->limit) ? tape->petty_runs + 1 : 0;
+    if (tape->petty_runs >= MOST_PETTY_RUNS) context->is_paused = true;
+    return LC_OK;
 }
 
 static lc_status run(lc_context *context, const request *how) {
@@ -121,7 +136,7 @@ static lc_status run(lc_context *context, const request *how) {
 
 lc_status lc_compute_storage(lc_context *context, int32_t storage, const char *why) {
     if (context->tape->storages.items[storage].buffer) return LC_OK;
-    context->tape->storages.items[storage].is_wanted = true;
+    lc_want_storage(context->tape, &context->tape->storages.items[storage]);
     const lc_status status = run(context, &(request){.why = why});
     context->tape->storages.items[storage].is_wanted = false;
     return status;
@@ -136,11 +151,11 @@ lc_status lc_compute_array(lc_context *context, lc_array *array, const char *why
 }
 
 lc_status lc_finish_tape(lc_context *context, lc_finishing what) {
-    const lc_tape *tape = context->tape;
+    lc_tape *tape = context->tape;
     for (lc_node *node = tape->first; node && what != LC_FINISH_WRITES; node = node->next) {
         lc_storage *result = lc_storage_of(tape, node, 0);
-        const bool is_loose_end = result->holder && !result->is_read;
-        if (!result->buffer && (what == LC_FINISH_ALL || is_loose_end)) result->is_wanted = true;
+        const bool is_loose_end = result->holder && result->readers == 0 && !result->was_computed;
+        if (what == LC_FINISH_ALL || is_loose_end) lc_want_storage(tape, result);
     }
     const char *why = "the function waits for its work, or changes where that goes";
     return run(context, &(request){.is_unfused = what == LC_FINISH_ALL, .why = why});
@@ -150,10 +165,10 @@ static lc_status before_use(lc_context *context, lc_buffer *buffer, lc_access ac
     const lc_tape *tape = context->tape;
     if (buffer == &lc_placeholder) return LC_FAIL(LC_FAILED, "a job was given a deferred array");
     if (lc_has_alias(tape, buffer)) return lc_finish_tape(context, LC_FINISH_ALL);
-    const lc_touch touch = {lc_find_storage(tape, buffer), access};
+    const lc_touch touch = {lc_find_storage(buffer), access};
     if (touch.storage == LC_NO_STORAGE) return LC_OK;
     const lc_storage *storage = &tape->storages.items[touch.storage];
-    const bool endangers = access.writes && storage->is_read;
+    const bool endangers = access.writes && storage->readers > 0;
     if (!storage->last_write && !endangers) return LC_OK;
     const char *why = "an operation that is not fused uses the same array";
     return run(context, &(request){.coming = endangers ? &touch : NULL, .why = why});
@@ -180,7 +195,7 @@ static void want_crossing(lc_tape *tape, const lc_node *limit) {
     for (const lc_node *node = tape->last; node; node = node->previous) {
         lc_storage *result = lc_storage_of(tape, node, 0);
         const bool crosses = is_older && is_marked(tape, result);
-        if (crosses && !node->head.expands) result->is_wanted = true;
+        if (crosses && !node->head.expands) lc_want_storage(tape, result);
         if (!is_older || (crosses && node->head.expands)) mark_operands(tape, node);
         is_older = is_older || node == limit;
     }
@@ -199,8 +214,9 @@ lc_status lc_run_older_half(lc_context *context) {
 }
 
 void lc_start_deferring(lc_context *context) {
-    static const lc_deferral hooks = {before_use, lc_finish_tape};
-    context->deferral = &hooks;
+    context->tape->deferral = (lc_deferral){before_use, lc_finish_tape, false};
+    context->deferral = &context->tape->deferral;
+    context->is_paused = false;
     context->tape->opened_at = context->counters.allocated;
 }
 

@@ -29,6 +29,6 @@ static inline bool lc_is_tape_full(const lc_tape *tape) {
 // Runs the older nodes, and keeps of their results those that the newer ones read.
 lc_status lc_run_older_half(lc_context *context);
 
-// Makes the nodes up to `last` independent of the writes that follow them there, and of `coming`,
-// which may be NULL: a write to that storage that is about to be made.
-lc_status lc_take_snapshots(lc_tape *tape, lc_node *last, const lc_touch *coming);
+// Makes the nodes before `limit` independent of the writes that follow them there, and of `coming`:
+// a write that is about to be made. Either may be NULL.
+lc_status lc_take_snapshots(lc_tape *tape, const lc_node *limit, const lc_touch *coming);

@@ -11,6 +11,8 @@ typedef struct {
 
 typedef struct {
     lc_tape *tape;
+    int64_t
+        unseen; // of the nodes that write the marked storages, and of the operands that read them
     LC_LIST(reading) endangered; // whose snapshots go earlier on the tape than the pass has come
 } pass;
 
@@ -22,16 +24,21 @@ static int64_t bytes_of(reading read) {
     return lc_node_distinct(read.node, read.operand) * lc_dtype_size(reference_of(read)->dtype);
 }
 
+static void redirect(const lc_tape *tape, reading read, int32_t storage, int64_t offset) {
+    tape->storages.items[reference_of(read)->storage].readers--;
+    tape->storages.items[storage].readers++;
+    reference_of(read)->storage = storage;
+    reference_of(read)->offset = offset;
+}
+
 // Gives an operand the strides of a contiguous array of its distinct elements.
-static void make_dense(lc_node *node, int operand, int32_t storage) {
+static void make_dense(lc_node *node, int operand) {
     int64_t stride = 1;
     for (lc_axis *axis = node->axes; axis < node->axes + node->head.ndim; axis++) {
         if (axis->strides[operand] == 0) continue;
         axis->strides[operand] = stride;
         stride *= axis->extent;
     }
-    node->operands[operand].storage = storage;
-    node->operands[operand].offset = 0;
 }
 
 // Links a copy of `model` after `earlier`, with a new storage for its result.
@@ -47,11 +54,12 @@ static lc_status insert(lc_tape *tape, const lc_node *model, lc_node *earlier, b
     node->next = next_spare;
     node->head.is_write = false;
     node->is_first = true;
-    make_dense(node, 0, *storage);
+    node->operands[0].storage = *storage;
+    node->operands[0].offset = 0;
+    make_dense(node, 0);
     lc_storage *result = lc_storage_of(tape, node, 0);
     result->is_written = true;
-    result->is_read = true;
-    result->is_wanted = is_wanted;
+    if (is_wanted) lc_want_storage(tape, result);
     result->source_size = size;
     lc_link_node(tape, earlier);
     return LC_OK;
@@ -82,8 +90,7 @@ static lc_status copy_hull(lc_tape *tape, const reading *reads, int64_t count, l
     int32_t storage = 0;
     LC_TRY(insert(tape, &copy, earlier, true, &storage));
     for (int64_t i = 0; i < count; i++) {
-        reference_of(reads[i])->storage = storage;
-        reference_of(reads[i])->offset -= hull.begin;
+        redirect(tape, reads[i], storage, reference_of(reads[i])->offset - hull.begin);
     }
     return LC_OK;
 }
@@ -99,7 +106,8 @@ static lc_status copy_view(lc_tape *tape, reading read, lc_node *earlier) {
     }
     int32_t storage = 0;
     LC_TRY(insert(tape, &copy, earlier, true, &storage));
-    make_dense(read.node, read.operand, storage);
+    make_dense(read.node, read.operand);
+    redirect(tape, read, storage, 0);
     return LC_OK;
 }
 
@@ -127,6 +135,17 @@ static int64_t split_off(pass *self, int32_t storage) {
     return count - self->endangered.count;
 }
 
+static bool is_marked(const lc_tape *tape, const lc_node *node, int operand) {
+    return lc_is_array_operand(node, operand) &&
+           lc_storage_of(tape, node, operand)->pass == tape->pass;
+}
+
+static int count_marked_reads(const lc_tape *tape, const lc_node *node) {
+    int count = 0;
+    for (int i = 1; i < node->head.count; i++) count += is_marked(tape, node, i);
+    return count;
+}
+
 // Serves the readings of what a write leaves in its storage.
 static lc_status preserve(pass *self, lc_node *write) {
     int64_t count = split_off(self, write->operands[0].storage);
@@ -137,53 +156,78 @@ static lc_status preserve(pass *self, lc_node *write) {
         if (!lc_reads_as_written(reads[i].node, reads[i].operand, write)) continue;
         if (expression == LC_NO_STORAGE) {
             LC_TRY(insert(self->tape, write, write->previous, false, &expression));
+            self->unseen += count_marked_reads(self->tape, write);
         }
-        make_dense(reads[i].node, reads[i].operand, expression);
+        make_dense(reads[i].node, reads[i].operand);
+        redirect(self->tape, reads[i], expression, 0);
         reads[i] = reads[--count];
     }
     return copy_all(self->tape, reads, count, write);
 }
 
-static void note_overwritten(lc_tape *tape, lc_touch write) {
-    lc_storage *storage = &tape->storages.items[write.storage];
-    if (storage->pass == tape->pass) {
-        write.access.begin = lc_min(write.access.begin, storage->overwritten.begin);
-        write.access.end = lc_max(write.access.end, storage->overwritten.end);
+static void mark(pass *self, lc_storage *storage) {
+    if (storage->pass == self->tape->pass) return;
+    storage->pass = self->tape->pass;
+    storage->overwritten = (lc_access){INT64_MAX, 0, true};
+    self->unseen += storage->readers + !storage->buffer;
+}
+
+// Marks the storages that are written, and counts what the pass must see. A long tape is mostly
+// older than all of that.
+static void mark_written(pass *self, const lc_touch *coming) {
+    lc_tape *tape = self->tape;
+    tape->pass++;
+    self->unseen = tape->write_count;
+    if (coming) mark(self, &tape->storages.items[coming->storage]);
+    int64_t writes = tape->write_count;
+    for (const lc_node *node = tape->last; writes > 0; node = node->previous) {
+        if (node->head.is_write) mark(self, lc_storage_of(tape, node, 0));
+        writes -= node->head.is_write;
     }
-    storage->pass = tape->pass;
-    storage->overwritten = write.access;
+}
+
+static void note_overwritten(const lc_tape *tape, lc_touch write) {
+    lc_access *hull = &tape->storages.items[write.storage].overwritten;
+    hull->begin = lc_min(hull->begin, write.access.begin);
+    hull->end = lc_max(hull->end, write.access.end);
 }
 
 static lc_status list_endangered(pass *self, lc_node *node) {
     for (int i = 1; i < node->head.count; i++) {
-        if (!lc_is_array_operand(node, i)) continue;
-        const lc_storage *storage = lc_storage_of(self->tape, node, i);
-        if (storage->pass != self->tape->pass) continue;
-        if (!lc_accesses_overlap(storage->overwritten, lc_node_access(node, i))) continue;
+        if (!is_marked(self->tape, node, i)) continue;
+        const lc_access overwritten = lc_storage_of(self->tape, node, i)->overwritten;
+        if (!lc_accesses_overlap(overwritten, lc_node_access(node, i))) continue;
         LC_TRY(LC_APPEND(&self->endangered, ((reading){node, i})));
     }
     return LC_OK;
 }
 
-lc_status lc_take_snapshots(lc_tape *tape, lc_node *last, const lc_touch *coming) {
+static lc_status visit(pass *self, lc_node *node) {
+    const lc_storage *result = lc_storage_of(self->tape, node, 0);
+    const bool is_overwritten = is_marked(self->tape, node, 0) && result->overwritten.end > 0;
+    if (!node->head.is_write && !result->is_wanted && !is_overwritten)
+        return list_endangered(self, node);
+    LC_TRY(preserve(self, node));
+    if (node->head.is_write)
+        note_overwritten(self->tape,
+                         (lc_touch){node->operands[0].storage, lc_node_access(node, 0)});
+    return LC_OK;
+}
+
+lc_status lc_take_snapshots(lc_tape *tape, const lc_node *limit, const lc_touch *coming) {
     __attribute__((cleanup(free_pass))) pass self = {.tape = tape};
-    tape->pass++;
+    mark_written(&self, coming);
     if (coming) note_overwritten(tape, *coming);
-    for (lc_node *node = last; node; node = node->previous) {
-        const lc_storage *result = lc_storage_of(tape, node, 0);
-        const bool will_run =
-            node->head.is_write || result->is_wanted || result->pass == tape->pass;
-        if (!will_run) {
-            LC_TRY(list_endangered(&self, node));
-            continue;
-        }
-        LC_TRY(preserve(&self, node));
-        if (!node->head.is_write) continue;
-        note_overwritten(tape, (lc_touch){node->operands[0].storage, lc_node_access(node, 0)});
+    lc_node *node = tape->last;
+    for (bool will_stay = limit != NULL; node && self.unseen > 0; node = node->previous) {
+        self.unseen -= count_marked_reads(tape, node) + node->head.is_write;
+        self.unseen -= node->is_first && is_marked(tape, node, 0);
+        if (!will_stay) LC_TRY(visit(&self, node));
+        will_stay = will_stay && node != limit;
     }
     while (self.endangered.count > 0) {
         const int64_t count = split_off(&self, reference_of(*self.endangered.items)->storage);
-        LC_TRY(copy_all(tape, self.endangered.items + self.endangered.count, count, NULL));
+        LC_TRY(copy_all(tape, self.endangered.items + self.endangered.count, count, node));
     }
     return LC_OK;
 }

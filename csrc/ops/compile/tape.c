@@ -32,7 +32,8 @@ lc_status lc_open_tape(lc_context *context) {
 }
 
 static void release_storage(lc_storage *storage) {
-    // Its array may have gone first, and then left a check's record to whoever came last.
+    if (storage->buffer) storage->buffer->place_on_tape = 0;
+    // If its array has gone, a check may have made a record of it since.
     if (storage->buffer && storage->buffer->references == 1) lc_check_forget(storage->buffer);
     lc_buffer_drop(&storage->buffer);
     storage->is_in_use = false;
@@ -52,9 +53,12 @@ void lc_clear_tape(lc_tape *tape) {
     tape->node_count = 0;
     tape->fresh_count = 0;
     tape->write_count = 0;
+    tape->wanted_count = 0;
+    tape->petty_runs = 0;
+    tape->single_fills = 0;
     tape->storages.count = 0;
     tape->first_unused = 0;
-    tape->has_borrowed = false;
+    tape->deferral.has_borrowed = false;
     tape->has_aliases = false;
     tape->held_blocks = 0;
     tape->held_bytes = 0;
@@ -94,21 +98,14 @@ int32_t lc_new_storage(lc_tape *tape, lc_device device, int64_t bytes) {
     return number;
 }
 
-int32_t lc_find_storage(const lc_tape *tape, const lc_buffer *buffer) {
-    const uint32_t guess = buffer->place_on_tape;
-    const bool is_known = guess < tape->storages.count;
-    return is_known && tape->storages.items[guess].buffer == buffer ? (int32_t)guess
-                                                                    : LC_NO_STORAGE;
-}
-
 void lc_give_memory(lc_tape *tape, int32_t storage, lc_buffer *buffer) {
     tape->storages.items[storage].buffer = buffer;
-    tape->has_borrowed = tape->has_borrowed || buffer->borrowed;
-    buffer->place_on_tape = (uint32_t)storage;
+    tape->deferral.has_borrowed = tape->deferral.has_borrowed || buffer->borrowed;
+    buffer->place_on_tape = storage + 1;
 }
 
 bool lc_has_alias(const lc_tape *tape, const lc_buffer *buffer) {
-    if (!buffer->borrowed && !tape->has_borrowed) return false;
+    if (!buffer->borrowed && !tape->deferral.has_borrowed) return false;
     const uintptr_t start = (uintptr_t)buffer->data;
     for (int64_t i = 0; i < tape->storages.count; i++) {
         const lc_buffer *other = tape->storages.items[i].buffer;
@@ -124,6 +121,12 @@ lc_node *lc_blank_node(lc_tape *tape) {
     return tape->spare;
 }
 
+static void count_as_reader(const lc_tape *tape, const lc_node *node, int change) {
+    for (int i = 1; i < node->head.count; i++) {
+        if (lc_is_array_operand(node, i)) lc_storage_of(tape, node, i)->readers += change;
+    }
+}
+
 void lc_link_node(lc_tape *tape, lc_node *earlier) {
     lc_node *node = tape->spare;
     tape->spare = node->next;
@@ -131,6 +134,7 @@ void lc_link_node(lc_tape *tape, lc_node *earlier) {
     node->next = earlier ? earlier->next : tape->first;
     *(earlier ? &earlier->next : &tape->first) = node;
     *(node->next ? &node->next->previous : &tape->last) = node;
+    count_as_reader(tape, node, 1);
     tape->node_count++;
     tape->write_count += node->head.is_write;
 }
@@ -142,6 +146,7 @@ void lc_drop_node(lc_tape *tape, lc_node *node) {
     *(node->next ? &node->next->previous : &tape->last) = node->previous;
     node->next = tape->spare;
     tape->spare = node;
+    count_as_reader(tape, node, -1);
     tape->node_count--;
     tape->write_count -= node->head.is_write;
 }

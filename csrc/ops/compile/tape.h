@@ -17,7 +17,8 @@ typedef struct {
     int64_t bytes;
     int64_t source_size; // of a deferred one: the elements of the largest array that it comes from
     lc_device device;
-    bool is_in_use, is_written, is_read;
+    int32_t readers; // how many operands of nodes it is, results apart
+    bool is_in_use, is_written;
     bool is_wanted;    // the next run must leave it in memory
     bool was_computed; // by a run that did not keep it
 
@@ -32,12 +33,17 @@ typedef struct {
 typedef struct lc_tape {
     lc_node *first, *last, *spare;
     int64_t node_count;
-    int64_t fresh_count; // nodes since the last run
-    int64_t write_count;
+    int64_t fresh_count;               // nodes since the last run
+    int64_t write_count, wanted_count; // the second may be too high
     LC_LIST(lc_storage) storages;
     int32_t first_unused; // no storage before it is free
     uint64_t pass;
-    bool has_borrowed, has_aliases;
+    lc_deferral deferral;
+    bool has_aliases;
+
+    // Work that is too small to gain from being put off; see `is_paused` in the context.
+    int petty_runs; // in a row
+    int single_fills;
 
     // The memory that only a run can let go, in blocks and in bytes.
     int64_t held_blocks, held_bytes;
@@ -86,7 +92,7 @@ void lc_sweep_tape(lc_tape *tape);
 // Gives a storage with no memory, or LC_NO_STORAGE if there can be no more.
 int32_t lc_new_storage(lc_tape *tape, lc_device device, int64_t bytes);
 // LC_NO_STORAGE if the tape does not know the buffer.
-int32_t lc_find_storage(const lc_tape *tape, const lc_buffer *buffer);
+static inline int32_t lc_find_storage(const lc_buffer *buffer) { return buffer->place_on_tape - 1; }
 // Takes over a reference to the buffer.
 void lc_give_memory(lc_tape *tape, int32_t storage, lc_buffer *buffer);
 // Whether the tape has another buffer for some of the same memory, as a host program may lend.
@@ -97,6 +103,12 @@ lc_node *lc_blank_node(lc_tape *tape);
 // Puts the last blank node after `earlier`, or for NULL first.
 void lc_link_node(lc_tape *tape, lc_node *earlier);
 void lc_drop_node(lc_tape *tape, lc_node *node);
+
+static inline void lc_want_storage(lc_tape *tape, lc_storage *storage) {
+    if (storage->buffer || storage->is_wanted) return;
+    storage->is_wanted = true;
+    tape->wanted_count++;
+}
 
 static inline lc_storage *lc_storage_of(const lc_tape *tape, const lc_node *node, int operand) {
     return &tape->storages.items[node->operands[operand].storage];

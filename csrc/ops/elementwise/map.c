@@ -93,7 +93,7 @@ void lc_finish_map_job(lc_map_job *job) {
 }
 
 static lc_status submit(lc_context *context, lc_map_job *job, const lc_array *const *arrays) {
-    if (context->defers && lc_is_worth_deferring(context->tape, job, arrays)) {
+    if (context->defers && lc_is_worth_deferring(context, job, arrays)) {
         return lc_defer_map(context, job, arrays);
     }
     job->operands[0] = lc_operand_of(arrays[0]);
