@@ -149,7 +149,7 @@ template <class T, int N> LC_INLINE void store(const T (&values)[N], T *to, int 
     pack<T, N> whole;
 #pragma unroll
     for (int k = 0; k < N; k++) whole.at[k] = values[k];
-    if (N == 1 || count == N) {
+    if (count == N) {
         *(pack<T, N> *)to = whole;
         return;
     }
@@ -160,19 +160,20 @@ template <class T, int N> LC_INLINE void store(const T (&values)[N], T *to, int 
 }
 
 // An index is the user's. One out of range gives 0, as in cu.take's own kernel.
-template <class T> LC_INLINE T gather(const T *source, int64_t index, const uint64_t *words) {
+template <class T>
+LC_INLINE T gather(bool is_wanted, const T *source, int64_t index, const uint64_t *words) {
     const int64_t extent = (int64_t)words[LC_WORD_EXTENT];
     const int64_t position = index < 0 ? index + extent : index - 1;
-    return (uint64_t)position < (uint64_t)extent ? source[position * (int64_t)words[LC_WORD_INNER]]
-                                                 : T{};
+    return is_wanted && (uint64_t)position < (uint64_t)extent
+               ? source[position * (int64_t)words[LC_WORD_INNER]]
+               : T{};
 }
 
 // The random values from one of a draw's own on. Several start at a multiple of their count.
 template <lc_distribution Kind, lc_dtype D, int Step, int N>
-LC_INLINE void draw_run(stored<D> (&values)[N], const uint64_t *words, int64_t offset, int count) {
+LC_INLINE void draw_run(stored<D> (&values)[N], const uint64_t *words, int64_t offset) {
     constexpr int in_block = sizeof(lc_philox_block) / sizeof(stored<D>);
     constexpr int distinct = Step ? N : 1;
-    if (count <= 0) return;
     const lc_random_arguments job = {nullptr,
                                      0,
                                      words[LC_WORD_SEED],
@@ -199,6 +200,6 @@ LC_INLINE void draw_run(stored<D> (&values)[N], const uint64_t *words, int64_t o
 template <lc_distribution Kind, lc_dtype D>
 LC_INLINE stored<D> draw_one(const uint64_t *words, int64_t offset) {
     stored<D> value[1];
-    draw_run<Kind, D, 0>(value, words, offset, 1);
+    draw_run<Kind, D, 0>(value, words, offset);
     return value[0];
 }

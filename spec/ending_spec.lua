@@ -95,7 +95,7 @@ describe("one Ctrl-C #process", function()
     ["a product in OpenBLAS"] = "local a = cu.ones(1):broadcast_to({ 500, 1 << 40 }) soon() a:matmul(a.T)",
     ["a compiled function"] = [[
       local f = cu.compile(function(x) return cu.sin(x:unsqueeze(2) * x):sum({ axis = 1 }) end)
-      f(cu.ones(20000)) soon() f(cu.ones(4000000))]],
+      f(cu.ones(20000)) soon() f(cu.ones(600000))]],
     ["a kernel"] = [[
       local k, a = cu.jit(function(a, n) while a[cu.index()] < n do end end), cu.zeros(99)
       k:launch({ threads = 99 }, a, 0) soon() k:launch({ threads = 99 }, a, 1)]],

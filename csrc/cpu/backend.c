@@ -22,10 +22,19 @@ static bool is_mapped(const lc_buffer *buffer) {
 #endif
 }
 
+// Blocks start at different small pages of their first huge one. A core takes a load for one that
+// must wait for a store if their addresses agree that far, which slows a stencil by a third.
+static int64_t next_stagger(int64_t page) {
+    enum { PLACES = 16 };
+    static atomic_uint blocks;
+    return page * (blocks++ % PLACES);
+}
+
 static char *map_pages(int64_t bytes) {
     const int64_t page = sysconf(_SC_PAGESIZE);
-    const int64_t length = lc_round_up(bytes, page);
     const int64_t slack = bytes >= HUGE_PAGE ? HUGE_PAGE : 0;
+    const int64_t stagger = slack ? next_stagger(page) : 0;
+    const int64_t length = stagger + lc_round_up(bytes, page);
     char *start = mmap(NULL, (size_t)(length + slack), PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED) return NULL;
@@ -35,7 +44,7 @@ static char *map_pages(int64_t bytes) {
     if (before) munmap(start, (size_t)before);
     munmap(start + before + length, (size_t)(slack - before));
     madvise(start + before, (size_t)length, MADV_HUGEPAGE);
-    return start + before;
+    return start + before + stagger;
 }
 
 static lc_status allocate(lc_buffer *buffer) {
@@ -51,7 +60,9 @@ static lc_status allocate(lc_buffer *buffer) {
 
 static void deallocate(lc_buffer *buffer) {
     if (is_mapped(buffer)) {
-        munmap(buffer->data, (size_t)buffer->capacity);
+        const int64_t stagger =
+            buffer->capacity >= HUGE_PAGE ? (intptr_t)buffer->data % HUGE_PAGE : 0;
+        munmap(buffer->data - stagger, (size_t)(stagger + buffer->capacity));
     } else {
         free(buffer->data);
     }

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { WARP_BITS = 5, USUAL_BITS = 8, THREADS_A_CORE = 2048 };
+enum { WARP_BITS = 5, USUAL_BITS = 8, MAP_BITS = 7, THREADS_A_CORE = 2048 };
 
 // The least power of two that is not below `count`, as its exponent.
 static int bits_for(int64_t count) {
@@ -21,9 +21,9 @@ static void shape_along(const lc_fused_job *job, int cores, int useful, lc_fused
     if (form->is_wide) useful = (int)lc_max(useful, WARP_BITS);
     int lanes = (int)lc_max(WARP_BITS, to_fill);
     if (form->keeps) lanes = useful;
-    if (form->is_map) lanes = (int)lc_max(WARP_BITS, USUAL_BITS - bits_for(job->rows));
+    if (form->is_map) lanes = (int)lc_max(WARP_BITS, MAP_BITS - bits_for(job->rows));
     head->lane_bits = (uint8_t)lc_min(lc_min(lanes, useful), bits_for(form->block));
-    head->width_bits = (uint8_t)lc_max(USUAL_BITS - head->lane_bits, 0);
+    head->width_bits = (uint8_t)lc_max((form->is_map ? MAP_BITS : USUAL_BITS) - head->lane_bits, 0);
 }
 
 // Across rows, a block is a warp wide, or half that if the card would be short of blocks.

@@ -87,7 +87,7 @@ static void write_expression(writer *self, const lc_instruction *own) {
         break;
     case LC_DO_PART: WRITE(self, "%s.%s", NAME(input), own->op ? "im" : "re"); break;
     case LC_DO_GATHER:
-        WRITE(self, "gather(");
+        WRITE(self, own->in_loop ? "gather(k < trip.count, " : "gather(true, ");
         write_address(self, own);
         WRITE(self, "%s, %s, job.words + %d)", own->in_loop && step_of(self, own) ? " + k" : "",
               NAME(input), own->word);
@@ -134,12 +134,13 @@ static void write_fetch(writer *self, int number) {
     if (own->kind == LC_DO_LOAD) {
         WRITE(self, "load<%d>(v%d[t], ", step_of(self, own), number);
         write_address(self, own);
+        WRITE(self, ", trip.count);\n");
     } else {
         WRITE(self, "draw_run<(lc_distribution)%d, %s, %d>(v%d[t], job.words + %d, ", own->op,
               SYMBOL(own->dtype), step_of(self, own), number, own->word);
         write_offset(self, own);
+        WRITE(self, ");\n");
     }
-    WRITE(self, ", trip.count);\n");
 }
 
 static void write_element(writer *self, int number) {
@@ -172,14 +173,18 @@ static void declare_loop_values(writer *self, uint32_t passes) {
 // All of a round's loads come first, so that they are in flight together.
 static void write_loop(writer *self, int stage) {
     const int count = self->form->instruction_count;
-    WRITE(self, self->form->keeps || self->form->is_map ? "LC_ONE_ROUND {\n" : "LC_EACH_ROUND {\n");
+    const bool is_one_round = self->form->keeps || self->form->is_map;
+    WRITE(self, is_one_round ? "LC_ONE_ROUND {\n" : "LC_EACH_ROUND {\n");
     if (!self->form->keeps) declare_loop_values(self, 1U << stage);
     WRITE(self, "LC_EACH_TRIP {\nconst auto trip = place.trip(round, t);\n");
     for (int i = 0; i < count; i++) {
         if (lc_runs_in_pass(at(self, i), stage) && is_fetch(at(self, i))) write_fetch(self, i);
     }
     WRITE(self, "}\nLC_EACH_TRIP {\nconst auto trip = place.trip(round, t);\n");
-    WRITE(self, "if (trip.count <= 0) continue;\nLC_EACH_ELEMENT {\n");
+    // In a loop of many rounds only the last has idle trips, and a branch keeps trips from
+    // overlapping.
+    if (is_one_round) WRITE(self, "if (trip.count == 0) continue;\n");
+    WRITE(self, "LC_EACH_ELEMENT {\n");
     for (int i = 0; i < count; i++) {
         if (lc_runs_in_pass(at(self, i), stage) && !is_fetch(at(self, i))) write_element(self, i);
     }

@@ -55,6 +55,16 @@ static bool is_aligned(const lc_draft *draft, int number, int64_t pack) {
     return offsets % bytes == 0;
 }
 
+static bool can_pack(const lc_draft *draft, int64_t pack) {
+    if (draft->form.loop_rank > 1 && draft->space.extents[0] % pack != 0) return false;
+    for (int i = 0; i < draft->form.instruction_count; i++) {
+        if (!is_access_in_loop(draft, i) || lc_stride_of(draft, i, 0) != 1) continue;
+        if (draft->instructions[i].kind != LC_DO_GATHER && !is_aligned(draft, i, pack))
+            return false;
+    }
+    return true;
+}
+
 static int64_t choose_pack(const lc_draft *draft) {
     enum { LONGEST = 8 };
     int64_t pack = LONGEST;
@@ -67,11 +77,7 @@ static int64_t choose_pack(const lc_draft *draft) {
         pack = lc_min(pack, PACK_BYTES / lc_dtype_size(draft->instructions[i].dtype));
     }
     if (!has_runs) pack = lc_min(pack, PACK_BYTES / (int64_t)sizeof(float));
-    if (draft->form.loop_rank > 1 && draft->space.extents[0] % pack != 0) return 1;
-    for (int i = 0; i < draft->form.instruction_count; i++) {
-        if (!is_access_in_loop(draft, i) || lc_stride_of(draft, i, 0) != 1) continue;
-        if (draft->instructions[i].kind != LC_DO_GATHER && !is_aligned(draft, i, pack)) return 1;
-    }
+    while (pack > 1 && !can_pack(draft, pack)) pack /= 2;
     return pack;
 }
 
@@ -120,7 +126,7 @@ static void choose_for_gpu(lc_draft *draft) {
     if (form->is_map) {
         if (draft->weight > 2 * LIGHT) pack = 1;
         form->pack = (uint8_t)pack;
-        form->trips = (uint8_t)(pack > 1 || draft->weight > LIGHT ? 1 : lc_min(most, MAPPED));
+        form->trips = (uint8_t)(draft->weight > LIGHT ? 1 : lc_max(lc_min(most, MAPPED) / pack, 1));
         form->block = USUAL_BLOCK;
         return;
     }
@@ -130,7 +136,8 @@ static void choose_for_gpu(lc_draft *draft) {
     const int64_t elements = form->keeps ? kept : lc_min(most, pack > 1 ? KEPT : STREAMED);
     form->pack = (uint8_t)pack;
     form->trips = (uint8_t)lc_max(elements / pack, 1);
-    form->block = LOOPING_BLOCK;
+    // With one block on a multiprocessor, the rows that are read again are still in the cache.
+    form->block = !form->is_across && count_passes(draft) > 1 ? LARGEST_BLOCK : LOOPING_BLOCK;
     if (form->keeps && !form->is_across) {
         form->block = length <= USUAL_BLOCK * kept ? USUAL_BLOCK : LARGEST_BLOCK;
     }
@@ -138,10 +145,14 @@ static void choose_for_gpu(lc_draft *draft) {
 
 // A kernel with no rows takes any length, since that is the commonest to change.
 static void note_loop_length(lc_draft *draft) {
-    enum { HALF_A_WARP = 16 };
+    enum { HALF_A_WARP = 16, HALF_A_SECTOR = 4 };
     lc_form *form = &draft->form;
     const int64_t length = lc_loop_length(draft);
     const bool has_rows = form->row_rank > 0;
+    // A row's lanes should together take whole sectors, of 32 bytes, in each trip.
+    while (!form->is_across && has_rows && form->trips > 1 &&
+           length <= (int64_t)HALF_A_SECTOR * form->trips)
+        form->trips /= 2;
     form->is_wide =
         !form->is_across && (!has_rows || length > (int64_t)HALF_A_WARP * form->pack * form->trips);
     form->is_ragged = form->pack > 1 && (!has_rows || length % form->pack != 0);

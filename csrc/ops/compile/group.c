@@ -166,7 +166,7 @@ static double count_evaluations(const lc_group *group, const lc_walk *walk) {
 }
 
 static bool is_worth_inlining(const lc_grouping *self, int number, double evaluations, int uses) {
-    enum { STORE_WEIGHT = 40, LAUNCH_WEIGHT = 1 << 20 };
+    enum { STORE_WEIGHT = 40, LAUNCH_WEIGHT = 1 << 20, FEW_USES = 7 };
     const lc_node *node = node_at(self, number);
     const double size = (double)lc_node_distinct(node, 0);
     const double weight = self->facts[number].weight;
@@ -174,6 +174,9 @@ static bool is_worth_inlining(const lc_grouping *self, int number, double evalua
     if (uses == 1 && (weight <= LC_LIGHT_WEIGHT || evaluations * weight <= LAUNCH_WEIGHT)) {
         return true;
     }
+    // On a GPU, a few steps of a small stencil are done over and over sooner than one is launched.
+    const bool is_small = evaluations * (lc_node_weight(node) + 1) <= LAUNCH_WEIGHT;
+    if (device_of(self, node) != LC_CPU && is_small && uses <= FEW_USES) return true;
     return (evaluations / size - 1) * weight <= (node->head.expands ? 4 : 1) * STORE_WEIGHT;
 }
 
