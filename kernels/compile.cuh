@@ -66,6 +66,7 @@ template <class Form> struct thread_place {
         has_row = row < (index)head.rows;
         row = has_row ? row : 0;
         split_up<Form::row_rank>(row, head.axes + Form::loop_rank, at);
+        if constexpr (Form::band > 1) at[0] = min(at[0] * Form::band, (index)head.last_band);
     }
 
     LC_INLINE int splits() const { return (int)head.splits.extent; }

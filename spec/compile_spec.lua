@@ -99,6 +99,17 @@ describe("a compiled function", function()
       close(1, function(x) return (x + 1):prod(ROWS) / 1000 end, random({ 40, 12 }))
     end)
 
+    it("does a stencil over slices in one kernel", function()
+      local function blur(u)
+        local function moved(down, right) return u:slice(-2, 2 + down, -2 + down):slice(-1, 2 + right, -2 + right) end
+        return moved(-1, 0) + moved(1, 0) * 2 + moved(0, -1) * 3 + moved(0, 1) * 4 + moved(0, 0) * 5
+      end
+      for _, shape in ipairs({ { 9, 11 }, { 603, 501 }, { 3, 302, 400 }, { 20001, 16 } }) do
+        same(blur, random(shape))
+        assert.equal(1, #kernels_of(blur, random(shape)))
+      end
+    end)
+
     it("gives equal values a spread of exactly 0", function()
       local spread = cu.compile(function(x) return (x / 3):std(ROWS) end)
       assert.same({ { 0 }, { 0 } }, spread(cu.full({ 2, 5000 }, 0.1, { dtype = "float32", device = device })):totable())

@@ -69,6 +69,48 @@ static void add_axes(const lc_draft *draft, unsigned axes, const lc_walk *leader
     }
 }
 
+static bool has_load_below(const lc_draft *draft, const lc_origin *origin) {
+    lc_walk below = origin->walk;
+    below.offset += below.strides[LC_BAND_AXIS];
+    for (int i = 0; i < draft->form.instruction_count && below.offset != origin->walk.offset; i++) {
+        if (draft->instructions[i].kind != LC_DO_LOAD ||
+            draft->origins[i].storage != origin->storage)
+            continue;
+        if (lc_walks_equal(&draft->origins[i].walk, &below)) return true;
+    }
+    return false;
+}
+
+// Whether a store leaves the axes in their order, and can be made twice.
+static bool suits_bands(const lc_draft *draft, int store) {
+    const int64_t *strides = draft->origins[store].walk.strides;
+    for (int axis = 1; axis < draft->space.ndim; axis++) {
+        if (llabs(strides[axis]) < llabs(strides[axis - 1])) return false;
+    }
+    return !draft->instructions[store].is_in_place;
+}
+
+bool lc_shares_rows(const lc_draft *draft) {
+    enum { MOST_INSTRUCTIONS = 80, LEAST_SIZE = 1 << 18 }; // less leaves the card short of threads
+    const lc_group *group = lc_group_of(draft);
+    const lc_space *space = &draft->space;
+    if (group->reduced || group->unrolled || space->ndim <= LC_BAND_AXIS) return false;
+    if (draft->form.instruction_count > MOST_INSTRUCTIONS || lc_space_size(space, ~0U) < LEAST_SIZE)
+        return false;
+    if (space->extents[LC_BAND_AXIS] < 4 * (int64_t)LC_BAND ||
+        continues(draft, 0, space->extents[0], LC_BAND_AXIS))
+        return false;
+    int loads = 0;
+    int shared = 0;
+    for (int i = 0; i < draft->form.instruction_count; i++) {
+        if (draft->instructions[i].kind == LC_DO_STORE && !suits_bands(draft, i)) return false;
+        if (draft->instructions[i].kind != LC_DO_LOAD) continue;
+        loads++;
+        shared += has_load_below(draft, &draft->origins[i]);
+    }
+    return 4 * shared > loads;
+}
+
 void lc_settle_axes(lc_draft *draft) {
     const unsigned reduced = lc_group_of(draft)->reduced;
     const unsigned kept = ((1U << draft->space.ndim) - 1) & ~reduced;

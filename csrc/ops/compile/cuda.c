@@ -66,7 +66,8 @@ lc_status lc_cuda_fused(const lc_queue *queue, const void *work) {
         uint64_t words[LC_MOST_FUSED_WORDS];
     } arguments;
     lc_fused_head *head = &arguments.head;
-    *head = (lc_fused_head){job->rows, job->length, .scratch = queue->stream->scratch};
+    *head =
+        (lc_fused_head){job->rows, job->length, job->last_band, .scratch = queue->stream->scratch};
     memcpy(arguments.words, job->words, (size_t)form->word_count * sizeof *job->words);
 
     const int64_t takes = lc_ceil_div(job->length, (int64_t)form->pack * form->trips);

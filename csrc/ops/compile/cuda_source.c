@@ -254,7 +254,8 @@ static void write_form(writer *self) {
           form->is_split);
     WRITE(self, "static constexpr bool is_across = %d, is_wide = %d;\n", form->is_across,
           form->is_wide);
-    WRITE(self, "static constexpr bool is_ragged = %d;\n};\n\n", form->is_ragged);
+    WRITE(self, "static constexpr bool is_ragged = %d;\n", form->is_ragged);
+    WRITE(self, "static constexpr int band = %d;\n};\n\n", form->band);
 }
 
 static void write_kernel(writer *self) {

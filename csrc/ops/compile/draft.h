@@ -25,6 +25,10 @@ typedef struct {
 
 // Writes the instructions. Like the others, it may fail with LC_TOO_LARGE.
 lc_status lc_lower_group(lc_draft *draft);
+// Whether a map's neighbouring rows load many of the same elements. A GPU's first cache bounds such
+// work, so it is written again with a band of rows, which loads those once.
+enum { LC_BAND = 4, LC_BAND_AXIS = 1 };
+bool lc_shares_rows(const lc_draft *draft);
 // Orders and joins the axes, and parts them into the loop's and the rows'.
 void lc_settle_axes(lc_draft *draft);
 // Gives each instruction its stage.

@@ -31,12 +31,25 @@ static int count_passes(const lc_draft *draft) {
     return __builtin_popcount(stages);
 }
 
+// Whether a loop costs more to start and to fold, at each row, than gathering across rows would.
+static bool is_short_for_cpu(const lc_draft *draft) {
+    enum { VECTOR = 16, FOLD_CYCLES = 32 };
+    const int64_t length = draft->space.extents[0];
+    if (length < VECTOR || draft->form.is_map) return length < VECTOR;
+    int64_t gathers = 0;
+    for (int i = 0; i < draft->form.instruction_count; i++) {
+        gathers +=
+            is_access_in_loop(draft, i) && lc_stride_of(draft, i, draft->form.loop_rank) != 0;
+    }
+    return length * lc_max(gathers, 1) <= (int64_t)FOLD_CYCLES * draft->form.folds;
+}
+
 static void choose_for_cpu(lc_draft *draft) {
     enum { SHORT = 16, KEPT_ALONG = 1 << 14, KEPT_ACROSS = 256 };
     lc_form *form = &draft->form;
     const int64_t length = draft->space.extents[0];
     const int64_t rows = form->row_rank ? draft->space.extents[form->loop_rank] : 1;
-    const bool is_short = length < SHORT;
+    const bool is_short = is_short_for_cpu(draft);
     const bool is_cheaper = cost_along(draft, form->loop_rank) < cost_along(draft, 0);
     form->is_across = is_short ? rows > length : !form->is_map && rows >= SHORT && is_cheaper;
     form->keeps = count_passes(draft) > 1 && form->loop_rank == 1 &&

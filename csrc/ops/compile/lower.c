@@ -252,8 +252,10 @@ static int compute(lowering *self, int number, const lc_walk *walk) {
     return emit_plain(self, part);
 }
 
-// A walk at one place along the axes that are written out.
-static lc_walk unroll(const lc_group *group, lc_walk walk, int64_t place) {
+// A walk at one place in a band, or along the axes that are written out.
+static lc_walk unroll(const lowering *self, lc_walk walk, int64_t place) {
+    const lc_group *group = self->group;
+    if (self->draft->form.band > 1) walk.offset += place * walk.strides[LC_BAND_AXIS];
     for (int i = 0; i < group->space.ndim; i++) {
         if (!(group->unrolled >> i & 1)) continue;
         walk.offset += place % group->space.extents[i] * walk.strides[i];
@@ -266,13 +268,14 @@ static lc_walk unroll(const lc_group *group, lc_walk walk, int64_t place) {
 // Computes what the group stores, and with `stores` stores it.
 static void lower_results(lowering *self, bool stores) {
     const lc_grouping *grouping = self->grouping;
-    const int64_t places = lc_space_size(&self->group->space, self->group->unrolled);
+    const int64_t places =
+        self->draft->form.band * lc_space_size(&self->group->space, self->group->unrolled);
     for (int number = 0; number <= self->group->root; number++) {
         const lc_node_facts *facts = &grouping->facts[number];
         if (facts->home != self->draft->number || !facts->is_stored) continue;
         const lc_node *node = node_at(self, number);
         for (int64_t place = 0; place < places; place++) {
-            const lc_walk walk = unroll(self->group, facts->walk, place);
+            const lc_walk walk = unroll(self, facts->walk, place);
             const int value = compute(self, number, &walk);
             lc_instruction store = instruction_of(LC_DO_STORE, node->operands[0].dtype, value);
             store.is_in_place = node->head.is_write;
@@ -289,6 +292,10 @@ lc_status lc_lower_group(lc_draft *draft) {
     for (int i = 0; i < draft->space.ndim; i++) {
         if (self.group->unrolled >> i & 1) draft->space.extents[i] = 1;
     }
+    if (draft->form.band > 1) draft->space.extents[LC_BAND_AXIS] -= draft->form.band - 1;
+    draft->form.instruction_count = 0;
+    draft->operations = 0;
+    draft->weight = 0;
     draft->instructions[0] = (lc_instruction){0};
     lower_results(&self, false);
     lower_results(&self, true); // after every load, since one may be of the same memory

@@ -127,6 +127,12 @@ static lc_status write_job(const writer *self) {
     job->length = lc_loop_length(draft);
     job->weight = draft->weight;
     memcpy(job->extents, draft->space.extents, sizeof job->extents);
+    if (draft->form.band > 1) { // the draft has a row for each place where a band could start
+        const int64_t starts = job->extents[LC_BAND_AXIS];
+        job->last_band = starts - 1;
+        job->extents[LC_BAND_AXIS] = lc_ceil_div(starts + LC_BAND - 1, LC_BAND);
+        job->rows = job->rows / starts * job->extents[LC_BAND_AXIS];
+    }
     memcpy(job->cost.name, draft->name, sizeof job->cost.name);
     for (int64_t i = 0; i < self->step->touches.count; i++) {
         job->cost.bytes += count_bytes(draft, &self->step->touches.items[i]);
@@ -139,7 +145,12 @@ static lc_status plan_draft(lc_context *context, lc_draft *draft, lc_step *step)
     if (!job) return LC_NO_HOST_MEMORY;
     step->type = &lc_fused_type;
     step->job = job;
+    draft->form.band = 1;
     LC_TRY(lc_lower_group(draft));
+    if (!draft->form.on_cpu && lc_shares_rows(draft)) {
+        draft->form.band = LC_BAND;
+        LC_TRY(lc_lower_group(draft));
+    }
     lc_settle_axes(draft);
     lc_find_stages(draft);
     lc_choose_form(draft);

@@ -5,7 +5,7 @@
 #include "ops/compile/portable.h"
 
 typedef struct {
-    int64_t rows, length;
+    int64_t rows, length, last_band;
     lc_grid_scratch *scratch;
     uint8_t lane_bits, width_bits; // of a block's threads for one row, and of its rows
     int attempt;                   // 1 in the launch that rescues a split reduction

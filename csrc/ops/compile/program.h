@@ -54,6 +54,7 @@ typedef struct {
     bool is_huge;   // offsets need 64 bits
     bool is_wide;   // on a GPU, a row has a warp or more
     bool is_ragged; // its last pack may not be whole
+    uint8_t band;   // the rows of a stencil that a GPU's thread does together; see lc_shares_rows
     uint8_t loop_rank, row_rank, stages, folds;
     uint8_t pack, trips; // a GPU's thread takes `trips` runs of `pack` elements at a time
     int16_t block;       // the most threads in one
@@ -73,8 +74,9 @@ typedef struct lc_program {
 typedef struct {
     const lc_program *program;
     lc_cost cost;
-    int64_t weight;   // of an element
-    bool is_crossing; // some operand is contiguous from row to row, and not along the loop
+    int64_t weight;    // of an element
+    bool is_crossing;  // some operand is contiguous from row to row, and not along the loop
+    int64_t last_band; // its first row. It may overlap the band before it
     int64_t rows, length, extents[LC_MAX_DIMS];
     uint64_t words[LC_MOST_FUSED_WORDS];
 } lc_fused_job;
