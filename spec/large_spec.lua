@@ -24,6 +24,15 @@ describe("a #large array", function()
       assert.same({ 1, 5 }, moved:to_device(device, { out = a:fill(0) }):take({ -2, -1 }):totable())
     end)
 
+    it("is mapped and reduced by a compiled function", function()
+      local a <close> = cu.ones(size, { dtype = "int8", device = device })
+      a[-1] = 3
+      local doubled <close>, total, place = cu.compile(function()
+        return a * 2 + 0, (a + 1):sum(), (a:slice(1, 6, -1):reshape({ 2, -1 }) * 2):argmax({ axis = 2 })
+      end)()
+      assert.same({ 2, 6, 2 * size + 2, { 1, 1 << 30 } }, { doubled[-2], doubled[-1], total, place:totable() })
+    end)
+
     it("has a product over more than 2^31 terms", function()
       local ones = cu.ones(1, { device = device })
       local product = cu.matmul(ones:broadcast_to({ 2, size }), ones:broadcast_to({ size, 1 }))
