@@ -83,9 +83,9 @@ bool lcb_has_deferred_metatable(lua_State *L, int index) {
 }
 
 lcb_array *lcb_push_deferrable(lua_State *L, int out) {
+    if (out) return lcb_push_result(L, out);
     lcb_state *state = lcb_state_of(L);
-    if (out || !lcb_is_deferring(L, state)) return lcb_push_result(L, out);
-    return lcb_push_handle(L, state, 0, LCB_DEFERRED);
+    return lcb_push_handle(L, state, 0, lcb_is_deferring(L, state) ? LCB_DEFERRED : LCB_LIVE);
 }
 
 void lcb_start_deferrable(lua_State *L, lcb_state *state) {

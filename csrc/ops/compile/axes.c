@@ -74,8 +74,9 @@ static bool has_load_below(const lc_draft *draft, const lc_origin *origin) {
     below.offset += below.strides[LC_BAND_AXIS];
     for (int i = 0; i < draft->form.instruction_count && below.offset != origin->walk.offset; i++) {
         if (draft->instructions[i].kind != LC_DO_LOAD ||
-            draft->origins[i].storage != origin->storage)
+            draft->origins[i].storage != origin->storage) {
             continue;
+        }
         if (lc_walks_equal(&draft->origins[i].walk, &below)) return true;
     }
     return false;
@@ -95,11 +96,14 @@ bool lc_shares_rows(const lc_draft *draft) {
     const lc_group *group = lc_group_of(draft);
     const lc_space *space = &draft->space;
     if (group->reduced || group->unrolled || space->ndim <= LC_BAND_AXIS) return false;
-    if (draft->form.instruction_count > MOST_INSTRUCTIONS || lc_space_size(space, ~0U) < LEAST_SIZE)
+    if (draft->form.instruction_count > MOST_INSTRUCTIONS ||
+        lc_space_size(space, ~0U) < LEAST_SIZE) {
         return false;
+    }
     if (space->extents[LC_BAND_AXIS] < 4 * (int64_t)LC_BAND ||
-        continues(draft, 0, space->extents[0], LC_BAND_AXIS))
+        continues(draft, 0, space->extents[0], LC_BAND_AXIS)) {
         return false;
+    }
     int loads = 0;
     int shared = 0;
     for (int i = 0; i < draft->form.instruction_count; i++) {

@@ -45,15 +45,17 @@ static bool is_short_for_cpu(const lc_draft *draft) {
 }
 
 static void choose_for_cpu(lc_draft *draft) {
-    enum { SHORT = 16, KEPT_ALONG = 1 << 14, KEPT_ACROSS = 256 };
+    enum { SHORT = 16, KEPT_ALONG = 1 << 14, KEPT_ACROSS = 256, DEAR = 28 };
     lc_form *form = &draft->form;
     const int64_t length = draft->space.extents[0];
     const int64_t rows = form->row_rank ? draft->space.extents[form->loop_rank] : 1;
     const bool is_short = is_short_for_cpu(draft);
     const bool is_cheaper = cost_along(draft, form->loop_rank) < cost_along(draft, 0);
     form->is_across = is_short ? rows > length : !form->is_map && rows >= SHORT && is_cheaper;
+    // A row that fits only the second cache is kept if its values are dear to compute again.
+    const int64_t along = draft->weight > DEAR ? 8 * KEPT_ALONG : KEPT_ALONG;
     form->keeps = count_passes(draft) > 1 && form->loop_rank == 1 &&
-                  length <= (form->is_across ? KEPT_ACROSS : KEPT_ALONG);
+                  length <= (form->is_across ? KEPT_ACROSS : along);
 }
 
 // Whether every run of `pack` elements that an access makes along the loop is aligned as one.
@@ -72,8 +74,9 @@ static bool can_pack(const lc_draft *draft, int64_t pack) {
     if (draft->form.loop_rank > 1 && draft->space.extents[0] % pack != 0) return false;
     for (int i = 0; i < draft->form.instruction_count; i++) {
         if (!is_access_in_loop(draft, i) || lc_stride_of(draft, i, 0) != 1) continue;
-        if (draft->instructions[i].kind != LC_DO_GATHER && !is_aligned(draft, i, pack))
+        if (draft->instructions[i].kind != LC_DO_GATHER && !is_aligned(draft, i, pack)) {
             return false;
+        }
     }
     return true;
 }
@@ -164,8 +167,9 @@ static void note_loop_length(lc_draft *draft) {
     const bool has_rows = form->row_rank > 0;
     // A row's lanes should together take whole sectors, of 32 bytes, in each trip.
     while (!form->is_across && has_rows && form->trips > 1 &&
-           length <= (int64_t)HALF_A_SECTOR * form->trips)
+           length <= (int64_t)HALF_A_SECTOR * form->trips) {
         form->trips /= 2;
+    }
     form->is_wide =
         !form->is_across && (!has_rows || length > (int64_t)HALF_A_WARP * form->pack * form->trips);
     form->is_ragged = form->pack > 1 && (!has_rows || length % form->pack != 0);

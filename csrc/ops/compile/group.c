@@ -165,8 +165,22 @@ static double count_evaluations(const lc_group *group, const lc_walk *walk) {
     return (double)lc_space_size(&group->space, axes);
 }
 
+// What storing an element and loading it again is worth, in simple operations. A CPU's caches make
+// that cheap between kernels that are apart anyway.
+static int store_weight(const lc_grouping *self, int number) {
+    enum { BETWEEN_CPU_KERNELS = 16, USUAL = 40, VAST = 160 };
+    const lc_node *node = node_at(self, number);
+    if (node->head.expands) return VAST;
+    const lc_use *uses = self->uses.items;
+    const int first = self->facts[number].first_use;
+    for (int i = first; i != LC_NONE && device_of(self, node) == LC_CPU; i = uses[i].next) {
+        if (uses[i].group != uses[first].group) return BETWEEN_CPU_KERNELS;
+    }
+    return USUAL;
+}
+
 static bool is_worth_inlining(const lc_grouping *self, int number, double evaluations, int uses) {
-    enum { STORE_WEIGHT = 40, LAUNCH_WEIGHT = 1 << 20, FEW_USES = 7 };
+    enum { LAUNCH_WEIGHT = 1 << 20, FEW_USES = 7 };
     const lc_node *node = node_at(self, number);
     const double size = (double)lc_node_distinct(node, 0);
     const double weight = self->facts[number].weight;
@@ -177,7 +191,7 @@ static bool is_worth_inlining(const lc_grouping *self, int number, double evalua
     // On a GPU, a few steps of a small stencil are done over and over sooner than one is launched.
     const bool is_small = evaluations * (lc_node_weight(node) + 1) <= LAUNCH_WEIGHT;
     if (device_of(self, node) != LC_CPU && is_small && uses <= FEW_USES) return true;
-    return (evaluations / size - 1) * weight <= (node->head.expands ? 4 : 1) * STORE_WEIGHT;
+    return (evaluations / size - 1) * weight <= store_weight(self, number);
 }
 
 // A group that is nearly full ends where a loop's turn does, so that the next one is the same.

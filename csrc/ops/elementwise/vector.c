@@ -27,38 +27,46 @@ VECTORISED(tanh)
 #endif
 #endif
 
-// Where a result is too small to be normal, the library goes over to scalar code, twenty times
+// Where exp's result is too small to be normal, the library goes over to scalar code, twenty times
 // slower; Gaussians and softmax are full of such. Those are made from a larger power instead, whose
-// product with `scale`, rounded to a whole number, is their bits.
-// It selects with masks, or GCC would call the library once for each branch.
-#define EXPONENTIAL(name, type, bits_type, library, least_normal, least, shift, scale, whole) \
-    LC_INLINE type name(type x) { \
+// product with `scale`, rounded to a whole number, is their bits. It selects with masks, or GCC
+// would call the library once for each branch. It does nothing, and gives false, if there are none.
+#define TINY_EXPONENTIALS(type, bits_type, library, least_normal, least, shift, scale, whole) \
+    static bool tiny_exponentials_##type(type *out, const type *xs, int64_t count) { \
         typedef union { \
             type value; \
             bits_type bits; \
         } either; \
-        const bits_type is_tiny = -(bits_type)(x < (least_normal)); \
-        const bits_type is_zero = -(bits_type)(x < (least)); \
-        const either kept = {.bits = (either){x}.bits & ~is_zero}; \
-        const either added = {.bits = (either){shift}.bits & is_tiny}; \
-        const either power = {library(kept.value + added.value)}; \
-        const either larger = {.bits = power.bits & is_tiny & ~is_zero}; \
-        const bits_type tiny = \
-            (either){larger.value * (scale) + (whole)}.bits - (either){whole}.bits; \
-        return (either){.bits = (power.bits & ~is_tiny) | tiny}.value; \
+        bits_type lowest = 0; /* as bits, the lowest float is the highest */ \
+        for (int64_t i = 0; i < count; i++) lowest = LC_GREATER((either){xs[i]}.bits, lowest); \
+        if (lowest <= (either){least_normal}.bits) return false; \
+        LC_INDEPENDENT for (int64_t i = 0; i < count; i++) { \
+            const bits_type is_tiny = -(bits_type)(xs[i] < (least_normal)); \
+            const bits_type is_zero = -(bits_type)(xs[i] < (least)); \
+            const either kept = {.bits = (either){xs[i]}.bits & ~is_zero}; \
+            const either added = {.bits = (either){shift}.bits & is_tiny}; \
+            const either power = {library(kept.value + added.value)}; \
+            const either larger = {.bits = power.bits & is_tiny & ~is_zero}; \
+            const either rounded = {larger.value * (scale) + (whole)}; \
+            const bits_type tiny = rounded.bits - (either){whole}.bits; \
+            out[i] = (either){.bits = (power.bits & ~is_tiny) | tiny}.value; \
+        } \
+        return true; \
     }
 // The scales are 2^149 / e^32 and 2^1074 / e^256.
-EXPONENTIAL(exp_float, float, uint32_t, expf, -87.3366F, -105.0F, 32.0F, 0x1.c8465p102F, 0x1p23F)
-EXPONENTIAL(exp_double, double, uint64_t, exp, -708.3965, -746.0, 256.0, 0x1.9755956ad4e9cp704,
-            0x1p52)
+TINY_EXPONENTIALS(float, uint32_t, expf, -87.3366F, -105.0F, 32.0F, 0x1.c8465p102F, 0x1p23F)
+TINY_EXPONENTIALS(double, uint64_t, exp, -708.3965, -746.0, 256.0, 0x1.9755956ad4e9cp704, 0x1p52)
+
+static bool tiny_exponentials(size_t size, void *out, const void *xs, int64_t count) {
+    if (size == sizeof(float)) return tiny_exponentials_float(out, xs, count);
+    return tiny_exponentials_double(out, xs, count);
+}
 
 #include <tgmath.h>
-#undef exp
-#define exp(x) _Generic(x, float : exp_float, default : exp_double)(x)
 
-// The rows that the functions above serve. A loop would do its last few elements with their scalar
-// forms, whose bits differ, so it does those in a vector of their own: no value then depends on
-// where it lies.
+// The rows that the library's vector forms serve. A loop would do its last few elements with their
+// scalar forms, whose bits differ, so it does those in a vector of their own: no value then depends
+// on where it lies.
 #define IS_ROW(NAME, OTHER) (LC_MAP_##NAME == LC_MAP_##OTHER)
 #define IS_FROM_LIBRARY(NAME) \
     (LC_PASTE(IS_REAL_, FAMILY) && \
@@ -103,6 +111,10 @@ static __attribute__((noinline)) void run_padded(lc_map_loop loop, size_t size, 
                                  int64_t count) { \
         if (IS_FROM_LIBRARY(NAME) && count % (int64_t)(LC_VECTOR_BYTES / sizeof(T)) != 0) { \
             run_padded(LOOP_NAME(NAME), sizeof(T), out, xs, (inputs) > 1 ? ys : xs, count); \
+            return; \
+        } \
+        if (IS_FROM_LIBRARY(NAME) && IS_ROW(NAME, EXP) && \
+            tiny_exponentials(sizeof(T), out, xs, count)) { \
             return; \
         } \
         LC_PASTE(EACH_, FAMILY) for (int64_t i = 0; i < count; i++) { \

@@ -174,7 +174,9 @@ static inline int32_t in_order(int32_t bits) {
         const float *x = terms->x; \
         int32_t chosen = in_order((int32_t)lc_bits_of((float)job->identity.words[0].real)); \
         for (int64_t at = 0; at < count; at++) { \
-            const int32_t own = x[at] != x[at] ? (best) : in_order((int32_t)lc_bits_of(x[at])); \
+            const int32_t is_nan = -(int32_t)(x[at] != x[at]); /* a branch is not vectorised */ \
+            const int32_t own = \
+                (in_order((int32_t)lc_bits_of(x[at])) & ~is_nan) | ((best)&is_nan); \
             chosen = own beats chosen ? own : chosen; \
         } \
         return (lc_total){ \
