@@ -37,9 +37,9 @@ VECTORISED(tanh)
             type value; \
             bits_type bits; \
         } either; \
-        bits_type lowest = 0; /* as bits, the lowest float is the highest */ \
-        for (int64_t i = 0; i < count; i++) lowest = LC_GREATER((either){xs[i]}.bits, lowest); \
-        if (lowest <= (either){least_normal}.bits) return false; \
+        bits_type has_tiny = 0; \
+        for (int64_t i = 0; i < count; i++) has_tiny |= xs[i] < (least_normal); \
+        if (!has_tiny) return false; \
         LC_INDEPENDENT for (int64_t i = 0; i < count; i++) { \
             const bits_type is_tiny = -(bits_type)(xs[i] < (least_normal)); \
             const bits_type is_zero = -(bits_type)(xs[i] < (least)); \
