@@ -356,6 +356,20 @@ describe("a compiled function", function()
     assert.is_true(cu.equal(alone[1], shared[1]) and cu.equal(alone[2], shared[2]) and alone[3] == shared[3])
   end)
 
+  it("is right when finalizers make and free arrays in the middle of its operations", function()
+    local function litter()
+      setmetatable({}, { __gc = function() (cu.ones(5000) + 1):free() end })
+    end
+    local function climb(x)
+      for _ = 1, 3000 do
+        litter()
+        x = cu.sqrt(x * x) + x:min() / x:max()
+      end
+      return x
+    end
+    assert.same({ 3001, 3001 }, cu.compile(climb)(cu.ones(2)):totable())
+  end)
+
   it("refuses what is not a function", function()
     raises(function() cu.compile(cu.ones(1)) end, "compile_spec.lua", "compile: argument 1 must be a function")
     raises(function() cu.compile(print).explain(1) end, "call its methods with a colon")

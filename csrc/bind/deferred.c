@@ -27,7 +27,7 @@ static void make_ordinary(lua_State *L, const lcb_state *state) {
 static void sweep(lua_State *L, bool is_due) {
     lcb_state *state = lcb_find_state(L);
     lc_tape *tape = state->context.tape;
-    if (!state->context.deferral) return;
+    if (!state->context.deferral || !lua_checkstack(L, 2)) return;
     // A sweep takes as long as the tape is, so small arrays wait for one until that has doubled.
     const int64_t allocated = state->context.counters.allocated;
     const bool has_grown = tape->node_count >= 2 * state->deferring.nodes_at_sweep + 1024;
@@ -88,8 +88,10 @@ lcb_array *lcb_push_deferrable(lua_State *L, int out) {
     return lcb_push_handle(L, state, 0, lcb_is_deferring(L, state) ? LCB_DEFERRED : LCB_LIVE);
 }
 
-void lcb_start_deferrable(lua_State *L, lcb_state *state) {
+void lcb_start_deferrable(lua_State *L, lcb_state *state, bool has_result) {
     if (!lcb_is_deferring(L, state)) return;
+    const lcb_array *result = has_result ? lua_touserdata(L, -1) : NULL;
+    if (result && !result->array.buffer && lcb_is_live(result)) return; // it was made in a pause
     if (state->open && lc_is_tape_full(state->context.tape)) {
         LCB_RUN(L, lc_run_older_half(lcb_context(L)));
     }

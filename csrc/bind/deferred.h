@@ -34,7 +34,7 @@ lcb_array *lcb_push_deferrable(lua_State *L, int out);
 
 // The two ends of a call of the core that may put its work off. Its result, if that is an array, is
 // at the top of the stack.
-void lcb_start_deferrable(lua_State *L, lcb_state *state);
+void lcb_start_deferrable(lua_State *L, lcb_state *state, bool has_result);
 bool lcb_end_deferrable(lua_State *L, lcb_state *state, lc_status status, bool has_result,
                         bool *retried);
 
@@ -44,7 +44,7 @@ bool lcb_end_deferrable(lua_State *L, lcb_state *state, lc_status status, bool h
         lcb_state *state_ = lcb_state_of(L); \
         bool retried_ = false; \
         do { \
-            lcb_start_deferrable(L, state_); \
+            lcb_start_deferrable(L, state_, has_result); \
         } while (lcb_end_deferrable(L, state_, call, has_result, &retried_)); \
     } while (0)
 

@@ -2,8 +2,8 @@
 -- only compute run side by side. The rest time things or count a machine's memory, so they follow alone.
 local support = require("spec.support.init")
 
-local SIDE_BY_SIDE = "blocks cache compiler complex complex_math conformance elementwise embedding files fuzz inspect"
-  .. " install jit kernel language process product reduce"
+local SIDE_BY_SIDE = "blocks cache compile compiler complex complex_math conformance elementwise embedding files fuzz"
+  .. " inspect install jit kernel language process product reduce"
 
 local options = {}
 for i, option in ipairs(arg) do

@@ -57,6 +57,7 @@ typedef struct {
     uint8_t band;   // the rows of a stencil that a GPU's thread does together; see lc_shares_rows
     uint8_t loop_rank, row_rank, stages, folds;
     uint8_t pack, trips; // a GPU's thread takes `trips` runs of `pack` elements at a time
+    uint8_t unused;      // forms are compared as bytes, so there is no padding
     int16_t block;       // the most threads in one
     int16_t instruction_count, pattern_count, word_count;
     lc_pattern patterns[LC_MOST_PATTERNS];
