@@ -34,7 +34,7 @@ static void shape_across(const lc_fused_job *job, int cores, int useful, lc_fuse
     const int width = (int)lc_min(WARP_BITS - is_short, bits_for(job->rows));
     const int to_fill = bits_for(lc_ceil_div((int64_t)cores * THREADS_A_CORE, job->rows));
     head->lane_bits =
-        (uint8_t)(form->keeps ? useful : lc_min(lc_min(useful, to_fill), block - width));
+        (uint8_t)(form->keeps ? useful : lc_min(lc_min(useful, to_fill), lc_max(block - width, 0)));
     head->width_bits = (uint8_t)lc_min(lc_max(width, USUAL_BITS - head->lane_bits),
                                        lc_max(block - head->lane_bits, 0));
 }

@@ -114,8 +114,9 @@ bool lc_is_worth_deferring(lc_context *context, const lc_map_job *job,
     if (job->op != LC_MAP_COPY || arrays[1] || lc_array_size(arrays[0]) > 1) return true;
     const bool is_deferred = lc_is_deferred(arrays[0]);
     if (!is_deferred && lc_find_storage(arrays[0]->buffer) == LC_NO_STORAGE) return false;
-    if (arrays[0]->device == LC_CPU && context->tape->single_fills++ >= MOST_SINGLE_FILLS)
+    if (arrays[0]->device == LC_CPU && context->tape->single_fills++ >= MOST_SINGLE_FILLS) {
         context->is_paused = true;
+    }
     return true;
 }
 

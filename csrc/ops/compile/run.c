@@ -71,8 +71,9 @@ static lc_node *select_nodes(lc_tape *tape, const request *how) {
 static bool is_petty(const lc_tape *tape, const lc_node *node) {
     const lc_storage *result = lc_storage_of(tape, node, 0);
     int64_t bytes = lc_dtype_size(node->operands[0].dtype);
-    for (int i = 0; i < node->head.ndim && bytes <= LC_PETTY_BYTES; i++)
+    for (int i = 0; i < node->head.ndim && bytes <= LC_PETTY_BYTES; i++) {
         bytes *= lc_min(node->axes[i].extent, LC_PETTY_BYTES);
+    }
     return result->device == LC_CPU && bytes <= LC_PETTY_BYTES;
 }
 

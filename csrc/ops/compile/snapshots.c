@@ -205,12 +205,14 @@ static lc_status list_endangered(pass *self, lc_node *node) {
 static lc_status visit(pass *self, lc_node *node) {
     const lc_storage *result = lc_storage_of(self->tape, node, 0);
     const bool is_overwritten = is_marked(self->tape, node, 0) && result->overwritten.end > 0;
-    if (!node->head.is_write && !result->is_wanted && !is_overwritten)
+    if (!node->head.is_write && !result->is_wanted && !is_overwritten) {
         return list_endangered(self, node);
+    }
     LC_TRY(preserve(self, node));
-    if (node->head.is_write)
+    if (node->head.is_write) {
         note_overwritten(self->tape,
                          (lc_touch){node->operands[0].storage, lc_node_access(node, 0)});
+    }
     return LC_OK;
 }
 
