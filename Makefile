@@ -95,7 +95,7 @@ $(OLD_TOOLKIT):
 		libcublas-dev cuda-nvcc-dev_linux-64 cuda-cccl 'dlpack>=1' || { rm -rf $@; false; }
 test-cuda12: $(OLD_TOOLKIT)
 	@+$(MAKE) --no-print-directory test BUILD=build/cuda12 CUDA_HOME=$< DLPACK_INCDIR=$</include \
-		SPEC="$(patsubst %,spec/%_spec.lua,kernel cache missing hosting exchange) $(SPEC)"
+		SPEC="$(patsubst %,spec/%_spec.lua,kernel cache compile missing hosting exchange) $(SPEC)"
 	@grep -q '^CUDA_INCLUDE_DIR := $<' build/cuda12/config.mk # or another toolkit was found instead
 
 SOAK_SECONDS ?= 300

@@ -92,7 +92,8 @@ describe("under a large Lua heap #process", function()
 end)
 
 describe("a loop's temporaries #process", function()
-  it("are reused at once again, after a time when they had to wait", function()
+  local it_pooled = pooled and it or pending -- with no pool a step costs so much that it is rightly put off
+  it_pooled("are reused at once again, after a time when they had to wait", function()
     local output = outside.run_lua([[
       collectgarbage("generational")
       local a = cu.ones(5e4)
