@@ -4,6 +4,7 @@ local support = require("spec.support")
 
 local CLEAN = "unset LUA_PATH LUA_CPATH LUA_PATH_5_4 LUA_CPATH_5_4 MAKEFLAGS MAKELEVEL; "
 local QUICKLY = "export VECTOR_OPTIMIZE=-O0; " -- optimised, the inner loops are two thirds of a build
+local UNOPTIMISED = " CFLAGS='-O0 -fPIC'" -- one way in is enough to try LuaRocks's own flags
 
 local function run(folder, command)
   local output, ok = support.shell(CLEAN .. "cd " .. support.quote(folder) .. " && " .. command)
@@ -31,7 +32,7 @@ describe("the rock #build", function()
     .. ".*two%svectors.*the graph is"
 
   it("installs by luarocks make, here with no toolkit", function()
-    local output = installs_by(QUICKLY .. "CUDA=none LUAROCKS make")
+    local output = installs_by(QUICKLY .. "CUDA=none LUAROCKS make" .. UNOPTIMISED)
     assert.matches("^99.0\tnil\nfalse\t.*built without the CUDA Toolkit", output)
   end)
 
@@ -43,7 +44,7 @@ describe("the rock #build", function()
     assert.matches(working, installs_by(QUICKLY .. [[
       git init -q . && git add -A && git -c user.name=spec -c user.email=spec@example.invalid commit -qm spec &&
       sed "s,git+file://\.,git+file://$PWD," luacuda-dev-1.rockspec >../luacuda-dev-1.rockspec &&
-      cd .. && LUAROCKS install luacuda-dev-1.rockspec]]))
+      cd .. && LUAROCKS install luacuda-dev-1.rockspec]] .. UNOPTIMISED))
   end)
 
   it("refuses to build for the CPU alone when CUDA is required", function()
