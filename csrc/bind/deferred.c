@@ -168,7 +168,7 @@ lc_array *lcb_reach(lua_State *L, lcb_array *handle, bool needs_memory) {
 }
 
 void lcb_free_deferred(lcb_state *state, const lcb_array *owner) {
-    lc_storage *storage = state->open ? lcb_storage_of(state, owner) : NULL;
+    lc_storage *storage = lcb_storage_of(state, owner);
     if (storage) storage->holder = NULL;
 }
 

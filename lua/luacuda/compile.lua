@@ -19,13 +19,6 @@ local function check_self(self)
   check.core(core.check_measurable)
 end
 
----@param count integer
----@param noun string
----@return string
-local function counted(count, noun)
-  return ("%d %s%s"):format(count, noun, count == 1 and "" or "s")
-end
-
 --- Calls the function, and reports the kernels that it ran.
 ---@param ... any the function's arguments
 ---@return luacuda.Report
@@ -45,7 +38,7 @@ function Compiled:explain(...)
   end
   local result = report.new(rows, "Kernels of one call", COLUMNS)
   result.verdict = ("%s in %s, moving %s"):format(
-    counted(operations, "operation"), counted(#rows, "kernel"), units.bytes(bytes))
+    units.counted(operations, "operation"), units.counted(#rows, "kernel"), units.bytes(bytes))
   return result
 end
 

@@ -69,4 +69,11 @@ function units.versus(time, baseline)
   return digits(ratio) .. (time < baseline and "x faster" or "x slower")
 end
 
+---@param count integer
+---@param noun string whose plural ends in s
+---@return string
+function units.counted(count, noun)
+  return ("%d %s%s"):format(count, noun, count == 1 and "" or "s")
+end
+
 return units

@@ -4,6 +4,7 @@ local Program = require("luacuda.jit.front.program")
 local check = require("luacuda.check")
 local compiler = require("luacuda.jit.compiler")
 local core = require("luacuda.core")
+local units = require("luacuda.units")
 
 local MOST_KEPT = 8 -- for one key
 
@@ -53,7 +54,7 @@ end
 function Variants:check_arguments(arguments)
   local count = self.parameters
   if arguments.n ~= count then
-    check.fail("the function takes %d argument%s, got %d", count, count == 1 and "" or "s", arguments.n)
+    check.fail("the function takes %s, got %d", units.counted(count, "argument"), arguments.n)
   end
   for i = 1, count do
     Program.check_passable(arguments[i], "argument " .. i)

@@ -159,8 +159,8 @@ local function kernel_verdict(rows, total)
   end
   local top = kernels[1]
   if small >= top.time then
-    return ("launch-bound: %s of the time starts %d small operation%s"):format(
-      units.percent(small / total), calls, calls == 1 and "" or "s")
+    return ("launch-bound: %s of the time starts %s"):format(
+      units.percent(small / total), units.counted(calls, "small operation"))
   end
   local streams = top.ceiling == "memory" and top.of_ceiling >= 0.3
   local against = (streams or top.ceiling == "matmul")

@@ -29,8 +29,8 @@ local Timing = { __name = "luacuda.timing" }
 function Timing:__tostring()
   check.arguments("tostring", check.self, self, Timing, "a timing")
   local time, parts = units.time, {}
-  local text = ("%s a call (95%%: %s to %s; %d sample%s of %d%s)"):format(
-    time(self.median), time(self.low), time(self.high), self.samples, self.samples == 1 and "" or "s", self.loops,
+  local text = ("%s a call (95%%: %s to %s; %s of %d%s)"):format(
+    time(self.median), time(self.low), time(self.high), units.counted(self.samples, "sample"), self.loops,
     self.discarded > 0 and (", %d discarded"):format(self.discarded) or "")
   text = text .. (#self.devices > 0 and " on " .. table.concat(self.devices, ", ") or "")
   if self.gpu then
