@@ -30,6 +30,9 @@ local function fail_each(name, device, allocator, refused, folder)
   end
   _G.lent = cu.ones(5, { device = device })
   run()
+  if name == "compiled" then
+    run() -- what it keeps between calls has its full size after two
+  end
   -- With no workspace a GPU's product falls back on these kernels, which stay loaded and are no leak.
   for _, dtype in ipairs({ "int16", "float16", "float32" }) do
     local a = cu.ones({ 2, 70, 70 }, { dtype = dtype, device = device })
@@ -59,6 +62,7 @@ describe("a lack of memory #allocation", function()
 
   outside.each_device(it, pending, function(device, it_here)
     local names = "create elementwise rearrange products transfers streams kernels measuring files lending compiling"
+      .. " compiled"
     for name in names:gmatch("%S+") do
       it_here(("at any point of %s is an error, with nothing lost"):format(name), function()
         local folder <close> = outside.folder()
