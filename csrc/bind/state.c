@@ -22,7 +22,9 @@ void lcb_error(lua_State *L, const char *format, ...) {
     va_end(arguments);
     lcb_state_of(L)->context.defers = false;
     const char *name = lua_tostring(L, LCB_NAME);
-    lua_settop(L, 0);
+    // The first slot may be one to close, and if lua_settop does that, Lua 5.4.4 can lose its
+    // stack.
+    lua_settop(L, 1);
     luaL_where(L, 1);
     lua_pushfstring(L, "%s%s%s", name ? name : "", name ? ": " : "", text);
     lua_concat(L, 2);
