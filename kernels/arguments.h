@@ -13,12 +13,9 @@ typedef struct {
     int shift;
 } lc_divisor;
 
-// A divisor of 64 bits, and the operands' strides.
 typedef struct {
-    int64_t extent;
-    uint64_t magic;
+    lc_divisor by; // of 64 bits
     int64_t strides[4];
-    int shift;
 } lc_gpu_axis;
 
 typedef struct {

@@ -101,8 +101,12 @@ template <class T, int N> struct alignas(sizeof(T) * N) pack { T at[N]; };
 
 LC_INLINE int64_t thread_number() { return (int64_t)blockIdx.x * LC_BLOCK + threadIdx.x; }
 
-LC_INLINE int64_t divide(int64_t n, const lc_gpu_axis &axis) {
-    return (int64_t)((__umul64hi(n, axis.magic) + n) >> axis.shift);
+LC_INLINE int32_t quotient(int32_t n, const lc_divisor &by) {
+    return (int32_t)((__umulhi(n, (uint32_t)by.magic) + n) >> by.shift);
+}
+
+LC_INLINE int64_t quotient(int64_t n, const lc_divisor &by) {
+    return (int64_t)((__umul64hi(n, by.magic) + n) >> by.shift);
 }
 
 // The first N operands' offsets at a position in a layout.
@@ -111,8 +115,8 @@ LC_INLINE void locate(const lc_gpu_layout &layout, int64_t index, int64_t (&offs
     for (int i = 0; i < N; i++) offsets[i] = 0;
 #pragma unroll 1
     for (int d = 0; d < layout.ndim - 1; d++) {
-        const int64_t outer = divide(index, layout.axes[d]);
-        const int64_t position = index - outer * layout.axes[d].extent;
+        const int64_t outer = quotient(index, layout.axes[d].by);
+        const int64_t position = index - outer * layout.axes[d].by.extent;
         for (int i = 0; i < N; i++) offsets[i] += position * layout.axes[d].strides[i];
         index = outer;
     }

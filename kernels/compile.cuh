@@ -13,20 +13,14 @@ template <int Words> struct fused_arguments {
     uint64_t words[Words];
 };
 
-#define LC_ONE_ROUND if (const index round = place.first_round(); true)
-#define LC_EACH_ROUND \
-    _Pragma("unroll 1") for (index round = place.first_round(); place.has_round(round); \
-                             round = place.next_round(round))
-#define LC_EACH_TRIP _Pragma("unroll") for (int t = 0; t < form::trips; t++)
+#define LC_EACH_TRIP _Pragma("unroll") for (int t = 0; t < span.trips; t++)
 #define LC_EACH_ELEMENT _Pragma("unroll") for (int k = 0; k < form::pack; k++)
 
-LC_INLINE int32_t quotient(int32_t n, const lc_divisor &by) {
-    return (int32_t)((__umulhi(n, (uint32_t)by.magic) + n) >> by.shift);
-}
-
-LC_INLINE int64_t quotient(int64_t n, const lc_divisor &by) {
-    return (int64_t)((__umul64hi(n, by.magic) + n) >> by.shift);
-}
+// Some trips that a lane makes together. If they are whole, none needs a test for the loop's end.
+template <int Trips, bool IsWhole> struct trip_span {
+    static constexpr int trips = Trips;
+    static constexpr bool is_whole = IsWhole;
+};
 
 // A place's position along each of some axes.
 template <int Rank, class Index>
@@ -50,6 +44,7 @@ template <class Form> struct thread_place {
     index row; // the first, for a thread that has none
     bool has_row;
     index at[Form::row_rank + 1];
+    mutable int meetings = 0; // of its cluster
 
     LC_INLINE explicit thread_place(const lc_fused_head &given) : head(given) {
         const int low_bits = Form::is_across ? head.width_bits : head.lane_bits;
@@ -58,7 +53,8 @@ template <class Form> struct thread_place {
         lane = Form::is_across ? high : low;
         block_of_rows = blockIdx.x;
         split = 0;
-        if constexpr (Form::is_map || Form::is_split) {
+        if constexpr (Form::is_clustered) join_cluster();
+        if constexpr (Form::is_map || Form::is_split || Form::is_clustered) {
             block_of_rows = Form::row_rank ? quotient((int32_t)blockIdx.x, head.splits) : 0;
             split = blockIdx.x - block_of_rows * splits();
         }
@@ -70,7 +66,9 @@ template <class Form> struct thread_place {
     }
 
     LC_INLINE int splits() const { return (int)head.splits.extent; }
-    LC_INLINE bool leads() const { return has_row && lane == 0; }
+    LC_INLINE bool leads() const {
+        return has_row && lane == 0 && (!Form::is_clustered || split == 0);
+    }
 
     // This many neighbouring lanes take neighbouring packs, and go on from there in their next
     // trip. Where it is a constant, so are the trips' offsets.
@@ -84,9 +82,24 @@ template <class Form> struct thread_place {
         const index teams_start = ((index)split << head.lane_bits) + (lane - in_team);
         return (teams_start * Form::trips + in_team) * Form::pack;
     }
-    LC_INLINE bool has_round(index round) const { return has_row && round < (index)head.length; }
-    LC_INLINE index next_round(index round) const {
-        return round + (((index)splits() * Form::trips * Form::pack) << head.lane_bits);
+
+    template <class Body> LC_INLINE void one_round(const Body &body) const {
+        body(trip_span<Form::trips, false>{}, first_round());
+    }
+
+    // The last round goes a trip at a time, which keeps its code short.
+    template <class Body> LC_INLINE void each_round(const Body &body) const {
+        const index length = has_row ? (index)head.length : 0;
+        const index next_trip = Form::pack * team();
+        const index next_round = ((index)splits() * Form::trips * Form::pack) << head.lane_bits;
+        const index last_whole = length - (Form::trips - 1) * next_trip - Form::pack;
+        index round = first_round();
+#pragma unroll 1
+        for (; round <= last_whole; round += next_round) {
+            body(trip_span<Form::trips, true>{}, round);
+        }
+#pragma unroll 1
+        for (; round < length; round += next_trip) body(trip_span<1, false>{}, round);
     }
 
     struct elements {
@@ -95,11 +108,12 @@ template <class Form> struct thread_place {
         index at[Form::loop_rank];
     };
 
-    LC_INLINE elements trip(index round, int number) const {
+    template <class Span> LC_INLINE elements trip(Span, index round, int number) const {
         elements taken;
         taken.first = round + number * Form::pack * team();
         const index left = (has_row ? (index)head.length : 0) - taken.first;
-        taken.count = left <= 0         ? 0
+        taken.count = Span::is_whole    ? Form::pack
+                      : left <= 0       ? 0
                       : Form::is_ragged ? (int)min(left, (index)Form::pack)
                                         : Form::pack;
         split_up<Form::loop_rank>(taken.first, head.axes, taken.at);

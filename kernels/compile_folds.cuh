@@ -53,6 +53,33 @@ LC_INLINE typename Op::A fold_row(typename Op::A total, const Place &place) {
     }
 }
 
+// No block may write to another's shared memory before that one has started.
+LC_INLINE void join_cluster() {
+#if __CUDA_ARCH__ >= 900
+    __cluster_barrier_arrive_relaxed();
+#endif
+}
+
+// Each block sends its total to all. Two mailboxes take turns, since a block may still be reading
+// one when another has its next total ready.
+template <class Op, class Place>
+LC_INLINE typename Op::A fold_cluster(typename Op::A total, const Place &place) {
+#if __CUDA_ARCH__ >= 900
+    using A = typename Op::A;
+    lc_total *mailboxes = meeting_place<2 * LC_LARGEST_CLUSTER>();
+    A *totals = (A *)(mailboxes + place.meetings % 2 * LC_LARGEST_CLUSTER);
+    if (place.meetings++ == 0) __cluster_barrier_wait();
+    if (threadIdx.x < place.splits()) {
+        *(A *)__cluster_map_shared_rank(totals + place.split, threadIdx.x) = total;
+    }
+    __cluster_barrier_arrive();
+    __cluster_barrier_wait();
+    total = totals[0];
+    for (int block = 1; block < place.splits(); block++) total = Op::fold(total, totals[block]);
+#endif
+    return total;
+}
+
 // One reduction, the `Number`th of its stage.
 template <class Op, uint64_t Identity, lc_finish Finish, bool Rescues, int Number> struct folding {
     using A = typename Op::A;
@@ -78,6 +105,7 @@ template <class Op, uint64_t Identity, lc_finish Finish, bool Rescues, int Numbe
 
     template <class Place> LC_INLINE void meet(const Place &place) {
         total = fold_row<Op>(total, place);
+        if constexpr (Place::form::is_clustered) total = fold_cluster<Op>(total, place);
     }
 
     LC_INLINE void finish() {

@@ -45,6 +45,36 @@ template <lc_dtype D> LC_KERNEL product_direct(LC_ARGUMENTS lc_product_arguments
         element<D>::from(total);
 }
 
+// A block has a run of one row's results, and each of its warps a slice of k. That is for small
+// products whose k would make one thread's loop slow.
+template <lc_dtype D> LC_KERNEL product_sliced(LC_ARGUMENTS lc_product_arguments job) {
+    constexpr int width = LC_SLICED_WIDTH;
+    constexpr int slices = LC_BLOCK / width;
+    __shared__ sum_of<D> totals[slices][width];
+    const unsigned across = (job.n + width - 1) / width;
+    const unsigned row = blockIdx.x / across % (unsigned)job.m;
+    const int slice = threadIdx.x / width;
+    const int place = threadIdx.x % width;
+    const int64_t column = (int64_t)(blockIdx.x % across) * width + place;
+    int64_t offsets[3];
+    locate(job.batch, blockIdx.x / across / (unsigned)job.m, offsets);
+    const stored<D> *a = (const stored<D> *)job.a.data + offsets[1] + row * job.a.row_stride;
+    const stored<D> *b = (const stored<D> *)job.b.data + offsets[2] + column * job.b.column_stride;
+    const int depth = column < job.n ? job.k : 0;
+    sum_of<D> total = {};
+#pragma unroll 8
+    for (int step = slice; step < depth; step += slices) {
+        total = multiply_add<D>(value_of<D>(a[step * job.a.column_stride]),
+                                value_of<D>(b[step * job.b.row_stride]), total);
+    }
+    totals[slice][place] = total;
+    __syncthreads();
+    if (slice != 0 || column >= job.n) return;
+    for (int other = 1; other < slices; other++) total = total + totals[other][place];
+    ((stored<D> *)job.c.data)[offsets[0] + row * job.c.row_stride + column] =
+        element<D>::from(total);
+}
+
 // A block a tile: operands pass through shared memory, and each thread keeps 4 by 4 results in
 // registers, so an element loaded from memory is used 64 times.
 template <lc_dtype D> LC_KERNEL product_tiled(LC_ARGUMENTS lc_product_arguments job) {

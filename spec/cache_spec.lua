@@ -109,6 +109,22 @@ describe("a header that the C compiler finds by itself #process", function()
   end)
 end)
 
+describe("the kernels that luacuda writes for a GPU #build #process", function()
+  local it = cu.info().toolkit and it or pending
+
+  it("are cached too", function()
+    local folder <close> = support.folder()
+    local script = [[
+      local x, answer = cu.ones(3), 42
+      require("luacuda.core").rehearse_for_gpu(true)
+      cu.compile(function() return x * 2 + 1 end)()
+      local k = cu.jit(function(a) local i = cu.index() a[i] = cu.exp(a[i]) end)
+      k:describe({ threads = 3, target = "cuda" }, x)]]
+    local function run() return (support.run_lua(script .. REPORT, "LUACUDA_CACHE_DIR=" .. folder.path)) end
+    assert.same({ "42 3", CACHED }, { run(), run() })
+  end)
+end)
+
 describe("a full disk #process", function()
   local it = cu.info().toolkit and it or pending
 

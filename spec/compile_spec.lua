@@ -86,7 +86,7 @@ describe("a compiled function", function()
         local weights = cu.exp(x - x:max(ROWS))
         return weights / weights:sum(ROWS) * x.shape[2]
       end
-      for _, shape in ipairs({ { 1001, 3 }, { 1001, 10 }, { 70, 1000 }, { 3, 5001 }, { 130, 17001 } }) do
+      for _, shape in ipairs({ { 1001, 3 }, { 1001, 10 }, { 70, 1000 }, { 3, 5001 }, { 130, 17001 }, { 129, 70000 } }) do
         close(1, softmax, random(shape))
       end
       close(3, softmax, random({ 2, 100001 }))
@@ -95,6 +95,12 @@ describe("a compiled function", function()
       close(1, standardise, random({ 50, 300 }, "float64") + 1e6)
       close(2, standardise, random({ 30001, 7 }) + 1000)
       close(4, standardise, random({ 30001, 7 }, "float64"))
+      local function scale_in_place(x)
+        x:assign(x / x:norm(ROWS) * 100)
+        return x:std(ROWS) + x:max(ROWS)
+      end
+      local wide = random({ 128, 19001 }, "float64") * 1e200
+      assert.is_true(cu.allclose(cu.compile(scale_in_place)(wide:copy()), scale_in_place(wide)))
       close(1, function(x) return (x * 2):var({ axis = { 1, 3 } }) + 1 end, random({ 5, 6, 7 }, "complex64"))
       close(1, function(x) return (x + 1):prod(ROWS) / 1000 end, random({ 40, 12 }))
     end)
@@ -382,6 +388,20 @@ describe("a compiled function", function()
     assert.matches("^luacuda: cu.compile runs unfused on the cpu: [^\n]*/nowhere/cc[^\n]*\n9.0\t12.0\t2\n$", output)
   end)
 
+  it("raises soundly if its last run fails, even as finalizers move Lua's stack #process", function()
+    local output = support.run_lua([[
+      local vast, depth = cu.ones(1):broadcast_to({ 1 << 37 }), 0
+      local function grow_stack()
+        depth = depth + 5000
+        select("#", table.unpack({}, 1, depth))
+        return depth < 100000 and setmetatable({}, { __gc = grow_stack })
+      end
+      collectgarbage("stop")
+      grow_stack()
+      io.write(select(2, pcall(cu.compile(function() return vast * 2 end))))]], "MALLOC_PERTURB_=85")
+    assert.matches("^out of memory on cpu", output)
+  end)
+
   local it_with_toolkit = core.facts().toolkit and it or pending
   it_with_toolkit("has kernels that compile for a GPU #build #process", function()
     local output, ok = support.run_lua([[
@@ -393,7 +413,9 @@ describe("a compiled function", function()
       end
       local before, x = core.counters().compilations, cu.rand({ 3, 30000 })
       cu.compile(function() return x / (x * x):std({ axis = 2, keepdims = true }) + 1 end)()
+      x = cu.rand({ 128, 40000 }, { dtype = "float32" })
+      cu.compile(function() return x - x:mean({ axis = 2, keepdims = true }) end)()
       io.write(core.counters().compilations - before)]], "LUACUDA_CACHE_DIR=")
-    assert.same({ true, "6" }, { ok, output }) -- three kernels, each for both devices
+    assert.same({ true, "8" }, { ok, output }) -- four kernels, each for both devices
   end)
 end)

@@ -107,7 +107,7 @@ end
 local function algorithms_for(dtype, device)
   local kind = reference.traits[dtype]
   if device ~= "cpu" then
-    return { "dots", "direct", "tiled", kind.float and "blas" or "digits" }
+    return { "dots", "direct", "sliced", "tiled", kind.float and "blas" or "digits" }
   elseif kind.float and kind.size == 2 then
     return { "dots", "packed" }
   end

@@ -144,6 +144,7 @@ describe("#loops matmul", function()
       for _, case in ipairs({
         { 4, 2, 2, "float32", "direct" },
         { 2, 20000, 2, "float32", "dots" },
+        { 30, 100, 100, "float32", on_cpu and "blas" or "sliced" },
         { 200, 200, 200, "float64", "blas" },
         { 200, 200, 200, "complex64", "blas" },
         { 200, 200, 200, "float16", on_cpu and "packed" or "blas" },

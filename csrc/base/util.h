@@ -21,6 +21,11 @@ static inline int64_t lc_max(int64_t a, int64_t b) { return a > b ? a : b; }
 static inline int64_t lc_ceil_div(int64_t a, int64_t b) { return a / b + (a % b != 0); }
 static inline int64_t lc_round_up(int64_t a, int64_t b) { return lc_ceil_div(a, b) * b; }
 
+// The exponent of the least power of two that is not below `count`.
+static inline int lc_bits_to_cover(int64_t count) {
+    return count > 1 ? 64 - __builtin_clzll((uint64_t)count - 1) : 0;
+}
+
 // The length of each piece when `total` is cut evenly into pieces of at most about `most`.
 static inline int64_t lc_even_piece(int64_t total, int64_t most, int64_t multiple) {
     return lc_round_up(lc_ceil_div(total, lc_ceil_div(total, most)), multiple);

@@ -31,6 +31,7 @@
     X(cuGraphLaunch) \
     X(cuInit) \
     X(cuLaunchKernel) \
+    X(cuLaunchKernelEx) \
     X(cuMemAlloc) \
     X(cuMemFree) \
     X(cuMemFreeHost) \

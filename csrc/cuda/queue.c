@@ -114,7 +114,7 @@ lc_status lc_queue_launch(const lc_queue *queue, CUfunction function, lc_grid gr
 
 // Granlund and Montgomery, "Division by invariant integers using multiplication", 1994.
 lc_divisor lc_divisor_of(int64_t extent, int bits) {
-    const int shift = extent > 1 ? 64 - __builtin_clzll((uint64_t)extent - 1) : 0;
+    const int shift = lc_bits_to_cover(extent);
     const __uint128_t excess = ((uint64_t)1 << shift) - (uint64_t)extent;
     return (lc_divisor){extent, (uint64_t)((excess << bits) / (uint64_t)extent) + 1, shift};
 }
@@ -124,11 +124,9 @@ void lc_gpu_layout_of(lc_gpu_layout *to, const lc_layout *from) {
     to->ndim = from->ndim;
     for (int i = 0; i < from->ndim; i++) {
         lc_gpu_axis *axis = &to->axes[i];
-        axis->extent = from->axes[i].extent;
+        const int64_t extent = from->axes[i].extent;
         memcpy(axis->strides, from->axes[i].strides, sizeof axis->strides);
-        if (i == from->ndim - 1) break; // nothing is divided by the slowest extent
-        const lc_divisor divisor = lc_divisor_of(axis->extent, 64);
-        axis->magic = divisor.magic;
-        axis->shift = divisor.shift;
+        const bool is_slowest = i == from->ndim - 1; // nothing is divided by that extent
+        axis->by = is_slowest ? (lc_divisor){.extent = extent} : lc_divisor_of(extent, 64);
     }
 }

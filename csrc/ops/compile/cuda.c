@@ -7,32 +7,28 @@
 
 enum { WARP_BITS = 5, USUAL_BITS = 8, MAP_BITS = 7, THREADS_A_CORE = 2048 };
 
-// The least power of two that is not below `count`, as its exponent.
-static int bits_for(int64_t count) {
-    int bits = 0;
-    while ((int64_t)1 << bits < count) bits++;
-    return bits;
-}
-
 // Along the loop, a row gets as few threads as keep the card full, since they must then meet.
 static void shape_along(const lc_fused_job *job, int cores, int useful, lc_fused_head *head) {
     const lc_form *form = &job->program->form;
-    const int to_fill = bits_for(lc_ceil_div((int64_t)cores * THREADS_A_CORE, job->rows));
+    const int to_fill = lc_bits_to_cover(lc_ceil_div((int64_t)cores * THREADS_A_CORE, job->rows));
     if (form->is_wide) useful = (int)lc_max(useful, WARP_BITS);
     int lanes = (int)lc_max(WARP_BITS, to_fill);
     if (form->keeps) lanes = useful;
-    if (form->is_map) lanes = (int)lc_max(WARP_BITS, MAP_BITS - bits_for(job->rows));
-    head->lane_bits = (uint8_t)lc_min(lc_min(lanes, useful), bits_for(form->block));
+    if (form->is_map) lanes = (int)lc_max(WARP_BITS, MAP_BITS - lc_bits_to_cover(job->rows));
+    head->lane_bits = (uint8_t)lc_min(lc_min(lanes, useful), lc_bits_to_cover(form->block));
     head->width_bits = (uint8_t)lc_max((form->is_map ? MAP_BITS : USUAL_BITS) - head->lane_bits, 0);
 }
 
-// Across rows, a block is a warp wide, or half that if the card would be short of blocks.
+// Across rows, a block is a warp wide, or half that if the blocks would be too few to
+// share evenly.
 static void shape_across(const lc_fused_job *job, int cores, int useful, lc_fused_head *head) {
     const lc_form *form = &job->program->form;
-    const int block = bits_for(form->block);
-    const bool is_short = !form->is_split && job->rows >> WARP_BITS < 2 * (int64_t)cores;
-    const int width = (int)lc_min(WARP_BITS - is_short, bits_for(job->rows));
-    const int to_fill = bits_for(lc_ceil_div((int64_t)cores * THREADS_A_CORE, job->rows));
+    const int block = lc_bits_to_cover(form->block);
+    const bool is_light_on_memory = job->cost.bytes < (double)job->rows * (double)job->length;
+    const int64_t enough_blocks = (is_light_on_memory ? 8 : 2) * (int64_t)cores;
+    const bool is_short = !form->is_split && job->rows >> WARP_BITS < enough_blocks;
+    const int width = (int)lc_min(WARP_BITS - is_short, lc_bits_to_cover(job->rows));
+    const int to_fill = lc_bits_to_cover(lc_ceil_div((int64_t)cores * THREADS_A_CORE, job->rows));
     head->lane_bits =
         (uint8_t)(form->keeps ? useful : lc_min(lc_min(useful, to_fill), lc_max(block - width, 0)));
     head->width_bits = (uint8_t)lc_min(lc_max(width, USUAL_BITS - head->lane_bits),
@@ -42,7 +38,7 @@ static void shape_across(const lc_fused_job *job, int cores, int useful, lc_fuse
 static int64_t count_splits(const lc_fused_job *job, int cores, const lc_fused_head *head,
                             int64_t rounds) {
     const lc_form *form = &job->program->form;
-    if (form->is_map) return rounds;
+    if (form->is_map || form->is_clustered) return rounds;
     if (!form->is_split) return 1;
     const int64_t blocks = (int64_t)cores * THREADS_A_CORE >> (head->lane_bits + head->width_bits);
     const int64_t wanted = blocks / lc_ceil_div(job->rows, (int64_t)1 << head->width_bits);
@@ -72,9 +68,9 @@ lc_status lc_cuda_fused(const lc_queue *queue, const void *work) {
 
     const int64_t takes = lc_ceil_div(job->length, (int64_t)form->pack * form->trips);
     if (form->is_across) {
-        shape_across(job, cores, bits_for(takes), head);
+        shape_across(job, cores, lc_bits_to_cover(takes), head);
     } else {
-        shape_along(job, cores, bits_for(takes), head);
+        shape_along(job, cores, lc_bits_to_cover(takes), head);
     }
     const int64_t splits =
         count_splits(job, cores, head, lc_ceil_div(takes, (int64_t)1 << head->lane_bits));
@@ -87,7 +83,8 @@ lc_status lc_cuda_fused(const lc_queue *queue, const void *work) {
         }
     }
     const lc_launch_plan plan = {.grid = {(uint32_t)blocks, 1, 1},
-                                 .block = {1U << (head->lane_bits + head->width_bits), 1, 1}};
+                                 .block = {1U << (head->lane_bits + head->width_bits), 1, 1},
+                                 .cluster = form->is_clustered ? (uint32_t)splits : 0};
     LC_TRY(lc_cuda_launch_plan(queue, job->program->kernel, &plan, (void *[]){&arguments}));
     if (!form->is_split || !may_need_rescue(job->program)) return LC_OK;
     head->attempt = 1;

@@ -174,16 +174,15 @@ static void declare_loop_values(writer *self, uint32_t passes) {
 static void write_loop(writer *self, int stage) {
     const int count = self->form->instruction_count;
     const bool is_one_round = self->form->keeps || self->form->is_map;
-    WRITE(self, is_one_round ? "LC_ONE_ROUND {\n" : "LC_EACH_ROUND {\n");
+    WRITE(self, "place.%s([&](auto span, index round) {\n",
+          is_one_round ? "one_round" : "each_round");
     if (!self->form->keeps) declare_loop_values(self, 1U << stage);
-    WRITE(self, "LC_EACH_TRIP {\nconst auto trip = place.trip(round, t);\n");
+    WRITE(self, "LC_EACH_TRIP {\nconst auto trip = place.trip(span, round, t);\n");
     for (int i = 0; i < count; i++) {
         if (lc_runs_in_pass(at(self, i), stage) && is_fetch(at(self, i))) write_fetch(self, i);
     }
-    WRITE(self, "}\nLC_EACH_TRIP {\nconst auto trip = place.trip(round, t);\n");
-    // In a loop of many rounds only the last has idle trips, and a branch keeps trips from
-    // overlapping.
-    if (is_one_round) WRITE(self, "if (trip.count == 0) continue;\n");
+    WRITE(self, "}\nLC_EACH_TRIP {\nconst auto trip = place.trip(span, round, t);\n");
+    WRITE(self, "if (trip.count == 0) continue;\n");
     WRITE(self, "LC_EACH_ELEMENT {\n");
     for (int i = 0; i < count; i++) {
         if (lc_runs_in_pass(at(self, i), stage) && !is_fetch(at(self, i))) write_element(self, i);
@@ -195,7 +194,7 @@ static void write_loop(writer *self, int stage) {
         write_address(self, at(self, i));
         WRITE(self, ", trip.count);\n");
     }
-    WRITE(self, "}\n}\n");
+    WRITE(self, "}\n});\n");
 }
 
 static bool is_fold_of(const lc_instruction *own, int stage) {
@@ -244,7 +243,7 @@ static void write_pass(writer *self, int stage) {
 
 static void write_form(writer *self) {
     const lc_form *form = self->form;
-    WRITE(self, "#include \"kernels/compile.cuh\"\n\n");
+    WRITE(self, "#include <kernels/compile.cuh>\n\n"); // in quotes, it would not be cached
     WRITE(self, "struct form {\nusing index = %s;\n", form->is_huge ? "int64_t" : "int32_t");
     WRITE(self, "static constexpr int loop_rank = %d, row_rank = %d, folds = %d;\n",
           form->loop_rank, form->row_rank, form->folds);
@@ -254,7 +253,8 @@ static void write_form(writer *self) {
           form->is_split);
     WRITE(self, "static constexpr bool is_across = %d, is_wide = %d;\n", form->is_across,
           form->is_wide);
-    WRITE(self, "static constexpr bool is_ragged = %d;\n", form->is_ragged);
+    WRITE(self, "static constexpr bool is_ragged = %d, is_clustered = %d;\n", form->is_ragged,
+          form->is_clustered);
     WRITE(self, "static constexpr int band = %d;\n};\n\n", form->band);
 }
 
@@ -288,7 +288,8 @@ static bool has_many_functions(const lc_program *program) {
 }
 
 lc_status lc_cuda_build_program(lc_context *context, lc_program *program) {
-    static const char *const options[] = {"--fmad=false"}; // as for the operations' own kernels
+    // The first is as for the operations' own kernels, and the second is for generic lambdas.
+    static const char *const options[] = {"--fmad=false", "-default-device"};
     writer self = {.program = program, .form = &program->form};
     self.has_many_functions = has_many_functions(program);
     write_kernel(&self);

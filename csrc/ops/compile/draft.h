@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     const lc_grouping *grouping;
     int number;
+    lc_device device;
     lc_space space; // the group's, and then the program's
     int operations, weight;
     char name[sizeof((lc_cost){0}).name];

@@ -1,9 +1,11 @@
 // How a device's lanes go over a draft's axes. Each choice depends on sizes only through a few
 // thresholds, so that a new size seldom needs a new kernel.
 #include "ops/compile/draft.h"
+#include "ops/compile/portable_arguments.h"
 #include "ops/elementwise/map.h"
 
-enum { PACK_BYTES = 16 };
+enum { PACK_BYTES = 16, USUAL_WEIGHT = 768 };
+enum { USUAL_BLOCK = 256, LOOPING_BLOCK = 512, LARGEST_BLOCK = 1024, WARP = 32 };
 
 static bool is_access_in_loop(const lc_draft *draft, int number) {
     return draft->instructions[number].in_loop && lc_has_pattern(&draft->instructions[number]);
@@ -103,15 +105,15 @@ static int64_t power_of_two_within(int64_t most) {
 
 // How many elements a thread can take at a time, for the registers that their loads need and for
 // the time that the code takes to compile.
-static int64_t most_elements(const lc_draft *draft) {
-    enum { REGISTERS = 48, MOST_WEIGHT = 768 };
+static int64_t most_elements(const lc_draft *draft, int64_t most_weight) {
+    enum { REGISTERS = 48 };
     int64_t registers = 0;
     for (int i = 0; i < draft->form.instruction_count; i++) {
         const lc_instruction *own = &draft->instructions[i];
         if (!is_access_in_loop(draft, i) || own->kind == LC_DO_STORE) continue;
         registers += lc_ceil_div(lc_dtype_size(own->dtype), sizeof(float));
     }
-    const int64_t by_weight = MOST_WEIGHT / lc_max(draft->weight, 1);
+    const int64_t by_weight = most_weight / lc_max(draft->weight, 1);
     return power_of_two_within(lc_min(REGISTERS / lc_max(registers, 1), by_weight));
 }
 
@@ -128,34 +130,72 @@ static bool needs_wide_offsets(const lc_draft *draft) {
     return lc_loop_length(draft) > limit || lc_row_count(draft) > limit;
 }
 
-static void choose_for_gpu(lc_draft *draft) {
-    enum { USUAL_BLOCK = 256, LOOPING_BLOCK = 512, LARGEST_BLOCK = 1024, WARP = 32 };
-    enum { MAPPED = 4, STREAMED = 8, KEPT = 16, LIGHT = 96 };
+static bool has_clusters(const lc_draft *draft) {
+#ifdef LC_WITH_CUDA
+    return lc_cuda_arch(draft->device) >= 90;
+#else
+    (void)draft;
+    return false;
+#endif
+}
+
+// How many elements of a row each lane keeps, if the row is kept at all.
+static int64_t count_kept(const lc_draft *draft, int64_t pack) {
+    enum { USUAL = 16, MOST = 32, MOST_WEIGHT = 1536 };
+    const int64_t usual = lc_max(lc_min(most_elements(draft, USUAL_WEIGHT), USUAL), pack);
+    if (draft->form.is_across || lc_loop_length(draft) <= USUAL_BLOCK * usual) return usual;
+    return lc_max(lc_min(most_elements(draft, MOST_WEIGHT), MOST), pack);
+}
+
+// The most threads in a block that keeps a row, or its share of one; 0 if the row is too long.
+static int block_to_keep(lc_draft *draft, int64_t lanes) {
+    if (draft->form.is_across) return lanes <= LOOPING_BLOCK / (WARP / 2) ? LOOPING_BLOCK : 0;
+    if (lanes <= LARGEST_BLOCK) return lanes <= USUAL_BLOCK ? USUAL_BLOCK : LARGEST_BLOCK;
+    // Several of a cluster's blocks must fit on a multiprocessor, so that one can load while
+    // another waits for its totals.
+    const int block = lanes <= USUAL_BLOCK * LC_LARGEST_CLUSTER ? USUAL_BLOCK : LOOPING_BLOCK;
+    draft->form.is_clustered = lanes <= (int64_t)block * LC_LARGEST_CLUSTER && has_clusters(draft);
+    return draft->form.is_clustered ? block : 0;
+}
+
+static void choose_for_reduction(lc_draft *draft, int64_t pack) {
+    enum { STREAMED = 8, STREAMED_IN_PACKS = 16 };
     lc_form *form = &draft->form;
-    const int64_t length = lc_loop_length(draft);
+    const bool has_passes = count_passes(draft) > 1;
+    int64_t elements = count_kept(draft, pack);
+    int block = has_passes ? block_to_keep(draft, lc_ceil_div(lc_loop_length(draft), elements)) : 0;
+    form->keeps = block > 0;
+    if (!form->keeps) {
+        elements =
+            lc_min(most_elements(draft, USUAL_WEIGHT), pack > 1 ? STREAMED_IN_PACKS : STREAMED);
+        // With one block on a multiprocessor, the rows that are read again are still in the cache.
+        block = !form->is_across && has_passes ? LARGEST_BLOCK : LOOPING_BLOCK;
+    }
+    form->pack = (uint8_t)pack;
+    form->trips = (uint8_t)lc_max(elements / pack, 1);
+    form->block = (int16_t)block;
+}
+
+static void choose_for_map(lc_draft *draft, int64_t pack) {
+    enum { MAPPED = 4, LIGHT = 96 };
+    lc_form *form = &draft->form;
+    const int64_t elements = lc_min(most_elements(draft, USUAL_WEIGHT), MAPPED);
+    form->pack = (uint8_t)(draft->weight > 2 * LIGHT ? 1 : pack);
+    form->trips = (uint8_t)(draft->weight > LIGHT ? 1 : lc_max(elements / pack, 1));
+    form->block = USUAL_BLOCK;
+}
+
+static void choose_for_gpu(lc_draft *draft) {
+    lc_form *form = &draft->form;
     const int64_t along_rows = cost_along(draft, form->loop_rank);
     form->is_huge = needs_wide_offsets(draft);
     form->is_across = !form->is_map && form->row_rank > 0 && along_rows < cost_along(draft, 0) &&
                       (along_rows > 0 || draft->space.extents[form->loop_rank] >= WARP);
-    const int64_t most = most_elements(draft);
-    int64_t pack = form->is_across ? 1 : choose_pack(draft);
+    const int64_t pack = form->is_across ? 1 : choose_pack(draft);
     if (form->is_map) {
-        if (draft->weight > 2 * LIGHT) pack = 1;
-        form->pack = (uint8_t)pack;
-        form->trips = (uint8_t)(draft->weight > LIGHT ? 1 : lc_max(lc_min(most, MAPPED) / pack, 1));
-        form->block = USUAL_BLOCK;
-        return;
-    }
-    const int64_t kept = lc_max(lc_min(most, KEPT), pack);
-    const int64_t lanes = form->is_across ? LOOPING_BLOCK / (WARP / 2) : LARGEST_BLOCK;
-    form->keeps = count_passes(draft) > 1 && length <= lanes * kept;
-    const int64_t elements = form->keeps ? kept : lc_min(most, pack > 1 ? KEPT : STREAMED);
-    form->pack = (uint8_t)pack;
-    form->trips = (uint8_t)lc_max(elements / pack, 1);
-    // With one block on a multiprocessor, the rows that are read again are still in the cache.
-    form->block = !form->is_across && count_passes(draft) > 1 ? LARGEST_BLOCK : LOOPING_BLOCK;
-    if (form->keeps && !form->is_across) {
-        form->block = length <= USUAL_BLOCK * kept ? USUAL_BLOCK : LARGEST_BLOCK;
+        choose_for_map(draft, pack);
+    } else {
+        choose_for_reduction(draft, pack);
     }
 }
 

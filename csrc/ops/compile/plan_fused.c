@@ -168,6 +168,7 @@ static lc_status plan_for(lc_device device, lc_context *context, const lc_groupi
            offsetof(lc_draft, instructions)); // the rest is large, and is set as it is used
     draft->grouping = grouping;
     draft->number = number;
+    draft->device = device;
     draft->form.on_cpu = device == LC_CPU;
     const lc_status status = plan_draft(context, draft, step);
     free(draft);

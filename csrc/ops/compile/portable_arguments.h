@@ -4,6 +4,8 @@
 #include "kernels/arguments.h"
 #include "ops/compile/portable.h"
 
+enum { LC_LARGEST_CLUSTER = 8 };
+
 typedef struct {
     int64_t rows, length, last_band;
     lc_grid_scratch *scratch;

@@ -44,7 +44,8 @@ typedef struct {
     int16_t steps[LC_MAX_DIMS]; // each stride, where the code relies on it; else LC_ANY_STEP
 } lc_pattern;
 
-// The loop's axes come first, then the rows', and in each the fastest first.
+// The loop's axes come first, then the rows', and in each the fastest first. Forms are compared as
+// bytes, so there is no padding.
 typedef struct {
     bool on_cpu;
     bool is_map;    // it has no values of a row's own, so its loop can be cut anywhere
@@ -57,7 +58,7 @@ typedef struct {
     uint8_t band;   // the rows of a stencil that a GPU's thread does together; see lc_shares_rows
     uint8_t loop_rank, row_rank, stages, folds;
     uint8_t pack, trips; // a GPU's thread takes `trips` runs of `pack` elements at a time
-    uint8_t unused;      // forms are compared as bytes, so there is no padding
+    bool is_clustered;   // a row is kept by several blocks, which meet in shared memory
     int16_t block;       // the most threads in one
     int16_t instruction_count, pattern_count, word_count;
     lc_pattern patterns[LC_MOST_PATTERNS];

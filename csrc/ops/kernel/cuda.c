@@ -139,13 +139,18 @@ static lc_status load(user_kernel *kernel, lc_device device, program *from, int 
     return LC_OK;
 }
 
+int lc_cuda_arch(lc_device device) {
+    int gpus = 0;
+    (void)lc_cuda_count(&gpus);
+    return gpus ? lc_gpu_of(device)->hardware.arch : ARCH_WITH_NO_GPU;
+}
+
 static lc_status prepare(user_kernel *kernel, bool is_generated, bool *compiled) {
     int gpus = 0;
     int expression = 0;
     (void)lc_cuda_count(&gpus);
-    const int arch = gpus ? lc_gpu_of(LC_FIRST_GPU)->hardware.arch : ARCH_WITH_NO_GPU;
     program *found = NULL;
-    LC_TRY(compile_for(kernel, arch, &found, &expression, compiled));
+    LC_TRY(compile_for(kernel, lc_cuda_arch(LC_FIRST_GPU), &found, &expression, compiled));
     const char *signature = lc_binary_lowered_name(&found->binary, expression + 1);
     if (!is_generated) LC_TRY(lc_parse_signature(signature, &kernel->base));
     lc_parse_resources(lc_binary_log(&found->binary),
@@ -214,9 +219,19 @@ lc_status lc_cuda_launch_plan(const lc_queue *queue, const lc_kernel *kernel,
                          CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, most));
     }
     queue->context->counters.launches++;
-    LC_TRY(LC_DRIVER(queue->gpu, cuLaunchKernel, function, plan->grid[0], plan->grid[1],
-                     plan->grid[2], plan->block[0], plan->block[1], plan->block[2],
-                     plan->shared_bytes, queue->stream->handle, arguments, NULL));
+    CUlaunchAttribute cluster = {CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
+                                 .value.clusterDim = {plan->cluster, 1, 1}};
+    const CUlaunchConfig config = {.gridDimX = plan->grid[0],
+                                   .gridDimY = plan->grid[1],
+                                   .gridDimZ = plan->grid[2],
+                                   .blockDimX = plan->block[0],
+                                   .blockDimY = plan->block[1],
+                                   .blockDimZ = plan->block[2],
+                                   .sharedMemBytes = plan->shared_bytes,
+                                   .hStream = queue->stream->handle,
+                                   .attrs = &cluster,
+                                   .numAttrs = plan->cluster > 0};
+    LC_TRY(LC_DRIVER(queue->gpu, cuLaunchKernelEx, &config, function, arguments, NULL));
     atomic_store_explicit(&queue->gpu->last_user_kernel, kernel->name, memory_order_release);
     return LC_OK;
 }

@@ -60,6 +60,7 @@ typedef struct {
 typedef struct {
     uint32_t grid[3], block[3], shared_bytes;
     lc_device device;
+    uint32_t cluster; // blocks along x that run together and reach each other's shared memory, or 0
 } lc_launch_plan;
 
 lc_status lc_compile_kernel(lc_context *context, bool for_cpu, const lc_kernel_source *source,
@@ -93,5 +94,7 @@ void *lc_cpu_symbol(const lc_kernel *kernel, const char *name);
 // Takes a pointer to each argument.
 lc_status lc_cuda_launch_plan(const lc_queue *queue, const lc_kernel *kernel,
                               const lc_launch_plan *plan, void **arguments);
+// The architecture that kernels are compiled for when that device is to run them, as 90 for sm_90.
+int lc_cuda_arch(lc_device device);
 // The share of a multiprocessor's threads that blocks of this size can fill on the first GPU.
 lc_status lc_cuda_occupancy(const lc_kernel *kernel, int threads, double *share);

@@ -12,9 +12,11 @@ static void name_product(const char *kernel, int dtype, lc_text *name) {
 }
 
 static void name_direct(int dtype, lc_text *name) { name_product("product_direct", dtype, name); }
+static void name_sliced(int dtype, lc_text *name) { name_product("product_sliced", dtype, name); }
 static void name_tiled(int dtype, lc_text *name) { name_product("product_tiled", dtype, name); }
 
 LC_KERNEL_SET(product_direct_kernels, "product.cuh", LC_DTYPE_COUNT, .name = name_direct)
+LC_KERNEL_SET(product_sliced_kernels, "product.cuh", LC_DTYPE_COUNT, .name = name_sliced)
 LC_KERNEL_SET(product_tiled_kernels, "product.cuh", LC_DTYPE_COUNT, .name = name_tiled)
 
 static lc_status launch_product(const lc_queue *queue, lc_kernel_set *kernels,
@@ -99,15 +101,32 @@ static bool fits_32_bits(const lc_product_job *job, lc_device device) {
     return job->m * job->n <= INT32_MAX && job->k <= INT32_MAX;
 }
 
+enum { LONGEST_DIRECT = 64 };
+
 // Either there is little work, or most of a tile would be empty.
 static bool suits_direct(const lc_product_job *job) {
-    if (job->k > 64) return false;
+    if (job->k > LONGEST_DIRECT) return false;
     return job->m * job->n * job->batch.size <= LC_MIB / job->k || lc_min(job->m, job->n) <= 8;
 }
 
 static lc_status multiply_directly(const lc_queue *queue, const lc_product_job *job) {
     const int64_t blocks = lc_ceil_div(job->m * job->n * job->batch.size, LC_BLOCK);
     return launch_product(queue, &product_direct_kernels, job, blocks, NULL);
+}
+
+static int64_t count_sliced_blocks(const lc_product_job *job) {
+    return job->batch.size * job->m * lc_ceil_div(job->n, LC_SLICED_WIDTH);
+}
+
+// Its kernel is then about as quick as cuBLAS's, whose call takes the host longer.
+static bool suits_sliced(const lc_product_job *job) {
+    const int64_t most_steps = (job->b.column_stride == 1 ? 128 : 16) * LC_KIB;
+    if (lc_min(job->m, job->n) == 1 || job->k <= LONGEST_DIRECT || job->k > 512) return false;
+    return count_sliced_blocks(job) <= most_steps / job->k;
+}
+
+static lc_status multiply_in_slices(const lc_queue *queue, const lc_product_job *job) {
+    return launch_product(queue, &product_sliced_kernels, job, count_sliced_blocks(job), NULL);
 }
 
 static bool is_exact(const lc_product_job *job, lc_device device) {
@@ -126,6 +145,7 @@ static lc_status multiply_all_tiles(const lc_queue *queue, const lc_product_job 
 const lc_algorithm lc_cuda_algorithms[] = {
     {LC_DOTS, NULL, lc_suits_dots, .on_gpu = multiply_as_dots},
     {"direct", fits_32_bits, suits_direct, .on_gpu = multiply_directly},
+    {"sliced", fits_32_bits, suits_sliced, .on_gpu = multiply_in_slices},
     // With no room for its workspace, it falls to cuBLAS.
     {"split", lc_can_split, lc_suits_split, .on_gpu = lc_multiply_split, .needs_cublas = true},
     {"blas", lc_has_inexact_dtype, suits_blas, .on_gpu = multiply_in_blas, .needs_cublas = true},

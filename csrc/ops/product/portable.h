@@ -3,7 +3,7 @@
 
 #include "kernels/arguments.h"
 
-enum { LC_PRODUCT_TILE = 64 };
+enum { LC_PRODUCT_TILE = 64, LC_SLICED_WIDTH = 32 };
 
 typedef struct {
     lc_gpu_matrix c, a, b;

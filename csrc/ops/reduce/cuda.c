@@ -16,10 +16,6 @@ LC_KERNEL_SET(reduce_kernels, "reduce.cuh", LC_REDUCE_OP_COUNT *LC_DTYPE_COUNT, 
 enum { BLOCK_BITS = 8, WIDEST_ACROSS_BITS = 6, LEAST_LOADS = 8 };
 _Static_assert(1 << BLOCK_BITS == LC_BLOCK, "BLOCK_BITS is the block's logarithm");
 
-static int bits_to_cover(int64_t count) {
-    return count > 1 ? 64 - __builtin_clzll((uint64_t)count - 1) : 0;
-}
-
 // Every result's terms start on a 16-byte boundary and run on from it.
 static bool is_packed(const lc_reduce_job *job, int operand) {
     const lc_operand *input = &job->operands[operand];
@@ -54,9 +50,9 @@ lc_status lc_cuda_reduce(const lc_queue *queue, const void *work) {
     lc_gpu_layout_of(&arguments.reduced, &job->reduced);
 
     const int64_t loads = job->reduced.size / (arguments.packed ? 16 / lc_dtype_size(dtype) : 1);
-    const int result_bits = bits_to_cover(job->kept.size);
+    const int result_bits = lc_bits_to_cover(job->kept.size);
     // With few results, threads that would idle take terms instead.
-    int64_t lane_bits = lc_max(bits_to_cover(loads / LEAST_LOADS), BLOCK_BITS - result_bits);
+    int64_t lane_bits = lc_max(lc_bits_to_cover(loads / LEAST_LOADS), BLOCK_BITS - result_bits);
     if (arguments.across) {
         lane_bits = lc_min(lane_bits, BLOCK_BITS - lc_min(result_bits, WIDEST_ACROSS_BITS));
     }

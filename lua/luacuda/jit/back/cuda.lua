@@ -5,7 +5,7 @@ local scalar = require("luacuda.jit.back.scalar")
 local cuda = { THREADS = 256 } -- in a block of an index space: LC_BLOCK in kernels/arguments.h
 
 local KERNEL = [[
-#include "kernels/jit.cuh"
+#include <kernels/jit.cuh>
 $includes$atomics
 extern "C" __global__ void __launch_bounds__($threads) lua_kernel(const lc_parameters<$words> given) {
 $start$leaves    lc_failure failure;
@@ -66,7 +66,7 @@ function cuda.source(program, usage)
   local random = usage.counts.random and RANDOM:format(form.block and "lc_place_in_grid()" or "place") or ""
   local declarations, body = scalar.body(ir, target_for(threads))
   return c_text.fill(KERNEL, {}, {
-    includes = (usage.counts.map or usage.counts.complex_map) and '#include "kernels/jit_maps.cuh"\n' or "",
+    includes = (usage.counts.map or usage.counts.complex_map) and '#include <kernels/jit_maps.cuh>\n' or "",
     atomics = c_text.atomics(ir),
     threads = threads,
     words = math.max(program.words, 1),
