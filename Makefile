@@ -66,7 +66,7 @@ oracle: build
 	@python=$(PYTHON); $$python -c 'import numpy; assert numpy.__version__[0] > "1"' 2>/dev/null || \
 		python=$$(sh .tools/python-env)/bin/python; \
 	$(IN_TREE) LUACUDA_CACHE_DIR='$(CURDIR)/build/kernel-cache' \
-		$$python -B spec/oracle/oracle.py --lua $(LUA) --cases $(CASES) --seed $(SEED)
+		$$python -B spec/oracle/oracle.py --lua $(LUA) --cases $(CASES) --seed $(SEED) $(if $(TOPIC),--topic $(TOPIC))
 
 SANITIZERS := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all -fno-omit-frame-pointer
 test-sanitize: BUILD := build/sanitize
@@ -134,6 +134,7 @@ install-module:
 	mkdir -p '$(INST_LUADIR)' && cp -R lua/luacuda '$(INST_LUADIR)/'
 	install -D -m 644 -t '$(INST_LUADIR)/luacuda/examples' examples/*.lua
 	install -D -m 644 -t '$(INST_LUADIR)/luacuda/docs' docs/reference.md
+	install -D -m 644 -t '$(INST_LUADIR)/luacuda/docs/reference' docs/reference/*.md
 
 rock:
 	@sh .tools/pack-rock luacuda-$(VERSION) $(BUILD)

@@ -1,4 +1,4 @@
--- Runs the examples of docs/reference.md and of the released one, and checks that every function has one.
+-- Runs the examples of the reference and of the released one, and checks that every function has one.
 local cu = require("luacuda")
 local support = require("spec.support")
 
@@ -43,13 +43,16 @@ describe("the released reference", function()
 end)
 
 describe("the reference", function()
-  local headings, examples = it_runs_examples(support.read_file("docs/reference.md"), it, pending)
+  local pages = support.shell("unset LD_PRELOAD; cat docs/reference.md docs/reference/*.md")
+  local headings, examples = it_runs_examples(pages, it, pending)
 
   it("has a heading and an example for each function", function()
-    for name, value in pairs(cu) do
-      local pattern = "[.:]" .. name .. "%f[^%w_]"
-      assert.is_truthy(type(value) == "string" or table.concat(headings, " "):find(pattern), name)
-      assert.is_truthy(type(value) == "string" or table.concat(examples):find(pattern), name)
+    for prefix, functions in pairs({ [""] = cu, ["linalg%."] = cu.linalg, ["fft%."] = cu.fft }) do
+      for name, value in pairs(functions) do
+        local pattern = "[.:]" .. prefix .. name .. "%f[^%w_]"
+        assert.is_truthy(type(value) == "string" or table.concat(headings, " "):find(pattern), name)
+        assert.is_truthy(type(value) == "string" or table.concat(examples):find(pattern), name)
+      end
     end
   end)
 end)

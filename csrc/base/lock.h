@@ -6,6 +6,8 @@ enum { LC_POOL_LOCKS = 17 };
 
 // In the order that they may be taken.
 typedef enum {
+    LC_LOCK_TRANSFORMS,
+    LC_LOCK_LAPACK,
     LC_LOCK_PROGRAMS,
     LC_LOCK_BUILTIN_KERNELS,
     LC_LOCK_USER_KERNELS,

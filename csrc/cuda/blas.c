@@ -25,7 +25,7 @@ static lc_once opened;
 
 static lc_status open_library(void) {
     static const lc_symbol symbols[] = {FUNCTIONS(SYMBOL)};
-    return lc_toolkit_open("cublas", symbols, LC_COUNT(symbols), &cublas);
+    return lc_toolkit_open("cublas", LC_TOOLKIT_MAJOR, symbols, LC_COUNT(symbols), &cublas);
 }
 
 static lc_status check(const lc_queue *queue, cublasStatus_t result) {

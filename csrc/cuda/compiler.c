@@ -45,10 +45,10 @@ static const char *const empty_headers[] = {
 
 static lc_status open_library(void) {
     static const lc_symbol symbols[] = {FUNCTIONS(SYMBOL)};
-    LC_TRY(lc_toolkit_open("nvrtc", symbols, LC_COUNT(symbols), &nvrtc));
+    LC_TRY(lc_toolkit_open("nvrtc", LC_TOOLKIT_MAJOR, symbols, LC_COUNT(symbols), &nvrtc));
     nvrtc.nvrtcVersion(&major, &minor);
     // NVRTC asks the loader for this one by name, and the loader may not know the toolkit's folder.
-    lc_path builtins = lc_toolkit_library("nvrtc-builtins");
+    lc_path builtins = lc_toolkit_library("nvrtc-builtins", LC_TOOLKIT_MAJOR);
     const size_t length = strlen(builtins.text);
     snprintf(builtins.text + length, sizeof builtins.text - length, ".%d", minor);
     (void)dlopen(builtins.text, RTLD_LAZY | RTLD_LOCAL);
@@ -58,7 +58,7 @@ static lc_status open_library(void) {
 // Where it can, this names the compiler without loading it, which a warm cache then never does.
 static lc_status name_compiler(lc_text *key) {
     struct stat file;
-    if (stat(lc_toolkit_library("nvrtc").text, &file) == 0) {
+    if (stat(lc_toolkit_library("nvrtc", LC_TOOLKIT_MAJOR).text, &file) == 0) {
         lc_text_format(key, "nvrtc %d %lld %lld\n", CUDA_VERSION, (long long)file.st_size,
                        (long long)file.st_mtime);
         return LC_OK;

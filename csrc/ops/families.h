@@ -8,15 +8,24 @@
 // clang-format off
 #define LC_FAMILIES(X) \
     X(compile) \
+    X(convolve) \
     X(copy) \
     X(create) \
     X(elementwise) \
+    X(fft) \
+    X(formats) \
+    X(histogram) \
+    X(index) \
     X(jit) \
     X(join) \
     X(kernel) \
+    X(linalg) \
     X(mandelbrot) \
     X(product) \
     X(random) \
     X(reduce) \
+    X(scan) \
+    X(shape) \
+    X(sort) \
     X(take)
 // clang-format on

@@ -18,14 +18,29 @@ import startup
 import timing
 from array_rows import array_rows
 from contestants import SAMPLED, Contestant, Inputs, Luacuda, Python
+from fft_rows import fft_rows
+from file_rows import file_rows
+from index_rows import index_rows
 from kernel_rows import kernel_rows
+from linalg_rows import linalg_rows
 from program_rows import program_rows
 from rows import Input, Row
+from sort_rows import sort_rows
 
 PEERS = ("numpy", "cupy", "torch", "numba", "jax")
 # They hold OpenBLAS back, in NumPy and luacuda but not in PyTorch.
 HANDICAPS = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 CONDITIONS = {"threads on a busy machine": "busy", "steps under a large Lua heap": "heap"}
+ROWS = (
+    array_rows,
+    sort_rows,
+    index_rows,
+    linalg_rows,
+    fft_rows,
+    file_rows,
+    kernel_rows,
+    program_rows,
+)
 Speedups = dict[tuple[str, str], list[float]]  # by device and group
 
 
@@ -162,7 +177,7 @@ def main() -> int:
     except re.error as problem:
         parser.error(f"the filter is not a regular expression: {problem}")
     rows, with_startup = (
-        [r for r in (*array_rows(), *kernel_rows(), *program_rows()) if wanted(label_of(r))],
+        [row for make in ROWS for row in make() if wanted(label_of(row))],
         wanted(f"GPU {startup.NAME}"),
     )
     with_clock = wanted(clock.NAME)

@@ -3,13 +3,30 @@ local core = require("luacuda.core")
 
 ---@type table<string, any>
 local cu = { version = "dev-1" }
-for name, fn in pairs(core.functions) do
-  cu[name] = fn
+
+--- A name such as "linalg.solve" goes in a table of its own.
+---@param part { functions: table<string, function>, methods: table<string, function>? }
+local function add_part(part)
+  for name, fn in pairs(part.functions) do
+    local group, member = name:match("^(%w+)%.(.+)$")
+    if group then
+      cu[group] = cu[group] or {}
+      cu[group][member] = fn
+    else
+      cu[name] = fn
+    end
+  end
+  for name, fn in pairs(part.methods or {}) do
+    core.methods[name] = fn
+  end
 end
 
-local npy, picture = require("luacuda.npy"), require("luacuda.picture")
-cu.load, cu.save = npy.load, npy.save
-cu.imsave, cu.imshow, core.methods.imshow = picture.save, picture.show, picture.show
+add_part(core)
+add_part(require("luacuda.files"))
+add_part(require("luacuda.shapes"))
+add_part(require("luacuda.linalg"))
+add_part(require("luacuda.fft"))
+add_part(require("luacuda.selecting"))
 
 cu.info = require("luacuda.info")
 cu.kernel = require("luacuda.kernel").compile

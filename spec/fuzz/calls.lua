@@ -71,7 +71,9 @@ local function list_targets(objects)
     end
   end
   add("", cu)
-  add("format.", cu.format)
+  for _, group in ipairs({ "format", "linalg", "fft" }) do
+    add(group .. ".", cu[group] or {})
+  end
   add("array:", core.metatable)
   add("", { ["any object"] = function(object, ...) return object(...) end })
   for i, object in ipairs(objects) do

@@ -1,6 +1,7 @@
 """Compares luacuda with NumPy 2 on seeded random cases, on every device."""
 
 import argparse
+import importlib
 import subprocess
 import sys
 import tempfile
@@ -18,6 +19,14 @@ def file_cases(maker, folder):
         stored = value.astype(value.dtype.newbyteorder(maker.pick("<>")), order=maker.pick("CF"))
         np.save(folder / f"{number}.npy", stored)
         yield Case(f"load_and_save({number})", value)
+
+
+def topic_cases(maker, count, wanted):
+    """Each cases_<topic>.py lists in KINDS some functions that take the maker and give a case."""
+    for path in sorted(Path(__file__).parent.glob(f"cases_{wanted or '*'}.py")):
+        kinds = importlib.import_module(path.stem).KINDS
+        for _ in range(count):
+            yield maker.pick(kinds)(maker)
 
 
 def read_result(stream):
@@ -54,16 +63,20 @@ def main():
     parser.add_argument("--lua", default="lua5.4")
     parser.add_argument("--cases", type=int, default=6000)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--topic", help="only the cases of cases_TOPIC.py")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", RuntimeWarning)
     maker, passed, failed = Maker(arguments.seed), 0, 0
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         files = list(file_cases(maker, folder))
-        cases = files + [maker.case() for _ in range(arguments.cases)]
+        cases = files + [maker.case() for _ in range(0 if arguments.topic else arguments.cases)]
+        each = arguments.cases if arguments.topic else arguments.cases // 4
+        cases += topic_cases(maker, each, arguments.topic)
         (folder / "inputs").write_bytes(maker.blob)
         (folder / "cases").write_text("".join(case.lua + "\n" for case in cases))
         command = [arguments.lua, Path(__file__).with_name("runner.lua"), folder]
+        command += [arguments.topic] if arguments.topic else []
         devices = subprocess.check_output(command, text=True).split()
         for device in devices:
             with open(folder / f"results-{device}", "rb") as stream:

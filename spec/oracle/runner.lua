@@ -3,7 +3,7 @@ local cu = require("luacuda")
 
 local folder = arg[1]
 local inputs = assert(io.open(folder .. "/inputs", "rb")):read("a")
-if cu.gpu() then
+if cu.gpu() and not arg[2] then -- one topic needs too few of the kernels
   cu.precompile()
 end
 

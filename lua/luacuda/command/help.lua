@@ -1,4 +1,4 @@
---- `?name`: the section of docs/reference.md that has that name in its heading.
+--- `?name`: the section of the reference that has that name in its heading.
 local files = require("luacuda.command.files")
 
 local OVERVIEW = [[
@@ -9,12 +9,28 @@ Type Lua. Expressions are printed, locals are kept, and the library is `cu`.
   %profile CODE   shows where its time goes
 ]]
 
+---@param path string
+---@return string
+local function read_page(path)
+  local file <close> = assert(io.open(files.find("docs/" .. path)))
+  return file:read("a")
+end
+
+--- The first page, and those that it lists.
+---@return string
+local function read_reference()
+  local pages = { read_page("reference.md") }
+  for path in pages[1]:gmatch("\n%- %b[]%((reference/%w+%.md)%)") do
+    pages[#pages + 1] = "#" .. read_page(path) -- so that its title ends a section
+  end
+  return table.concat(pages)
+end
+
 ---@param query string
 ---@return string? text
 return function(query)
   local name = query:match("([%w_]+)[()%s]*$")
-  local file <close> = assert(io.open(files.find("docs/reference.md")))
-  local reference, index = file:read("a"), {}
+  local reference, index = read_reference(), {}
   for section in reference:gsub("\n##", "\0##"):gmatch("### ([^\0]*)") do
     local heading = section:match("[^\n]*")
     -- `a:sum` is documented as cu.sum, and cu.slice as a:slice, but cu.crossover is not report:crossover.
@@ -22,7 +38,7 @@ return function(query)
     if name and heading:find("[.:]" .. name .. "%f[^%w_]") and (own or not index.found) then
       index.found = section:gsub("```%w* ?%w*\n?", ""):gsub("`", ""):match("^(.-)%s*$")
     end
-    for word in heading:gmatch("%a[.:](%a[%w_]*)") do
+    for word in heading:gmatch("%a[.:](%a[%w_.]*)") do
       index[#index + 1] = word
     end
   end

@@ -1,0 +1,3 @@
+#include "bind/array.h"
+
+const lcb_function lcb_histogram_functions[] = {{0}};

@@ -1,0 +1,3 @@
+#include "bind/array.h"
+
+const lcb_function lcb_index_functions[] = {{0}};

@@ -1,0 +1,3 @@
+#include "bind/array.h"
+
+const lcb_function lcb_linalg_functions[] = {{0}};

@@ -1,0 +1,5 @@
+from rows import Row
+
+
+def fft_rows() -> list[Row]:
+    return []

@@ -1,0 +1,5 @@
+from rows import Row
+
+
+def file_rows() -> list[Row]:
+    return []

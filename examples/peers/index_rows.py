@@ -1,0 +1,5 @@
+from rows import Row
+
+
+def index_rows() -> list[Row]:
+    return []

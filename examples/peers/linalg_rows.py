@@ -1,0 +1,5 @@
+from rows import Row
+
+
+def linalg_rows() -> list[Row]:
+    return []

@@ -1,0 +1,5 @@
+from rows import Row
+
+
+def sort_rows() -> list[Row]:
+    return []
