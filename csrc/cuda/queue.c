@@ -28,6 +28,10 @@ static lc_status furnish(lc_gpu *gpu, lc_cuda_stream *stream) {
 static lc_status give_back(lc_gpu *gpu, const lc_cuda_stream *stream) {
     LC_ENTER(gpu);
     lc_cuda_close_blas(stream);
+    for (int i = 0; i < LC_ATTACHMENTS; i++) {
+        const lc_attachment *attached = &stream->attachments[i];
+        if (attached->data) attached->close(attached->data);
+    }
     lc_meter_destroy_events(stream);
     if (stream->scratch) lc_driver.cuMemFree((CUdeviceptr)stream->scratch);
     if (stream->base.slot) lc_driver.cuMemFreeHost(stream->base.slot);
@@ -57,6 +61,7 @@ void lc_cuda_close_stream(lc_stream *stream) {
     self->scratch = NULL;
     self->blas = NULL;
     self->meter = NULL;
+    memset(self->attachments, 0, sizeof self->attachments);
 }
 
 lc_status lc_cuda_open_stream(lc_device device, lc_stream **stream) {

@@ -6,6 +6,15 @@
 #include "cuda/driver.h"
 #include "kernels/arguments.h"
 
+// What a family keeps with a stream, such as a library's handle. It lasts as long as any graph that
+// was built on the stream. `close` runs in the GPU's context, once the stream's work has finished.
+typedef struct {
+    void *data; // NULL until its first use
+    void (*close)(void *data);
+} lc_attachment;
+
+enum { LC_FFT_PLANS, LC_SOLVER_HANDLE, LC_ATTACHMENTS };
+
 typedef struct {
     lc_stream base;
     CUstream handle; // perhaps shared (see lanes.h); NULL while it rests
@@ -13,6 +22,7 @@ typedef struct {
     lc_grid_scratch *scratch;
     void *blas;             // cuBLAS's handle, made on first use
     struct lc_meter *meter; // made on first use
+    lc_attachment attachments[LC_ATTACHMENTS];
 } lc_cuda_stream;
 
 // Where a job runs. The GPU's context is current.
