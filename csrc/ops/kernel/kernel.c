@@ -121,6 +121,7 @@ lc_status lc_plan_launch(const lc_kernel *kernel, const lc_launch_config *config
         return LC_FAIL(LC_INVALID, "shared = %" PRId64 " bytes is out of range",
                        config->shared_bytes);
     }
+    plan->cluster = 0;
     for (int axis = 0; axis < 3; axis++) {
         plan->grid[axis] = (uint32_t)along(&grid, axis);
         plan->block[axis] = (uint32_t)along(&block, axis);
