@@ -26,6 +26,26 @@ function check.arguments(name, validate, ...)
   return result
 end
 
+--- The same for a function that is made of luacuda's others: their errors become its own.
+---@param name string
+---@param fn function
+---@return function
+function check.composed(name, fn)
+  return function(...)
+    local results = table.pack(pcall(fn, ...))
+    local problem = not results[1] and results[2]
+    if not problem then
+      return table.unpack(results, 2, results.n)
+    elseif getmetatable(problem) == Mistake then
+      error(name .. ": " .. problem.message, 2)
+    elseif type(problem) ~= "string" or check.is_interrupt(problem) or problem == "not enough memory" then
+      error(problem, 0)
+    end
+    local cause = problem:gsub("^[^\n]-:%d+: ", ""):gsub("^[%w_.]+: ", "")
+    error(name .. ": " .. cause, 2)
+  end
+end
+
 --- Runs `fn`. Returns its mistake's message, or else nil and its result.
 ---@param fn function
 ---@param ... any

@@ -27,6 +27,8 @@ add_part(require("luacuda.shapes"))
 add_part(require("luacuda.linalg"))
 add_part(require("luacuda.fft"))
 add_part(require("luacuda.selecting"))
+add_part(require("luacuda.sorting"))
+add_part(require("luacuda.quantile"))
 
 cu.info = require("luacuda.info")
 cu.kernel = require("luacuda.kernel").compile

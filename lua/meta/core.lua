@@ -112,6 +112,7 @@
 ---@field running fun(): thread
 ---@field read_capture fun(from: function|table, key: any): any
 ---@field native fun(source: string, name: string, ...: string): luacuda.Kernel
+---@field ranked fun(array: luacuda.Array, first: integer, count: integer): luacuda.Array of the last axis, in order
 ---@field check_options fun(options: any, names: string)
 ---@field compiled_call fun(fn: function): function the __call of an object that stands for `fn`, compiled
 ---@field counters fun(): table<string, integer> totals by name, and jobs by device

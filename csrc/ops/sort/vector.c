@@ -1,0 +1,59 @@
+// The loops of cpu.h, for each type of item.
+#include "ops/sort/cpu.h"
+
+#include <string.h>
+
+enum { FEW = 20 }; // are sorted by insertion
+
+#define NAMED(name) LC_PASTE(name##_, KIND)
+#define LOOPS(kind, item) \
+    { \
+        sizeof(item), encode_##kind, decode_##kind, find_range_##kind, count_##kind, \
+            scatter_##kind, sort_##kind \
+    }
+
+#define KEY_OF(item) (item)
+#define POSITION_OF(item) 0
+#define MAKE_ITEM(key, position) (ITEM)(key)
+
+#define KIND key16
+#define ITEM uint16_t
+#define KEY uint16_t
+#include "ops/sort/vector.inc"
+#define KIND key32
+#define ITEM uint32_t
+#define KEY uint32_t
+#include "ops/sort/vector.inc"
+#define KIND key64
+#define ITEM uint64_t
+#define KEY uint64_t
+#include "ops/sort/vector.inc"
+
+#undef KEY_OF
+#undef POSITION_OF
+#undef MAKE_ITEM
+#define KEY_OF(item) (item).key
+#define POSITION_OF(item) (item).position
+#define MAKE_ITEM(key, position) ((ITEM){key, position})
+
+typedef struct {
+    uint32_t key, position;
+} narrow_pair;
+
+typedef struct {
+    uint64_t key, position;
+} wide_pair;
+
+#define KIND pair32
+#define ITEM narrow_pair
+#define KEY uint32_t
+#include "ops/sort/vector.inc"
+#define KIND pair64
+#define ITEM wide_pair
+#define KEY uint64_t
+#include "ops/sort/vector.inc"
+
+const lc_sort_table LC_LEVELLED(lc_sort_loops) = {
+    LOOPS(key16, uint16_t),     LOOPS(key32, uint32_t),   LOOPS(key64, uint64_t),
+    LOOPS(pair32, narrow_pair), LOOPS(pair64, wide_pair),
+};
