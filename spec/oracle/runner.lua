@@ -8,7 +8,7 @@ if cu.gpu() and not arg[2] then -- one topic needs too few of the kernels
 end
 
 for _, device in ipairs(cu.devices()) do
-  local scope = { cu = cu }
+  local scope = { cu = cu, select = select }
   function scope.read(offset, length, shape, dtype)
     return cu.frombytes(inputs:sub(offset + 1, offset + length), shape, { dtype = dtype, device = device })
   end
