@@ -41,7 +41,7 @@ typedef struct {
 // On a GPU, a block sorts this many elements alone. Longer rows are sorted a byte at a time.
 enum { LC_SHORT_TILE = 2048, LC_DIGITS = 256, LC_MOST_SELECTED = 2 };
 // How many elements a thread takes in one pass, given the bytes of one and of its position.
-#define LC_RADIX_ITEMS(size, position_size) ((size) <= 4 && (position_size) == 0 ? 24 : 16)
+#define LC_RADIX_ITEMS(size, position_size) ((size) <= 4 && (position_size) == 0 ? 20 : 16)
 
 typedef struct {
     lc_sort_job job;
