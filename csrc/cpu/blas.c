@@ -1,10 +1,11 @@
 // OpenBLAS runs on one thread a call, and lc_parallel_for shares a product's tiles. Its own threads
-// would spin against ours, slow small products down, and be set for the whole process.
+// would spin against ours, slow small products down, and be set for the whole process. Only LAPACK
+// on a large matrix uses them, and has the library to itself meanwhile.
 #include "cpu/blas.h"
 
 #include "base/interrupt.h"
+#include "base/lock.h"
 #include "base/settings.h"
-#include "base/system.h"
 #include "cpu/level.h"
 
 #include <cblas.h>
@@ -12,6 +13,7 @@
 #include <limits.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
@@ -28,7 +30,8 @@
     X(openblas_get_config) \
     X(openblas_get_corename) \
     X(openblas_get_num_threads) \
-    X(openblas_get_parallel)
+    X(openblas_get_parallel) \
+    X(openblas_set_num_threads)
 
 typedef struct {
     FUNCTIONS(LC_SYMBOL_FIELD)
@@ -39,8 +42,10 @@ typedef struct {
 // OpenBLAS has scratch buffers for a fixed number of callers: twice this, as it is usually built.
 enum { MOST_CALLERS = 64 };
 
+static void *library;
 static functions blas;
 static int callers;
+static bool may_set_threads;
 static sem_t turns; // shared by every Lua state's threads
 static lc_once opened;
 
@@ -51,13 +56,14 @@ static const char *fitting_core(void) {
     return strstr(lc_cpu_levels(), "avx2") ? "Haswell" : NULL;
 }
 
-// It reads both variables while it loads, and never again.
-static lc_status load_tuned(const char *name, void **library) {
+// It reads the variables while it loads, and never again. Its idle threads are to spin for 2^22
+// cycles, about as long as ours do, and not for a tenth of a second.
+static lc_status load_tuned(const char *name) {
     static char core[48];
     const bool chooses = fitting_core() && !getenv("OPENBLAS_CORETYPE");
     if (chooses) snprintf(core, sizeof core, "OPENBLAS_CORETYPE=%s", fitting_core());
-    return lc_open_with_variables(name, (const char *const[]){"OPENBLAS_NUM_THREADS=1", core},
-                                  1 + chooses, library);
+    const char *const variables[] = {"OPENBLAS_NUM_THREADS=1", "OPENBLAS_THREAD_TIMEOUT=22", core};
+    return lc_open_with_variables(name, variables, 2 + chooses, &library);
 }
 
 static bool runs_one_of(const char *const *cores, int count) {
@@ -79,15 +85,21 @@ static bool runs_avx2(void) {
 
 static void reset_turns(void) { sem_init(&turns, 0, (unsigned)callers); }
 
+// OpenBLAS ends its threads at a fork, even in the middle of their work. Its handler is older than
+// ours, and so runs later.
+static void before_fork(void) { lc_lock(LC_LOCK_LAPACK); }
+static void in_parent(void) { lc_unlock(LC_LOCK_LAPACK); }
+
 static lc_status open_library(void) {
     static const lc_symbol symbols[] = {FUNCTIONS(SYMBOL)};
     void *hosts = dlopen("libopenblas.so.0", RTLD_NOW | RTLD_NOLOAD);
-    void *library = hosts;
-    if (!library) LC_TRY(load_tuned("libopenblas.so.0", &library));
-    if (!library) LC_TRY(load_tuned(LC_OPENBLAS_DIR "/libopenblas.so.0", &library));
+    library = hosts;
+    if (!library) LC_TRY(load_tuned("libopenblas.so.0"));
+    if (!library) LC_TRY(load_tuned(LC_OPENBLAS_DIR "/libopenblas.so.0"));
     if (!library) {
         return LC_FAIL(LC_UNAVAILABLE,
-                       "float products on the CPU need OpenBLAS; install libopenblas0 (%s)",
+                       "float products and linear algebra on the CPU need OpenBLAS; install "
+                       "libopenblas0 (%s)",
                        dlerror());
     }
     if (lc_load_symbols(library, symbols, LC_COUNT(symbols), &blas) != LC_OK) {
@@ -96,8 +108,9 @@ static lc_status open_library(void) {
     // One that the host program set up keeps its threads; one built without threads has no locks.
     const bool has_own_threads = hosts && blas.openblas_get_num_threads() > 1;
     callers = has_own_threads || blas.openblas_get_parallel() == 0 ? 1 : MOST_CALLERS;
+    may_set_threads = !hosts && callers > 1;
     reset_turns();
-    pthread_atfork(NULL, NULL, reset_turns);
+    pthread_atfork(before_fork, in_parent, reset_turns);
     if (fitting_core() && !runs_avx2()) {
         fprintf(
             stderr,
@@ -112,6 +125,41 @@ lc_status lc_blas_open(int *most_callers) {
     LC_TRY(lc_run_once(&opened, open_library));
     *most_callers = callers;
     return LC_OK;
+}
+
+lc_status lc_blas_load_symbols(const lc_symbol *symbols, int count, void *table) {
+    return lc_load_symbols(library, symbols, count, table);
+}
+
+static void take_turn(void) {
+    while (sem_wait(&turns) != 0) { // a signal came
+    }
+}
+
+// Any threads that this starts leave the host's signals to the host's own.
+static void set_threads(int threads) {
+    sigset_t all;
+    sigset_t own;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &own);
+    blas.openblas_set_num_threads(threads);
+    pthread_sigmask(SIG_SETMASK, &own, NULL);
+}
+
+void lc_blas_run(int threads, void (*work)(const void *argument), const void *argument) {
+    LC_SHIELDED; // OpenBLAS holds one of its buffers
+    if (threads == 1 || !may_set_threads || lc_was_forked()) {
+        take_turn();
+        work(argument);
+        sem_post(&turns);
+        return;
+    }
+    LC_LOCKED(LC_LOCK_LAPACK); // or two callers could each wait for the turns that the other has
+    for (int i = 0; i < callers; i++) take_turn();
+    set_threads(threads);
+    work(argument);
+    set_threads(1);
+    for (int i = 0; i < callers; i++) sem_post(&turns);
 }
 
 bool lc_blas_is_held_back(void) {
@@ -209,9 +257,8 @@ static void multiply(lc_dtype dtype, const lc_product *product, int m, int n, in
 }
 
 void lc_blas_multiply(lc_dtype dtype, const lc_product *product, int m, int n, int k, bool add) {
-    LC_SHIELDED;                    // OpenBLAS holds one of its buffers
-    while (sem_wait(&turns) != 0) { // a signal came
-    }
+    LC_SHIELDED; // OpenBLAS holds one of its buffers
+    take_turn();
     multiply(dtype, product, m, n, k, add);
     sem_post(&turns);
 }

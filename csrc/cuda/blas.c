@@ -42,6 +42,10 @@ static lc_status check(const lc_queue *queue, cublasStatus_t result) {
                    cublas.cublasGetStatusString(result));
 }
 
+lc_status lc_cuda_check_blas(const lc_queue *queue, int result) {
+    return check(queue, (cublasStatus_t)result);
+}
+
 static lc_status create_handle(const lc_queue *queue, const void *unused) {
     (void)unused;
     LC_TRY(lc_run_once(&opened, open_library));

@@ -16,6 +16,8 @@ typedef struct {
 lc_status lc_cuda_gemm(const lc_queue *queue, const lc_gemm *gemm);
 // Gives the stream its handle, as lc_cuda_gemm would.
 lc_status lc_cuda_open_blas(const lc_queue *queue);
+// For the cublasStatus_t of another call with that handle.
+lc_status lc_cuda_check_blas(const lc_queue *queue, int result);
 // Follows a change of the stream's CUstream.
 lc_status lc_cuda_aim_blas(const lc_queue *queue);
 // Destroys the handle, if the stream has one.
