@@ -9,10 +9,17 @@ template <lc_dtype D> LC_KERNEL take(LC_ARGUMENTS lc_take_arguments job) {
     if (result >= job.layout.size) return;
     int64_t offsets[2];
     locate(job.layout, result, offsets);
-    const int64_t index = job.indexes[offsets[1]];
-    const int64_t position = index < 0 ? index + job.extent : index - 1;
+    const int64_t position = lc_position_of(job.indexes[offsets[1]], job.extent);
     ((stored<D> *)job.out)[result] =
         position >= 0 && position < job.extent
-            ? ((const stored<D> *)job.from)[offsets[0] + position * job.inner]
+            ? ((const stored<D> *)job.from)[offsets[0] + position * job.stride]
             : stored<D>{};
+}
+
+// One thread leaves the message for the next wait, unless the count is 0 or another is there.
+__global__ void sound_alarm(const int64_t *count, LC_ARGUMENTS lc_alarm_text message,
+                            lc_fault *fault) {
+    if (*count == 0 || atomicExch(&fault->raised, 1)) return;
+    fault->has_index = 0;
+    for (int i = 0; i < LC_FAULT_TEXT; i++) fault->text[i] = message.text[i];
 }

@@ -3,6 +3,7 @@
 
 #include "array/view.h"
 #include "bind/deferred.h"
+#include "bind/selection.h"
 #include "ops/copy/copy.h"
 #include "ops/elementwise/map.h"
 
@@ -162,6 +163,7 @@ int lcb_index(lua_State *L) {
         }
         return 1;
     }
+    if (lcb_is_selector(L, 2)) return lcb_read_selection(L);
     const lc_shape *shape = &lcb_peek(L, handle)->shape;
     const int64_t index = lcb_integer(L, 2, "an index");
     if (shape->ndim > 0 && index > 0 && index - 1 == shape->extents[0]) return 0; // ends ipairs
@@ -175,26 +177,17 @@ static int array_get(lua_State *L) {
 static lc_status write_indexed(lua_State *L, lcb_array *handle, int count, int value) {
     lc_array target = *lcb_live(L, handle);
     apply_indexes(L, &target, count);
-    lcb_array *source = lcb_to_array(L, value);
-    if (source) return lc_assign(lcb_context(L), &target, lcb_live(L, source));
-    lc_scalar scalar;
-    if (!lcb_to_scalar(L, value, &scalar)) {
-        lcb_wrong(L, value, "the value", "a number, a boolean, a table or an array");
-    }
-    return lc_fill(lcb_context(L), &target, scalar);
+    const lc_input source = lcb_stored_value(L, value);
+    if (source.array) return lc_assign(lcb_context(L), &target, source.array);
+    return lc_fill(lcb_context(L), &target, source.scalar);
 }
 
 // Writes the value that follows `count` indexes, and returns the array.
 static int store_indexed(lua_State *L, int count) {
     lcb_array *handle = lcb_array_at(L, 1, "argument 1");
-    lcb_array *from_table = NULL;
     lua_settop(L, count + 2);
-    if (lua_istable(L, -1)) {
-        const lc_array *array = lcb_peek(L, handle);
-        from_table = lcb_push_from_table(L, count + 2, 0, lc_placed(array->dtype, array->device),
-                                         LCB_GIVEN_DTYPE);
-    }
-    LCB_RUN_OR_DEFER(L, false, write_indexed(L, handle, count, lua_gettop(L)));
+    lcb_array *from_table = lcb_convert_stored_table(L, count + 2, handle);
+    LCB_RUN_OR_DEFER(L, false, write_indexed(L, handle, count, count + 2));
     if (from_table) lcb_free(L, from_table);
     lua_settop(L, 1);
     return 1;
@@ -209,6 +202,7 @@ static int array_fill(lua_State *L) {
 }
 
 static int array_newindex(lua_State *L) {
+    if (lcb_is_selector(L, 2)) return lcb_write_selection(L);
     if (lua_type(L, 2) != LUA_TSTRING) return store_indexed(L, 1);
     const char *key = lua_tostring(L, 2);
     const bool imaginary = strcmp(key, "imag") == 0;

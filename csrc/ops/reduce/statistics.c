@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-typedef enum { AS_INPUT, AS_WIDE, AS_MEAN, AS_SIZE, AS_INDEX, AS_BOOL } result_rule;
+typedef enum { AS_INPUT, AS_WIDE, AS_MEAN, AS_SIZE, AS_INDEX, AS_COUNT, AS_BOOL } result_rule;
 
 typedef struct recipe {
     lc_reduce_op op;
@@ -30,11 +30,12 @@ static const recipe recipes[] = {
     [LC_STATISTIC_ARGMAX] = {LC_REDUCE_FIND, LC_FINISH_KEEP, AS_INDEX, &greatest},
     [LC_STATISTIC_ANY] = {LC_REDUCE_NONZERO, .result = AS_BOOL},
     [LC_STATISTIC_ALL] = {LC_REDUCE_ZERO, LC_FINISH_IS_ZERO, .result = AS_BOOL},
+    [LC_STATISTIC_COUNT_NONZERO] = {LC_REDUCE_NONZERO, .result = AS_COUNT},
     [LC_STATISTIC_NORM] = {LC_REDUCE_SQUARES, LC_FINISH_ROOT, .result = AS_SIZE},
 };
 
 static lc_dtype result_dtype(result_rule rule, lc_dtype input) {
-    if (rule == AS_INDEX) return LC_INT64;
+    if (rule == AS_INDEX || rule == AS_COUNT) return LC_INT64;
     if (rule == AS_BOOL) return LC_BOOL;
     if (lc_is_inexact(input)) return rule == AS_SIZE ? lc_part_dtype(input) : input;
     if (rule == AS_INPUT) return input;

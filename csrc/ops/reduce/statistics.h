@@ -17,6 +17,7 @@
     X(ARGMAX, argmax) \
     X(ANY, any) \
     X(ALL, all) \
+    X(COUNT_NONZERO, count_nonzero) \
     X(NORM, norm)
 // clang-format on
 

@@ -1,0 +1,74 @@
+// Puts in the indexes' order. Threads share out the places, not the indexes, so each place gets
+// its values in that order whatever their number.
+#include "array/portable/complex_math.h"
+#include "ops/index/put.h"
+#include "ops/take/portable.h"
+#include "runtime/parallel.h"
+
+// Does the indexes whose positions are in [begin, end). `x` is the old element and `y` the value.
+#define PUT_LOOP(name, T, result) \
+    static void name(const void *work, int64_t begin, int64_t end, int worker) { \
+        (void)worker; \
+        const lc_put_job job = *(const lc_put_job *)work; \
+        const lc_axis row = job.rest.axes[0]; \
+        for (int64_t done = 0; done < job.rest.size; done += row.extent) { \
+            int64_t offsets[LC_MAX_OPERANDS]; \
+            lc_layout_offsets(&job.rest, done, offsets); \
+            for (int64_t i = 0; i < job.count; i++) { \
+                const int64_t position = lc_position_of(job.indexes[i], job.extent); \
+                if (position < begin || position >= end) continue; \
+                T *to = (T *)job.to + offsets[0] + position * job.stride; \
+                const T *values = (const T *)job.values + offsets[1] + i * job.value_stride; \
+                for (int64_t j = 0; j < row.extent; j++) { \
+                    __attribute__((unused)) const T x = to[j * row.strides[0]]; \
+                    const T y = values[j * row.strides[1]]; \
+                    to[j * row.strides[0]] = result; \
+                } \
+            } \
+        } \
+    }
+
+PUT_LOOP(set_uint8, uint8_t, y)
+PUT_LOOP(set_uint16, uint16_t, y)
+PUT_LOOP(set_uint32, uint32_t, y)
+PUT_LOOP(set_uint64, uint64_t, y)
+PUT_LOOP(set_complex128, lc_complex128, y)
+PUT_LOOP(add_bool, uint8_t, x | y)
+PUT_LOOP(add_uint8, uint8_t, (uint8_t)(x + y))
+PUT_LOOP(add_uint16, uint16_t, (uint16_t)(x + y))
+PUT_LOOP(add_uint32, uint32_t, x + y)
+PUT_LOOP(add_uint64, uint64_t, x + y)
+PUT_LOOP(add_float16, uint16_t,
+         lc_float_to_float16(lc_float16_to_float(x) + lc_float16_to_float(y)))
+PUT_LOOP(add_bfloat16, uint16_t,
+         lc_float_to_bfloat16(lc_bfloat16_to_float(x) + lc_bfloat16_to_float(y)))
+PUT_LOOP(add_float32, float, x + y)
+PUT_LOOP(add_float64, double, x + y)
+PUT_LOOP(add_complex64, lc_complex64, lc_complex_of_floats(x.re + y.re, x.im + y.im))
+PUT_LOOP(add_complex128, lc_complex128, lc_complex_add(x, y))
+
+static const lc_task setters[LC_DTYPE_COUNT] = {
+    [LC_UINT8] = set_uint8,   [LC_UINT16] = set_uint16,         [LC_UINT32] = set_uint32,
+    [LC_UINT64] = set_uint64, [LC_COMPLEX128] = set_complex128,
+};
+
+static const lc_task adders[LC_DTYPE_COUNT] = {
+    [LC_BOOL] = add_bool,           [LC_UINT8] = add_uint8,           [LC_UINT16] = add_uint16,
+    [LC_UINT32] = add_uint32,       [LC_UINT64] = add_uint64,         [LC_FLOAT16] = add_float16,
+    [LC_BFLOAT16] = add_bfloat16,   [LC_FLOAT32] = add_float32,       [LC_FLOAT64] = add_float64,
+    [LC_COMPLEX64] = add_complex64, [LC_COMPLEX128] = add_complex128,
+};
+
+lc_status lc_cpu_put(lc_context *context, const void *work) {
+    (void)context;
+    enum { LEAST_SHARED = 1 << 16, LONG_ROW = 16, BEYOND_CACHE = 1 << 22 };
+    const lc_put_job *job = work;
+    // Every thread reads all the indexes, which pays only if a write costs far more than that.
+    const bool are_writes_dear = job->rest.axes[0].extent >= LONG_ROW ||
+                                 job->extent * lc_dtype_size(job->dtype) >= BEYOND_CACHE;
+    const int threads =
+        are_writes_dear && job->count * job->rest.size >= LEAST_SHARED ? lc_threads() : 1;
+    lc_parallel_for(job->extent, lc_ceil_div(job->extent, threads), threads,
+                    (job->adds ? adders : setters)[job->dtype], job);
+    return LC_OK;
+}
