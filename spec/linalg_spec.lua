@@ -1,4 +1,5 @@
 local cu = require("luacuda")
+local hosted = require("spec.support.hosted")
 local support = require("spec.support")
 
 local linalg, raises = cu.linalg, support.raises
@@ -212,7 +213,8 @@ describe("linalg", function()
 
     it("takes empty matrices and batches", function()
       local function zeros(...) return cu.zeros({ ... }, { device = device }) end
-      assert.same({ 1, 0, 1, 0 }, { linalg.det(zeros(0, 0)), linalg.matrix_rank(zeros(0, 3)), linalg.slogdet(zeros(0, 0)) })
+      assert.same({ 1, 1, 0 }, { linalg.det(zeros(0, 0)), linalg.slogdet(zeros(0, 0)) })
+      assert.equal(0, linalg.matrix_rank(zeros(0, 3)))
       assert.same({ 0, 2, 2 }, linalg.inv(zeros(0, 2, 2)).shape)
       assert.same({ 2, 0 }, linalg.solve(zeros(2, 2), zeros(2, 0)).shape)
       gives("float64", { { 1, 0 }, { 0, 1 } }, (linalg.qr(zeros(2, 0), { mode = "complete" })))
@@ -316,5 +318,23 @@ describe("linalg", function()
       local inverse = cu.linalg.inv(a)
       print(threads() - before, cu.allclose(cu.matmul(a, inverse), cu.eye(600)))]], "OMP_NUM_THREADS=3")
     assert.matches("^[2-4]\ttrue\n$", output)
+  end)
+
+  hosted.it(it, pending)("shares OpenBLAS between Lua states, any of which may fork #process", function()
+    local output, ok = hosted.run_apart("OMP_NUM_THREADS=2 timeout 60", function()
+      -- luacheck: read globals host
+      host.run(3, "_G string table math utf8 package", [[
+        local function invert(shape)
+          local eye = cu.eye(shape[#shape])
+          local a = cu.rand(shape) + 200 * eye
+          assert(cu.allclose(cu.matmul(a, cu.linalg.inv(a)), eye))
+        end
+        local function work() invert({ 150, 150 }) invert({ 2000, 3, 3 }) end
+        for _ = 1, 6 do
+          work()
+          assert(require("spec_helper").in_child(work), "a child hung or failed")
+        end]])
+    end)
+    assert.is_true(ok, output)
   end)
 end)

@@ -85,10 +85,20 @@ static bool runs_avx2(void) {
 
 static void reset_turns(void) { sem_init(&turns, 0, (unsigned)callers); }
 
-// OpenBLAS ends its threads at a fork, even in the middle of their work. Its handler is older than
-// ours, and so runs later.
-static void before_fork(void) { lc_lock(LC_LOCK_LAPACK); }
-static void in_parent(void) { lc_unlock(LC_LOCK_LAPACK); }
+static void take_turn(void) {
+    while (sem_wait(&turns) != 0) { // a signal came
+    }
+}
+
+static void take_all_turns(void) {
+    lc_lock(LC_LOCK_LAPACK); // or two callers could each wait for the turns that the other has
+    for (int i = 0; i < callers; i++) take_turn();
+}
+
+static void return_all_turns(void) {
+    for (int i = 0; i < callers; i++) sem_post(&turns);
+    lc_unlock(LC_LOCK_LAPACK);
+}
 
 static lc_status open_library(void) {
     static const lc_symbol symbols[] = {FUNCTIONS(SYMBOL)};
@@ -110,7 +120,9 @@ static lc_status open_library(void) {
     callers = has_own_threads || blas.openblas_get_parallel() == 0 ? 1 : MOST_CALLERS;
     may_set_threads = !hosts && callers > 1;
     reset_turns();
-    pthread_atfork(before_fork, in_parent, reset_turns);
+    // A fork must find OpenBLAS idle: its own handler, which runs after ours, ends its threads even
+    // in the middle of their work, and leaves its locks as they are.
+    pthread_atfork(take_all_turns, return_all_turns, reset_turns);
     if (fitting_core() && !runs_avx2()) {
         fprintf(
             stderr,
@@ -131,11 +143,6 @@ lc_status lc_blas_load_symbols(const lc_symbol *symbols, int count, void *table)
     return lc_load_symbols(library, symbols, count, table);
 }
 
-static void take_turn(void) {
-    while (sem_wait(&turns) != 0) { // a signal came
-    }
-}
-
 // Any threads that this starts leave the host's signals to the host's own.
 static void set_threads(int threads) {
     sigset_t all;
@@ -154,12 +161,11 @@ void lc_blas_run(int threads, void (*work)(const void *argument), const void *ar
         sem_post(&turns);
         return;
     }
-    LC_LOCKED(LC_LOCK_LAPACK); // or two callers could each wait for the turns that the other has
-    for (int i = 0; i < callers; i++) take_turn();
+    take_all_turns();
     set_threads(threads);
     work(argument);
     set_threads(1);
-    for (int i = 0; i < callers; i++) sem_post(&turns);
+    return_all_turns();
 }
 
 bool lc_blas_is_held_back(void) {

@@ -40,7 +40,12 @@ def row(name: str, device: str, shape: tuple[int, ...], dtype: str = "float64") 
         n = shape[-1]
         made.setup["luacuda"] = f"a = a + {n} * cu.eye({n}, {{like = a}})"
         made.setup[peer] = f"a = a + {n} * xp.eye({n}, dtype=a.dtype)"
-    if device == "cpu" and len(shape) == 2 and name in IN_SCIPY and importlib.util.find_spec("scipy"):
+    if (
+        device == "cpu"
+        and len(shape) == 2
+        and name in IN_SCIPY
+        and importlib.util.find_spec("scipy")
+    ):
         made.code["numpy scipy"] = f"scipy.linalg.{IN_SCIPY[name]}"
         made.setup["numpy scipy"] = f"import scipy.linalg\n{made.setup[peer]}"
     return made

@@ -21,6 +21,7 @@ typedef struct {
     lc_lapack_room room;
     char *memory;
     int64_t work_bytes, real_bytes, room_bytes;
+    int64_t grain;
     int threads; // OpenBLAS's
     _Atomic uint64_t *failure;
 } plan;
@@ -57,8 +58,7 @@ static void solve_piece(const void *argument) {
     room.reals = room.work + whole->work_bytes;
     room.integers = (int *)(room.reals + whole->real_bytes);
     for (int64_t i = self->begin; i < self->end; i++) {
-        const bool is_too_late = *whole->failure > lc_failure_of(i, false);
-        if (is_too_late || lc_is_interrupted()) return;
+        if (*whole->failure > lc_failure_of(i, false)) return; // an earlier one has failed
         const lc_problems one = lc_some_problems(whole->all, i, 1);
         const bool is_sound = !lc_iterates(one.routine) || is_finite(&one);
         if (is_sound && lc_lapack_solve(&one, &room)) continue;
@@ -68,7 +68,10 @@ static void solve_piece(const void *argument) {
 
 static void solve_range(const void *work, int64_t begin, int64_t end, int worker) {
     const plan *whole = work;
-    lc_blas_run(whole->threads, solve_piece, &(piece){whole, begin, end, worker});
+    for (int64_t first = begin; first < end; first += whole->grain) { // others may want a turn
+        const piece next = {whole, first, lc_min(first + whole->grain, end), worker};
+        lc_blas_run(whole->threads, solve_piece, &next);
+    }
 }
 
 static double multiplications(const lc_problems *all) {
@@ -99,8 +102,8 @@ lc_status lc_cpu_linalg(lc_context *context, const void *work) {
     const int threads = lc_threads();
     const double each = multiplications(all);
     const double cost = (each + CALL_COST) * (lc_iterates(all->routine) ? ITERATION_COST : 1);
-    const int64_t grain = (int64_t)ceil(PIECE_COST / cost);
-    int workers = (int)lc_min(lc_min(threads, most_callers), lc_ceil_div(all->count, grain));
+    self.grain = (int64_t)ceil(PIECE_COST / cost);
+    int workers = (int)lc_min(lc_min(threads, most_callers), lc_ceil_div(all->count, self.grain));
     if (each >= LEAST_THREADED && (all->count == 1 || 4 * all->count <= threads)) {
         self.threads = threads;
         workers = 1;
@@ -108,7 +111,7 @@ lc_status lc_cpu_linalg(lc_context *context, const void *work) {
     LC_SCOPED_BUFFER *memory = NULL;
     LC_TRY(lc_context_workspace(context, LC_CPU, workers * self.room_bytes, &memory));
     self.memory = memory->data;
-    lc_parallel_for(all->count, grain, workers, solve_range, &self);
+    lc_parallel_for(all->count, self.grain, workers, solve_range, &self);
     LC_TRY(lc_check_interrupt());
     return lc_linalg_outcome(job, failure);
 }

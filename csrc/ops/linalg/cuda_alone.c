@@ -97,8 +97,8 @@ static lc_status eig(lc_solving *self, const lc_problems *p, int *info) {
 static lc_status svd(lc_solving *self, const lc_problems *p, int *info) {
     const cudaDataType type = lc_cuda_type(p->dtype);
     const cudaDataType real = lc_cuda_type(lc_part_dtype(p->dtype));
-    const signed char right_job = p->left.data ? 'S' : 'N';
-    const signed char left_job = p->left_columns > p->n ? 'A' : right_job;
+    const signed char right_job = (signed char)(p->left.data ? 'S' : 'N');
+    const signed char left_job = (signed char)(p->left_columns > p->n ? 'A' : right_job);
     RUN(self, cusolverDnXgesvd, info, left_job, right_job, p->m, p->n, type, p->a.data, p->m, real,
         p->values.data, type, p->left.data, p->m, type, p->right.data, p->n, type);
     return LC_OK;

@@ -99,6 +99,7 @@ lc_status lc_open_solver(lc_solving *self) {
     const lc_cuda_stream *stream = self->queue->stream;
     const lc_attachment *kept = &stream->attachments[LC_SOLVER_HANDLE];
     if (!kept->data) LC_TRY(lc_unmetered(self->queue, create_solver, NULL));
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): create_solver has set it
     self->solver = *(const lc_solver *)kept->data;
     return LC_SOLVER(self, cusolverDnSetStream, stream->handle); // which may have changed
 }

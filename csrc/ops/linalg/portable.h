@@ -18,7 +18,7 @@ typedef enum {
 // One packed column-major matrix, or one vector, for each problem.
 typedef struct {
     char *data;   // NULL if it is not wanted
-    int64_t step; // in bytes
+    int64_t step; // in bytes; then 0
 } lc_stack;
 
 typedef struct {
@@ -33,7 +33,7 @@ typedef struct {
 } lc_problems;
 
 LC_INLINE char *lc_stack_at(lc_stack stack, int64_t index) {
-    return stack.data ? stack.data + index * stack.step : stack.data; // NULL stays so
+    return stack.step != 0 ? stack.data + index * stack.step : stack.data;
 }
 
 LC_INLINE lc_problems lc_some_problems(const lc_problems *all, int64_t first, int64_t count) {
