@@ -15,12 +15,10 @@ local function outcome(name, ok, ...)
     return ...
   end
   local problem = ...
-  if type(problem) == "table" then -- from check.fail
-    error(("%s: %s"):format(name, problem.message), 2)
-  end
-  local cause = not check.is_interrupt(problem) and problem:match("^.-:%d+: (.*)")
+  local cause = type(problem) == "table" and problem.message -- from check.fail
+    or type(problem) == "string" and problem:match("^.-:%d+: [%w_.]+: (.*)")
   if cause then
-    error(("%s: %s"):format(name, (cause:gsub("^[%w_.]+: ", ""))), 2)
+    error(("%s: %s"):format(name, cause), 2)
   end
   error(problem, 0)
 end
