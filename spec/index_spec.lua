@@ -200,12 +200,11 @@ describe("#loops put", function()
     it("is checked by each replay of a graph", function()
       local a, indexes, values = array({ 0, 0, 0 }), array({ 1, 1 }), array({ 5, 6 })
       local adding = cu.capture(function() a:put(indexes, values, { add = true }) end)
-      local taking, taken = cu.capture(function() return a[indexes] end)
+      local taking = cu.capture(function() return a[indexes] end)
       adding()
       indexes[2] = 3
       adding()
-      taking()
-      gives("int64", { 16, 6 }, taken)
+      gives("int64", { 16, 6 }, taking())
       indexes[2] = 4
       for _, graph in ipairs({ adding, taking }) do
         support.raises(function()

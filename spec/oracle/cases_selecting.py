@@ -183,5 +183,43 @@ def count_nonzero(maker):
     return Case(call, np.asarray(np.count_nonzero(value, axis, keepdims=True)))
 
 
-KINDS = [running_total] * 3 + [put] * 2
+def histogram(maker):
+    dtype = maker.pick([name for name in DTYPES if name != "bool"])
+    lua, value = maker.array(long_shape(maker), dtype, tame=maker.random.random() < 0.7)
+    given = {"bins": maker.pick([1, 3, 10, 64, 500])}
+    texts = dict(given)
+    if maker.random.random() < 0.3:
+        edges = maker.values([maker.pick([2, 9, 70])], maker.pick(DTYPES[1:-2]), tame=True)
+        given["bins"] = np.sort(edges)
+        texts["bins"] = constant(maker, given["bins"])
+    elif maker.random.random() < 0.5:
+        given["range"] = maker.pick([(-1, 1), (0.1, 2.3), (-9, 9), (2, 2), (3, 1)])
+        texts["range"] = braces(given["range"])
+    if maker.random.random() < 0.2:
+        texts["weights"], given["weights"] = maker.array(list(value.shape), "float64", tame=True)
+    which = int(maker.random.integers(2))
+    call = f"(select({which + 1}, {lua}:histogram({options(**texts)})))"
+    if value.dtype.kind == "c":
+        return Case(call, None)
+    try:
+        edges = np.histogram_bin_edges(value, given["bins"], given.get("range"))
+    except ValueError:
+        return Case(call, None)
+    if which == 1:
+        return Case(call, edges)
+    # NumPy's own guess at an even bin can miss by more than it corrects, so the edges decide.
+    counts, _ = np.histogram(value, edges, weights=given.get("weights"))
+    return Case(call, counts, 1e-9)
+
+
+def covariance(maker):
+    shape = [maker.pick([2, 3, 17]), maker.pick([2, 5, 130])]
+    (lua, value), axis = maker.array(shape, tame=True), maker.pick([None, 0, 1])
+    ddof = maker.pick([None, 0])
+    expected = np.cov(value, rowvar=axis != 0, ddof=ddof)
+    call = f"{lua}:cov({options(axis=from_one(axis), ddof=ddof)})"
+    return Case(call, expected, 1e-13 * np.abs(widen(value)).max() ** 2)
+
+
+KINDS = [running_total] * 3 + [put, histogram] * 2 + [covariance]
 KINDS += [difference, masked, assign_masked, indexed, along_axis, nonzero, count_nonzero]

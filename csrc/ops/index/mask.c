@@ -205,7 +205,8 @@ lc_status lc_assign_masked(lc_context *context, const lc_array *array, const lc_
     LC_TRY(count_selected(context, mask, &selected));
     LC_TRY(find_positions(context, &selected, mask, &positions));
     LC_TRY(lc_reshape_for_indexing(context, array, &all_rows, &packed, &rows));
-    const lc_put_request request = {.axis = &(int64_t){1}, .is_trusted = true};
+    const lc_put_request request = {
+        .axis = &(int64_t){1}, .is_in_range = true, .is_distinct = true};
     LC_TRY(lc_put(context, &request, &rows, &positions, values));
     return lc_result_deliver(context, array, &packed);
 }

@@ -4,6 +4,7 @@
 #include "ops/copy/copy.h"
 #include "ops/create/create.h"
 #include "ops/elementwise/map.h"
+#include "ops/sort/sort.h"
 #include "ops/take/take.h"
 
 static void describe(const void *work, lc_cost *cost) {
@@ -92,8 +93,7 @@ static lc_status sort_indexes(lc_context *context, const lc_array *indexes, int6
     const lc_input inputs[] = {{.array = indexes}, {.scalar = lc_integer(extent + 1)}};
     LC_TRY(lc_map_into(context, LC_MAP_MOD, LC_INT64, inputs, LC_COUNT(inputs), &keys));
     lc_array_set_row_major(&keys, &(lc_shape){1, {lc_array_size(indexes)}});
-    (void)order;
-    LC_TRY(LC_FAIL(LC_UNAVAILABLE, "indexes that may repeat need a sort, which the GPU lacks"));
+    LC_TRY(lc_sort(context, &keys, 1, false, &sorted_keys, order));
     return lc_copy(context, &sorted_keys, lc_placed(LC_INT64, keys.device), sorted);
 }
 
@@ -119,7 +119,7 @@ static lc_status put_fitted(lc_context *context, const lc_put_request *request, 
         plan_strides(&job, to, axis, values);
     }
     LC_TRY(lc_as_contiguous(context, &indexes, LC_INT64, &wide_indexes));
-    const bool may_repeat = !request->is_trusted && job.count > 1;
+    const bool may_repeat = !request->is_distinct && job.count > 1;
     if (to->device != LC_CPU && may_repeat && (job.adds || job.value_stride != 0)) {
         LC_TRY(
             sort_indexes(context, indexes, job.extent, &sorted, job.value_stride ? &order : NULL));
@@ -148,7 +148,7 @@ lc_status lc_put(lc_context *context, const lc_put_request *request, const lc_ar
     lc_array fitted;
     LC_TRY(lc_fit_values(array, values.array ? values.array : &number, &plan.taken, &fitted));
     LC_TEMPORARY(outside);
-    if (!request->is_trusted) {
+    if (!request->is_in_range) {
         LC_TRY(lc_check_indexes(context, indexes, plan.from.extents[plan.axis], &outside));
     }
     if (lc_array_size(&fitted) == 0 || lc_array_size(array) == 0) return LC_OK;

@@ -6,7 +6,8 @@
 typedef struct {
     const int64_t *axis; // the user's; NULL for the elements in row-major order
     bool adds;           // all repeated indexes count; otherwise the last wins
-    bool is_trusted;     // the indexes are in range and distinct, so there is no wait and no sort
+    bool is_in_range;    // the caller vouches for the indexes, which spares a wait
+    bool is_distinct;    // and that none repeats, which spares a GPU a sort
 } lc_put_request;
 
 // The values broadcast to the shape that lc_take would give, and are converted.
