@@ -145,8 +145,20 @@ describe("#loops cu.fft", function()
       assert.is_true(cu.equal(fft.fft(spectrum), fft.fft(spectrum, { out = spectrum })))
     end)
 
+    it("gives each of many short lines what it gives alone", function()
+      for i, name in ipairs({ "fft", "ifft", "rfft", "irfft" }) do
+        local a = random({ 71, 7 }, name == "rfft" and "float32" or "complex64"):slice(1, i % 2 + 1, -1)
+        local alone = {}
+        for row = 1, #a do
+          alone[row] = fft[name](a[row])
+        end
+        assert_near(cu.stack(alone), fft[name](a))
+        assert_near(cu.stack(alone).T, fft[name](a.T, { axis = 1 }))
+      end
+    end)
+
     it("finds the tones in long lines", function()
-      for i, length in ipairs({ 1 << 17, 2 * 263 * 257, 177147, 65537 }) do
+      for i, length in ipairs({ 1 << 17, 2 * 17 * 4001, 177147, 65537 }) do
         local turns = cu.range(0, length - 1) * 12345 % length * (2 * math.pi / length)
         local tone = cu.sin(turns):astype(i % 2 == 0 and "float64" or "float32"):to_device(device)
         local wanted = cu.zeros(length, { dtype = "complex128" })

@@ -31,7 +31,9 @@ typedef struct {
     lc_fftw_plan *plan;
     lc_buffer *scratch;
     int workers;
-    int64_t together, pitch; // how many lines a worker copies at once, and the bytes for each
+    int64_t together; // how many lines a worker copies at once
+    int64_t batch;    // how many the plan does at once: 1, or all of those
+    int64_t pitch;    // the bytes of a line's slot in the scratch memory
 } lc_fft_pass;
 
 // Takes all that the pass needs, so that running it cannot fail.

@@ -8,6 +8,7 @@
 #include <dlfcn.h>
 #include <inttypes.h>
 #include <pthread.h>
+#include <string.h>
 
 enum { FORWARD = -1, BACKWARD = 1, ESTIMATE = 1 << 6 };
 
@@ -44,9 +45,7 @@ typedef struct {
 enum { MOST_PLANS = 64, MOST_POINTS = 1 << 22 };
 
 struct lc_fftw_plan {
-    const functions *library;
-    lc_fft_kind kind;
-    int64_t length;
+    lc_fftw_problem solves;
     void *handle;
     executor *execute;
     int users;
@@ -55,6 +54,10 @@ struct lc_fftw_plan {
 
 static functions single_library, double_library;
 static lc_fftw_plan *plans; // the latest used first
+
+static const functions *library_of(const lc_fftw_problem *problem) {
+    return problem->dtype == LC_COMPLEX128 ? &double_library : &single_library;
+}
 
 static lc_status open_library(const char *file, const lc_symbol *symbols, int count,
                               functions *table) {
@@ -91,42 +94,42 @@ static void make_handle(lc_fftw_plan *plan) {
     // An estimate looks only at the arrays' alignment, and at whether they are the same.
     static _Alignas(LC_FFTW_ALIGNMENT) char from[LC_FFTW_ALIGNMENT];
     static _Alignas(LC_FFTW_ALIGNMENT) char to[LC_FFTW_ALIGNMENT];
-    const functions *fftw = plan->library;
-    const dimension line = {plan->length, 1, 1};
-    if (plan->kind == LC_FFT_FROM_REAL) {
-        plan->handle = fftw->plan_guru64_dft_r2c(1, &line, 0, NULL, from, to, ESTIMATE);
+    const lc_fftw_problem *problem = &plan->solves;
+    const functions *fftw = library_of(problem);
+    const dimension line = {problem->length, 1, 1};
+    const dimension batch = {problem->lines, problem->from_distance, problem->to_distance};
+    if (problem->kind == LC_FFT_FROM_REAL) {
+        plan->handle = fftw->plan_guru64_dft_r2c(1, &line, 1, &batch, from, to, ESTIMATE);
         plan->execute = fftw->execute_dft_r2c;
-    } else if (plan->kind == LC_FFT_TO_REAL) {
-        plan->handle = fftw->plan_guru64_dft_c2r(1, &line, 0, NULL, from, to, ESTIMATE);
+    } else if (problem->kind == LC_FFT_TO_REAL) {
+        plan->handle = fftw->plan_guru64_dft_c2r(1, &line, 1, &batch, from, to, ESTIMATE);
         plan->execute = fftw->execute_dft_c2r;
     } else {
-        const int sign = plan->kind == LC_FFT_FORWARD ? FORWARD : BACKWARD;
-        plan->handle = fftw->plan_guru64_dft(1, &line, 0, NULL, from, to, sign, ESTIMATE);
+        const int sign = problem->kind == LC_FFT_FORWARD ? FORWARD : BACKWARD;
+        plan->handle = fftw->plan_guru64_dft(1, &line, 1, &batch, from, to, sign, ESTIMATE);
         plan->execute = fftw->execute_dft;
     }
 }
 
-static lc_status make_plan(lc_fftw_plan wanted, lc_fftw_plan **made) {
-    if (!has_room_for(wanted.length)) return LC_NO_HOST_MEMORY;
-    make_handle(&wanted);
-    if (!wanted.handle) {
-        return LC_FAIL(LC_FAILED, "FFTW has no plan for a length of %" PRId64, wanted.length);
+static lc_status make_plan(const lc_fftw_problem *problem, lc_fftw_plan **made) {
+    if (!has_room_for(problem->length)) return LC_NO_HOST_MEMORY;
+    lc_fftw_plan *plan = malloc(sizeof *plan);
+    if (!plan) return LC_NO_HOST_MEMORY;
+    *plan = (lc_fftw_plan){.solves = *problem};
+    make_handle(plan);
+    if (!plan->handle) {
+        free(plan);
+        return LC_FAIL(LC_FAILED, "FFTW has no plan for a length of %" PRId64, problem->length);
     }
-    *made = malloc(sizeof **made);
-    if (!*made) {
-        wanted.library->destroy_plan(wanted.handle);
-        return LC_NO_HOST_MEMORY;
-    }
-    **made = wanted;
+    *made = plan;
     return LC_OK;
 }
 
-// Takes the plan out of the list, if it is there.
-static lc_fftw_plan *unlink_plan(const lc_fftw_plan *wanted) {
+// Takes the problem's plan out of the list, if it is there.
+static lc_fftw_plan *unlink_plan(const lc_fftw_problem *problem) {
     for (lc_fftw_plan **link = &plans; *link; link = &(*link)->next) {
         lc_fftw_plan *plan = *link;
-        const bool is_alike = plan->library == wanted->library && plan->kind == wanted->kind;
-        if (!is_alike || plan->length != wanted->length) continue;
+        if (memcmp(&plan->solves, problem, sizeof *problem) != 0) continue;
         *link = plan->next;
         return plan;
     }
@@ -139,26 +142,24 @@ static void evict(void) {
     int64_t points = 0;
     for (lc_fftw_plan **link = &plans; *link;) {
         lc_fftw_plan *plan = *link;
-        if (++count > 2) points += plan->length;
+        if (++count > 2) points += plan->solves.length;
         if (plan->users > 0 || (count <= MOST_PLANS && points <= MOST_POINTS)) {
             link = &plan->next;
             continue;
         }
         *link = plan->next;
-        plan->library->destroy_plan(plan->handle);
+        library_of(&plan->solves)->destroy_plan(plan->handle);
         free(plan);
     }
 }
 
-lc_status lc_fftw_take(lc_fft_kind kind, lc_dtype dtype, int64_t length, lc_fftw_plan **plan) {
+lc_status lc_fftw_take(const lc_fftw_problem *problem, lc_fftw_plan **plan) {
     static lc_once opened;
     LC_TRY(lc_run_once(&opened, open_libraries));
-    const functions *library = dtype == LC_COMPLEX128 ? &double_library : &single_library;
-    const lc_fftw_plan wanted = {.library = library, .kind = kind, .length = length};
     LC_LOCKED(LC_LOCK_TRANSFORMS);
-    *plan = unlink_plan(&wanted);
+    *plan = unlink_plan(problem);
     const bool is_new = !*plan;
-    if (is_new) LC_TRY(make_plan(wanted, plan));
+    if (is_new) LC_TRY(make_plan(problem, plan));
     (*plan)->users++;
     (*plan)->next = plans;
     plans = *plan;
