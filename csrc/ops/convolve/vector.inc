@@ -27,8 +27,9 @@ static void TYPED(add_some)(const lc_convolution_job *job, int64_t row, int64_t 
         const int64_t start = column - j;
         const int64_t end = lc_min(count, job->signal.columns - start);
         const LANE tap = taps[j];
-        LC_SIMD for (int64_t k = lc_max(-start, 0); k < end; k++) sums[k] +=
-            tap * signal[start + k];
+        LC_SIMD for (int64_t k = lc_max(-start, 0); k < end; k++) {
+            sums[k] += tap * signal[start + k];
+        }
     }
 }
 

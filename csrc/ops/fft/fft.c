@@ -123,7 +123,7 @@ static int list_steps(const transform *plan, lc_device device, step *steps) {
     }
     int count = 0;
     if (plan->kind == LC_FFT_FROM_REAL) steps[count++] = real;
-    for (int axis = plan->whole.ndim - 1; axis >= 0; axis--) {
+    for (int axis = LC_MAX_DIMS - 1; axis >= 0; axis--) {
         if (axes >> axis & 1) steps[count++] = take_step(complex_kind, axis, most_rank, &axes);
     }
     if (plan->kind == LC_FFT_TO_REAL) steps[count++] = real;
