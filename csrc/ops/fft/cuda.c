@@ -19,9 +19,10 @@ static lc_status take_room(const lc_queue *queue, const lc_fft_job *job, lc_fft_
 static lc_status scale_result(const lc_queue *queue, const lc_fft_job *job) {
     const lc_dtype part = lc_part_dtype(job->dtype);
     const int64_t count = lc_fft_bytes(job, lc_fft_output(job)) / lc_dtype_size(part);
+    const lc_operand result = {.data = job->to, .dtype = part};
     lc_map_job map = {.op = LC_MAP_MUL,
                       .dtype = part,
-                      .operands = {{job->to, part}, {job->to, part}, {NULL, part}},
+                      .operands = {result, result, {.dtype = part}},
                       .layout = {1, count, {{count, {1, 1}}}}};
     LC_TRY(lc_scalar_store(part, &map.operands[2].constant, lc_real(job->scale)));
     return lc_cuda_map(queue, &map);
@@ -71,7 +72,7 @@ static lc_fft_job transposed(const lc_fft_job *job) {
 // Copies `count` matrices of `rows` by `columns`, each to its transpose.
 static lc_status transpose(const lc_queue *queue, lc_operand to, const char *from, int64_t count,
                            int64_t rows, int64_t columns) {
-    lc_map_job map = {LC_MAP_COPY, to.dtype, .operands = {to, {(char *)from, to.dtype}}};
+    lc_map_job map = {LC_MAP_COPY, to.dtype, .operands = {to, {(char *)from, .dtype = to.dtype}}};
     lc_layout_start(&map.layout);
     lc_layout_add(&map.layout, &(lc_axis){rows, {1, columns}});
     lc_layout_add(&map.layout, &(lc_axis){columns, {rows, 1}});
