@@ -10,60 +10,71 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-// These return 0 or an errno.
-static int write_pieces(int file, const lc_piece *pieces, int count) {
+static lc_status system_failure(void) { return LC_FAIL(LC_FAILED, "%s", strerror(errno)); }
+
+lc_status lc_write_pieces(int file, const lc_piece *pieces, int count) {
     for (int i = 0; i < count; i++) {
         for (size_t done = 0; done < pieces[i].length;) {
             const ssize_t written =
                 write(file, (const char *)pieces[i].bytes + done, pieces[i].length - done);
-            if (written < 0 && errno != EINTR) return errno;
+            if (written < 0 && errno != EINTR) return system_failure();
             if (written > 0) done += (size_t)written;
         }
     }
-    return 0;
+    return LC_OK;
+}
+
+// Closes a file whose writing ended with `status`. Closing may be what reports a full disk.
+static lc_status close_written(int file, lc_status status) {
+    return close(file) != 0 && status == LC_OK ? system_failure() : status;
 }
 
 // A pipe or a device has no old contents to keep, and must not be replaced by a file.
-static int write_through(const char *path, const lc_piece *pieces, int count) {
+static lc_status write_through(const char *path, lc_writer writer, const void *contents) {
     const int file = open(path, O_WRONLY | O_CLOEXEC);
-    if (file < 0) return errno;
-    const int problem = write_pieces(file, pieces, count);
-    close(file);
-    return problem;
+    if (file < 0) return system_failure();
+    return close_written(file, writer((lc_destination){file, NULL}, contents));
 }
 
-static int write_and_move(const char *path, const struct stat *old, const lc_piece *pieces,
-                          int count) {
+// Gives a draft the old file's permissions, if there is one, and puts it on the disk.
+static lc_status settle(const char *draft, const struct stat *old) {
+    const int file = open(draft, O_RDONLY | O_CLOEXEC);
+    if (file < 0) return system_failure();
+    if (old) fchmod(file, old->st_mode & 0777);
+    return close_written(file, fsync(file) != 0 && errno != EINVAL ? system_failure() : LC_OK);
+}
+
+static lc_status write_and_move(const char *path, const struct stat *old, lc_writer writer,
+                                const void *contents) {
     static atomic_uint drafts;
-    if (old && access(path, W_OK) != 0) return errno; // a rename would get round its protection
+    // A rename would get round its protection.
+    if (old && access(path, W_OK) != 0) return system_failure();
     const char *slash = strrchr(path, '/');
     char draft[PATH_MAX];
     if (snprintf(draft, sizeof draft, "%.*s.luacuda-%d-%u", slash ? (int)(slash + 1 - path) : 0,
                  path, (int)getpid(), drafts++) >= (int)sizeof draft) {
-        return ENAMETOOLONG;
+        return LC_FAIL(LC_FAILED, "%s", strerror(ENAMETOOLONG));
     }
-    const int file = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (file < 0) return errno;
-    if (old) fchmod(file, old->st_mode & 0777);
-    int problem = write_pieces(file, pieces, count);
-    if (!problem && fsync(file) != 0 && errno != EINVAL) problem = errno;
-    if (close(file) != 0 && !problem) problem = errno;
-    if (!problem && rename(draft, path) != 0) problem = errno;
-    if (problem) unlink(draft);
-    return problem;
+    const int file = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, old ? 0600 : 0666);
+    if (file < 0) return system_failure();
+    lc_status status = close_written(file, writer((lc_destination){file, draft}, contents));
+    if (status == LC_OK) status = settle(draft, old);
+    if (status == LC_OK && rename(draft, path) != 0) status = system_failure();
+    if (status != LC_OK) unlink(draft);
+    return status;
 }
 
-static lc_status written(const char *path, int problem) {
-    return problem ? LC_FAIL(LC_FAILED, "cannot write %s: %s", path, strerror(problem)) : LC_OK;
+static lc_status written(const char *path, lc_status status) {
+    if (status != LC_FAILED) return status;
+    return LC_FAIL(LC_FAILED, "cannot write %s: %s", path, lc_message());
 }
 
 lc_status lc_create_file(int folder, const char *name, const lc_piece *pieces, int count) {
     const int file = openat(folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (file < 0) return written(name, errno);
-    int problem = write_pieces(file, pieces, count);
-    if (close(file) != 0 && !problem) problem = errno;
-    if (problem) unlinkat(folder, name, 0);
-    return written(name, problem);
+    if (file < 0) return written(name, system_failure());
+    const lc_status status = close_written(file, lc_write_pieces(file, pieces, count));
+    if (status != LC_OK) unlinkat(folder, name, 0);
+    return written(name, status);
 }
 
 lc_status lc_read_and_close(int file, size_t most, lc_text *text) {
@@ -81,18 +92,27 @@ lc_status lc_read_and_close(int file, size_t most, lc_text *text) {
                    : lc_text_check(text);
 }
 
-lc_status lc_replace_file(const char *path, const lc_piece *pieces, int count) {
+lc_status lc_replace_file_by(const char *path, lc_writer writer, const void *contents) {
     struct stat old;
+    if (stat(path, &old) != 0) return written(path, write_and_move(path, NULL, writer, contents));
+    if (!S_ISREG(old.st_mode)) return written(path, write_through(path, writer, contents));
     char resolved[PATH_MAX];
-    int problem = 0;
-    if (stat(path, &old) != 0) {
-        problem = write_and_move(path, NULL, pieces, count);
-    } else if (S_ISREG(old.st_mode)) { // a link stays a link
-        problem = write_and_move(realpath(path, resolved) ? resolved : path, &old, pieces, count);
-    } else {
-        problem = write_through(path, pieces, count);
-    }
-    return written(path, problem);
+    const char *target = realpath(path, resolved) ? resolved : path; // a link stays a link
+    return written(path, write_and_move(target, &old, writer, contents));
+}
+
+typedef struct {
+    const lc_piece *pieces;
+    int count;
+} piece_list;
+
+static lc_status write_list(lc_destination to, const void *contents) {
+    const piece_list *list = contents;
+    return lc_write_pieces(to.file, list->pieces, list->count);
+}
+
+lc_status lc_replace_file(const char *path, const lc_piece *pieces, int count) {
+    return lc_replace_file_by(path, write_list, &(piece_list){pieces, count});
 }
 
 lc_status lc_make_folders(const char *path, unsigned mode) {

@@ -1,6 +1,7 @@
---- cu.imsave and cu.imshow: a matrix as a picture.
+--- cu.imread, cu.imsave and cu.imshow: arrays as pictures.
 local check = require("luacuda.check")
 local core = require("luacuda.core")
+local storage = require("luacuda.files.storage")
 local terminal = require("luacuda.terminal")
 
 local cu = core.functions
@@ -12,6 +13,9 @@ local COLORMAPS = {
   gray = { from = { 0, 0, 0 }, over = { 1, 1, 1 } },
 }
 
+--- Which channels give red, green and blue, by how many there are. A second or a fourth is alpha.
+local SHOWN_CHANNELS = { { 1, 1, 1 }, { 1, 1, 1 }, { 1, 2, 3 }, { 1, 2, 3 } }
+
 local picture = {}
 
 ---@param array any
@@ -19,9 +23,9 @@ local picture = {}
 ---@return { colormap: table, log: boolean }
 local function read_style(array, options)
   check.array(array, "the picture")
-  local is_rgb = array.ndim == 3 and array.shape[3] == 3 and array.dtype == "uint8"
-  if array.ndim ~= 2 and not is_rgb or array.size == 0 then
-    check.fail("want a matrix, or uint8 of shape {rows, columns, 3}, that is not empty; got %s of shape {%s}",
+  local is_pixels = array.ndim == 3 and array.shape[3] <= #SHOWN_CHANNELS and array.dtype == "uint8"
+  if array.ndim ~= 2 and not is_pixels or array.size == 0 then
+    check.fail("want a matrix, or uint8 of shape {rows, columns, 1 to 4}, that is not empty; got %s of shape {%s}",
       array.dtype, table.concat(array.shape, ", "))
   end
   options = check.options(options, "colormap", "scale")
@@ -52,7 +56,7 @@ end
 
 ---@param array luacuda.Array
 ---@param style { colormap: table, log: boolean }
----@return luacuda.Array pixels uint8, {rows, columns, 3}, on the CPU
+---@return luacuda.Array pixels uint8, {rows, columns, channels}, on the CPU
 local function colours(array, style)
   if array.ndim == 3 then
     return check.core(cu.copy_to_host, array)
@@ -78,6 +82,37 @@ function picture.save(path, array, options)
     check.path(path)
     check.core(core.write_file, path, picture.encode(array, options))
   end)
+end
+
+---@param file file*
+---@param start string what has been read of it
+---@param placing table
+---@return luacuda.Array
+function picture.decode(file, start, placing)
+  return storage.place(check.core(core.decode_png, start .. storage.read(file, "a")), placing)
+end
+
+---@param file file*
+---@param start string
+---@param placing table
+---@return luacuda.Array
+local function decode_if_png(file, start, placing)
+  local kind = storage.kind_of(start)
+  if kind.format ~= "png" then
+    check.fail("it is %s, not a PNG", kind.noun)
+  end
+  return picture.decode(file, start, placing)
+end
+
+---@param path string
+---@param options { device: string?, dtype: string? }?
+---@return luacuda.Array
+function picture.read(path, options)
+  local pixels = check.arguments("imread", function()
+    check.path(path)
+    return storage.reading(path, decode_if_png, storage.placing(check.options(options, storage.PLACING)))
+  end)
+  return pixels -- a tail call would lose the caller's line
 end
 
 --- Picks evenly spaced rows and columns. A character is about twice as tall as it is wide.
@@ -125,6 +160,7 @@ function picture.show(array, options)
   local pixels = check.arguments("imshow", function()
     return colours(array, read_style(array, options))
   end)
+  pixels = pixels:take(SHOWN_CHANNELS[pixels.shape[3]], { axis = 3 })
   local lines = terminal.has_colour() and in_colour(fit_terminal(pixels, 2):totable())
     or in_letters(fit_terminal(pixels, 1))
   print(table.concat(lines, "\n"))

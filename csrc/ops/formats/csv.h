@@ -1,0 +1,52 @@
+// Tables of numbers as text. lua/luacuda/files/csv_layout.lua finds where a file's table starts.
+#pragma once
+
+#include "base/file.h"
+#include "ops/formats/csv_rows.h"
+#include "ops/result.h"
+
+// A cell that a message may have to name later.
+typedef struct {
+    int64_t line, column; // from 1; 0 for none
+    lc_label text;
+} lc_cited_cell;
+
+// Turns cells into elements.
+typedef struct {
+    lc_dtype dtype;
+    lc_text missing; // words that stand for an empty cell, each with a zero byte after it
+    char thousands;  // or 0
+    char mark;       // the decimal one: as given, or as in `first_marked`, or 0 until there is one
+    lc_cited_cell first_marked;
+    bool mark_is_sure; // it was given, or has been seen where it cannot separate thousands
+} lc_csv_numbers;
+
+lc_cited_cell lc_cite_cell(lc_cell cell, int64_t line, int64_t column);
+lc_status lc_store_cell(lc_csv_numbers *numbers, lc_cell cell, int64_t line, int64_t column,
+                        void *element);
+// Comes after the last cell. Fails if the numbers could as well have been whole thousands.
+lc_status lc_check_mark(const lc_csv_numbers *numbers, char separator);
+
+// Reads a table a piece at a time.
+typedef struct {
+    lc_csv_rows rows;
+    lc_csv_numbers numbers;
+    LC_LIST(int64_t) columns; // those wanted, from 0
+    int64_t least_cells;      // in a row
+    int64_t most_cells;       // not counting empty ones at its end
+
+    lc_text unread, elements;
+    int64_t row_count;
+    int64_t reach;            // the most cells of any row, counted in the same way
+    lc_cited_cell last_label; // the first cell of the last row
+} lc_csv_reader;
+
+// An empty piece ends the text.
+lc_status lc_csv_feed(lc_csv_reader *reader, lc_piece piece);
+// A matrix on the CPU of the first `columns` of those wanted.
+lc_status lc_csv_result(lc_context *context, const lc_csv_reader *reader, int64_t columns,
+                        lc_array *out);
+void lc_csv_free(lc_csv_reader *reader);
+
+// `matrix` is real, contiguous and on the CPU. `header` comes before it as it is.
+lc_status lc_csv_save(const char *path, lc_piece header, const lc_array *matrix);
