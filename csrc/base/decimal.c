@@ -1,46 +1,90 @@
 // strtod takes several times as long as a row of a table may, so it gets only the rare numbers that
-// 128-bit integers cannot settle. It is given no decimal mark, which is all that a locale changes.
+// one multiplication cannot settle. It is given no decimal mark, which is all that a locale changes.
 #include "base/decimal.h"
 
 #include "base/util.h"
+#include "base/word.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
 enum {
-    GREATEST_POWER = 27,     // of five in 64 bits
+    LEAST_POWER = -307,    // of ten that, times any digits, gives a normal double
+    GREATEST_POWER = 288,
+    EXACT_DIGITS = 15, // a double holds any number of so many
     DECIDING_DIGITS = 770,   // no tie between two doubles has more
     LEAST_PLAIN_POINT = -4,  // 0.00001 is written so, and less has an exponent
     GREATEST_PLAIN_POINT = 17,
 };
+#define ROOM_FOR_EIGHT 100000000000 // digits below this can take eight more
 #define ENDLESS_EXPONENT ((int64_t)1 << 40)
 
 // clang-format off
-static const uint64_t powers_of_five[GREATEST_POWER + 1] = {
-    1, 5, 25, 125, 625, 3125, 15625, 78125, 390625, 1953125, 9765625, 48828125, 244140625,
-    1220703125, 6103515625, 30517578125, 152587890625, 762939453125, 3814697265625, 19073486328125,
-    95367431640625, 476837158203125, 2384185791015625, 11920928955078125, 59604644775390625,
-    298023223876953125, 1490116119384765625, 7450580596923828125,
+static const int64_t small_powers[] = {
+    1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000, 1000000000, 10000000000,
+    100000000000, 1000000000000, 10000000000000, 100000000000000, 1000000000000000,
+    10000000000000000,
 };
 // clang-format on
+
+// 10^n lies between bits * 2^shift and, within a trifle, (bits + 1) * 2^shift.
+typedef struct {
+    uint64_t bits; // its first one is set
+    int shift;
+} scaled_bits;
+
+static scaled_bits powers_of_ten[GREATEST_POWER - LEAST_POWER + 1];
+
+// Works in 128 bits, of which the last few go wrong on the way.
+static void fill_powers(int last, int step) {
+    unsigned __int128 bits = (unsigned __int128)1 << 127;
+    int shift = -63;
+    for (int n = 0; n != last + step; n += step) {
+        for (; !(bits >> 127); shift--) bits <<= 1;
+        powers_of_ten[n - LEAST_POWER] = (scaled_bits){(uint64_t)(bits >> 64), shift};
+        bits = step > 0 ? bits / 16 * 10 : bits / 10;
+        shift += step > 0 ? 4 : 0;
+    }
+}
+
+__attribute__((constructor)) static void fill_all_powers(void) {
+    fill_powers(GREATEST_POWER, 1);
+    fill_powers(LEAST_POWER, -1);
+}
 
 static bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 static const char *read_sign(const char *at, const char *end, bool *negative) {
     static const char minus_sign[] = "\xe2\x88\x92"; // U+2212, as typeset text has it
-    *negative = true;
-    if (at < end && *at == '-') return at + 1;
-    if (end - at >= 3 && memcmp(at, minus_sign, 3) == 0) return at + 3;
-    *negative = false;
-    return at < end && *at == '+' ? at + 1 : at;
+    if (at == end) return at;
+    if (*at == minus_sign[0] && end - at >= 3 && memcmp(at, minus_sign, 3) == 0) {
+        *negative = true;
+        return at + 3;
+    }
+    *negative = *at == '-';
+    return at + (*negative | (*at == '+')); // signs come in no order that a branch could learn
+}
+
+// Adds up to eight digits at once, with no branch on how many there are. Returns that count.
+static inline int read_eight(const char *at, const char *end, uint64_t *digits) {
+    const uint64_t values = lc_word_at(at) ^ LC_EACH_BYTE('0');
+    const int count = (int)lc_min(lc_first_marked(lc_bytes_above(values, 9)), end - at);
+    uint64_t sums = values << (32 - 4 * count) << (32 - 4 * count); // zeros come in front
+    sums = (10 * sums + (sums >> 8)) & 0x00ff00ff00ff00ffU;
+    sums = (100 * sums + (sums >> 16)) & 0x0000ffff0000ffffU;
+    *digits = *digits * (uint64_t)small_powers[count] + (uint32_t)(10000 * sums + (sums >> 32));
+    return count;
 }
 
 // Adds digits to the value while they fit, and returns where they end.
-static const char *read_digits(const char *at, const char *end, bool is_fraction,
-                               lc_numeral *numeral) {
+static inline const char *read_digits(const char *at, const char *end, bool is_fraction,
+                                      lc_numeral *numeral) {
     const char *const first = at;
     uint64_t digits = numeral->value.digits;
+    for (int count = 8; count == 8 && digits < ROOM_FOR_EIGHT; at += count) {
+        count = read_eight(at, end, &digits);
+    }
     for (; !numeral->rest && at < end && is_digit(*at); at++) {
         const unsigned digit = (unsigned)(*at - '0');
         if (digits >= UINT64_MAX / 10 && digits > (UINT64_MAX - digit) / 10) break;
@@ -103,6 +147,19 @@ bool lc_read_numeral(const char *text, const char *end, lc_numeral *numeral) {
     return true;
 }
 
+bool lc_read_short_number(const char *text, const char *end, char mark, double *value) {
+    if (text == end || end - text > EXACT_DIGITS) return false;
+    const bool negative = *text == '-';
+    const char *at = text + negative;
+    int64_t digits = 0;
+    for (; at < end && is_digit(*at); at++) digits = 10 * digits + (*at - '0');
+    if (at == text + negative) return false;
+    const char *const fraction = at + (end - at > 1 && mark && *at == mark);
+    for (at = fraction; at < end && is_digit(*at); at++) digits = 10 * digits + (*at - '0');
+    *value = (double)digits / (double)small_powers[at - fraction] * (1 - 2 * negative);
+    return at == end;
+}
+
 char *lc_write_digits(char *text, uint64_t digits) {
     char backwards[20];
     int count = 0;
@@ -121,7 +178,7 @@ static char *write_exponent(char *text, int64_t exponent) {
 }
 
 // The magnitude of a value whose digits go on in `rest`, which may be NULL.
-static double ask_library(lc_decimal value, const char *rest, const char *rest_end) {
+__attribute__((noinline)) static double ask_library(lc_decimal value, const char *rest, const char *rest_end) {
     char text[DECIDING_DIGITS + LC_DECIMAL_SIZE];
     char *at = lc_write_digits(text, value.digits);
     for (; rest && rest < rest_end && at <= text + DECIDING_DIGITS; rest++) {
@@ -141,31 +198,21 @@ static double power_of_two(int64_t exponent) {
     return power;
 }
 
-// digits / 10^places. The quotient has 62 bits or more, and its last says whether it is exact, so
-// converting it rounds as the true value would.
-static double divide(uint64_t digits, int64_t places) {
-    const int digits_shift = __builtin_clzll(digits);
-    const int divisor_shift = __builtin_clzll(powers_of_five[places]);
-    const uint64_t divisor = powers_of_five[places] << divisor_shift;
-    const unsigned __int128 dividend = (unsigned __int128)(digits << digits_shift) << 62;
-    const uint64_t quotient = (uint64_t)(dividend / divisor);
-    const bool has_remainder = quotient * divisor != (uint64_t)dividend;
-    const double scale = power_of_two(divisor_shift - digits_shift - 62 - places);
-    return (double)(int64_t)(quotient | has_remainder) * scale;
-}
-
 static double magnitude_of(lc_decimal value) {
     if (value.digits == 0 || value.exponent == 0) return (double)value.digits;
-    if (llabs(value.exponent) > GREATEST_POWER) return ask_library(value, NULL, NULL);
-    if (value.exponent < 0) return divide(value.digits, -value.exponent);
-    const unsigned __int128 product =
-        (unsigned __int128)value.digits * powers_of_five[value.exponent];
-    return (double)product * power_of_two(value.exponent);
+    if (value.exponent < LEAST_POWER || value.exponent > GREATEST_POWER) {
+        return ask_library(value, NULL, NULL);
+    }
+    const scaled_bits factor = powers_of_ten[value.exponent - LEAST_POWER];
+    const int spare = __builtin_clzll(value.digits);
+    const int64_t least = (int64_t)((unsigned __int128)(value.digits << spare) * factor.bits >> 66);
+    // The true product is less than 2 above that. If both ends round alike, so does it.
+    if ((double)least != (double)(least + 2)) return ask_library(value, NULL, NULL);
+    return (double)least * power_of_two(3 - spare) * power_of_two(factor.shift + 63);
 }
 
 double lc_decimal_to_double(lc_decimal value) {
-    const double magnitude = magnitude_of(value);
-    return value.negative ? -magnitude : magnitude;
+    return magnitude_of(value) * (1 - 2 * value.negative);
 }
 
 double lc_numeral_to_double(const lc_numeral *numeral) {
@@ -212,7 +259,7 @@ lc_decimal lc_decimal_of(double value) {
 }
 
 lc_decimal lc_drop_digits(lc_decimal value, int count) {
-    const uint64_t unit = powers_of_five[count] << count;
+    const uint64_t unit = (uint64_t)small_powers[count];
     return (lc_decimal){value.negative, (value.digits + unit / 2) / unit, value.exponent + count};
 }
 

@@ -20,8 +20,14 @@ typedef struct {
     bool mark_may_group;         // as in 12,345, where it could be separating thousands
 } lc_numeral;
 
-// False unless all of the text is one number, with either decimal mark, or "nan" or "inf".
+// False unless all of the text is one number, with either decimal mark, or "nan" or "inf". The
+// LC_NUMERAL_PADDING bytes after it must be readable.
+enum { LC_NUMERAL_PADDING = 8 };
 bool lc_read_numeral(const char *text, const char *end, lc_numeral *numeral);
+
+// A quicker way for most numbers that people write, such as -12.5. False for any other text, and for
+// any mark but `mark`, which may be 0.
+bool lc_read_short_number(const char *text, const char *end, char mark, double *value);
 
 // Both give the nearest double.
 double lc_numeral_to_double(const lc_numeral *numeral);
@@ -34,7 +40,7 @@ enum { LC_DOUBLE_DIGITS = 17, LC_DECIMAL_SIZE = 48 };
 
 // A finite value, in LC_DOUBLE_DIGITS digits.
 lc_decimal lc_decimal_of(double value);
-// Rounds off its last `count` digits.
+// Rounds off its last `count` digits, at most 16.
 lc_decimal lc_drop_digits(lc_decimal value, int count);
 
 // Writes at most LC_DECIMAL_SIZE bytes, with no zero after them, and returns their end.

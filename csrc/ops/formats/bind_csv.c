@@ -33,7 +33,9 @@ static void push_row(lua_State *L, const lc_csv_rows *rows) {
 // Takes the start of a text, whether that is all of it, and how many rows to give at most. Returns
 // them as lists of strings, and what stopped it if the text is at fault.
 static int sample(lua_State *L) {
-    lc_csv_rows *rows = &self_at(L)->rows;
+    lc_csv_reader *self = self_at(L);
+    if (self->columns.count > 0) lcb_error(L, "a reader with columns takes no sample");
+    lc_csv_rows *rows = &self->rows;
     const lc_piece text = lcb_bytes(L, 2, "the text");
     rows->at = text.bytes;
     rows->end = rows->at + text.length;
@@ -58,8 +60,10 @@ static int sample(lua_State *L) {
 // Returns how many bytes wait for the rest of their row.
 static int feed(lua_State *L) {
     lc_csv_reader *self = self_at(L);
-    lcb_check(L, lc_csv_feed(self, lcb_bytes(L, 2, "the text")));
-    lua_pushinteger(L, (lua_Integer)self->unread.length);
+    if (self->columns.count == 0) lcb_error(L, "the reader has no columns");
+    lcb_check(L, lc_csv_add_text(self, lcb_bytes(L, 2, "the text")));
+    LCB_RUN(L, lc_csv_read_rows(lcb_context(L), self));
+    lua_pushinteger(L, self->rows.end - self->rows.at);
     return 1;
 }
 

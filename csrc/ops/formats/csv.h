@@ -22,6 +22,7 @@ typedef struct {
 } lc_csv_numbers;
 
 lc_cited_cell lc_cite_cell(lc_cell cell, int64_t line, int64_t column);
+// The cell is padded as lc_read_numeral needs.
 lc_status lc_store_cell(lc_csv_numbers *numbers, lc_cell cell, int64_t line, int64_t column,
                         void *element);
 // Comes after the last cell. Fails if the numbers could as well have been whole thousands.
@@ -35,14 +36,18 @@ typedef struct {
     int64_t least_cells;      // in a row
     int64_t most_cells;       // not counting empty ones at its end
 
-    lc_text unread, elements;
+    lc_text text; // that `rows` is in
+    LC_LIST(lc_buffer *) blocks; // of whole rows
+    int64_t block_room;          // the bytes that the last has left
     int64_t row_count;
     int64_t reach;            // the most cells of any row, counted in the same way
     lc_cited_cell last_label; // the first cell of the last row
 } lc_csv_reader;
 
 // An empty piece ends the text.
-lc_status lc_csv_feed(lc_csv_reader *reader, lc_piece piece);
+lc_status lc_csv_add_text(lc_csv_reader *reader, lc_piece piece);
+// Reads those that are complete. After a lack of memory it can go on where it stopped.
+lc_status lc_csv_read_rows(lc_context *context, lc_csv_reader *reader);
 // A matrix on the CPU of the first `columns` of those wanted.
 lc_status lc_csv_result(lc_context *context, const lc_csv_reader *reader, int64_t columns,
                         lc_array *out);

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_CITED = 40, LONGEST_GROUPED = 128 };
+enum { MOST_CITED = 40, LONGEST_GROUPED = 128, ROOM = LONGEST_GROUPED + LC_NUMERAL_PADDING };
 
 #define CITATION "line %" PRId64 ", column %" PRId64 ": '%s' "
 #define CITED(cell) (cell).line, (cell).column, (cell).text.text
@@ -49,7 +49,7 @@ static int64_t count_digits(const char *at, const char *end) {
 }
 
 // The cell without the separators that stand between groups of three digits. It is in `room`.
-static lc_cell ungrouped(lc_cell cell, char thousands, char room[LONGEST_GROUPED]) {
+static lc_cell ungrouped(lc_cell cell, char thousands, char room[ROOM]) {
     if (cell.end - cell.text > LONGEST_GROUPED) return cell;
     const char *at = cell.text + (*cell.text == '-' || *cell.text == '+');
     const int64_t leading = count_digits(at, cell.end);
@@ -62,12 +62,14 @@ static lc_cell ungrouped(lc_cell cell, char thousands, char room[LONGEST_GROUPED
         to = mempcpy(to, at + length, 3);
         at += length + 3;
     }
-    return (lc_cell){room, mempcpy(to, at, (size_t)(cell.end - at)), false};
+    to = mempcpy(to, at, (size_t)(cell.end - at));
+    memset(to, 0, LC_NUMERAL_PADDING);
+    return (lc_cell){room, to, false};
 }
 
 static lc_status refuse_text(lc_cell cell, lc_cited_cell cited) {
     for (const char *thousands = ",. '"; *thousands; thousands++) {
-        char room[LONGEST_GROUPED];
+        char room[ROOM];
         const lc_cell plain = ungrouped(cell, *thousands, room);
         lc_numeral numeral;
         if (!lc_read_numeral(plain.text, plain.end, &numeral)) continue;
@@ -105,6 +107,8 @@ lc_status lc_check_mark(const lc_csv_numbers *numbers, char separator) {
 static void store_float(lc_dtype dtype, double value, void *element) {
     if (dtype == LC_FLOAT64) {
         *(double *)element = value;
+    } else if (dtype == LC_FLOAT32) {
+        *(float *)element = (float)value;
     } else {
         (void)lc_scalar_store(dtype, element, lc_real(value)); // any real value fits
     }
@@ -129,12 +133,28 @@ static lc_status refuse_for_dtype(lc_dtype dtype, const char *problem, lc_cited_
     return LC_FAIL(LC_INVALID, CITATION "%s for %s", CITED(cited), problem, lc_dtype_name(dtype));
 }
 
-lc_status lc_store_cell(lc_csv_numbers *numbers, lc_cell cell, int64_t line, int64_t column,
-                        void *element) {
+// False, with nothing noted, for a cell that needs more thought.
+static bool store_short(const lc_csv_numbers *numbers, lc_cell cell, void *element) {
+    const lc_dtype dtype = numbers->dtype;
+    const bool is_inexact = lc_is_inexact(dtype);
+    const char mark = (char)(numbers->mark_is_sure && is_inexact ? numbers->mark : '\0');
+    double value = 0;
+    if (!lc_read_short_number(cell.text, cell.end, mark, &value)) return false;
+    if (numbers->missing.length && is_missing(numbers, cell)) return false;
+    if (is_inexact) {
+        store_float(dtype, value, element);
+        return true;
+    }
+    const int64_t whole = (int64_t)value;
+    if (!lc_integer_fits(whole, dtype) || (whole < 0 && dtype == LC_UINT64)) return false;
+    return lc_scalar_store(dtype, element, lc_integer(whole)) == LC_OK;
+}
+
+static lc_status store_any(lc_csv_numbers *numbers, lc_cell cell, int64_t line, int64_t column, void *element) {
     const lc_dtype dtype = numbers->dtype;
     while (cell.text < cell.end && lc_is_blank(*cell.text)) cell.text++;
     while (cell.text < cell.end && lc_is_blank(cell.end[-1])) cell.end--;
-    char room[LONGEST_GROUPED];
+    char room[ROOM];
     lc_numeral numeral;
     if (is_missing(numbers, cell)) {
         numeral = (lc_numeral){.kind = LC_NOT_A_NUMBER};
@@ -159,4 +179,10 @@ lc_status lc_store_cell(lc_csv_numbers *numbers, lc_cell cell, int64_t line, int
                               ? "is a missing value, and there is no NaN"
                               : store_integer(dtype, &numeral, element);
     return problem ? refuse_for_dtype(dtype, problem, lc_cite_cell(cell, line, column)) : LC_OK;
+}
+
+lc_status lc_store_cell(lc_csv_numbers *numbers, lc_cell cell, int64_t line, int64_t column,
+                        void *element) {
+    if (store_short(numbers, cell, element)) return LC_OK;
+    return store_any(numbers, cell, line, column, element);
 }

@@ -1,5 +1,7 @@
 #include "ops/formats/csv_rows.h"
 
+#include "base/word.h"
+
 #include <inttypes.h>
 
 // A place in a row that may yet turn out to be incomplete.
@@ -13,6 +15,19 @@ static bool ends_line(char c) { return c == '\n' || c == '\r'; }
 
 static bool ends_cell(char c, char separator) {
     return c == separator || ends_line(c) || (separator == ' ' && c == '\t');
+}
+
+static const char *find_cell_end(const char *at, const char *end, char separator) {
+    for (; end - at >= 8; at += 8) {
+        const uint64_t word = lc_word_at(at);
+        const uint64_t separators = lc_bytes_below(word ^ LC_EACH_BYTE(separator), 1);
+        const uint64_t suspects = separators | lc_bytes_below(word, '\r' + 1);
+        if (!suspects) continue;
+        at += lc_first_marked(suspects);
+        break;
+    }
+    while (at < end && !ends_cell(*at, separator)) at++;
+    return at;
 }
 
 static bool is_padding(char c, char separator) {
@@ -43,8 +58,7 @@ static bool read_cell(cursor *self, lc_cell *cell) {
     const char *const start = self->at;
     if (start < self->end && *start == '"' && !pass_quotes(self)) return false;
     const char *const after_quotes = self->at;
-    const char *at = self->at;
-    while (at < self->end && !ends_cell(*at, self->separator)) at++;
+    const char *at = find_cell_end(self->at, self->end, self->separator);
     self->at = at;
     while (at > after_quotes && lc_is_blank(at[-1])) at--;
     const bool is_quoted = after_quotes > start && at == after_quotes; // not as in "Big" data
