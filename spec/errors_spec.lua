@@ -135,6 +135,26 @@ cu.save("x.npy", a:astype("bfloat16")) --> astype
 cu.save("/no/such/folder/x.npy", a) --> cannot write /no/such/folder/x.npy | No such file
 cu.load("/no/such.npy") --> cannot open /no/such.npy
 cu.load("/") --> directory
+cu.save("x.npy", {a = a}) --> a table of them needs a .npz name
+cu.save("x.npy", a, {compress = true}) --> compress needs a name that ends in .npz
+cu.save("x.npz", {a, a}) --> each key must be a name | got 1
+cu.save("x.npz", {x = 1}) --> 'x' must be an array
+cu.save("x.npz", {x = a:astype("bfloat16")}) --> 'x' | astype
+cu.save("x.npz", {x = a}, {compress = 9}) --> compress must be true or false
+cu.save("/no/such/folder/x.npz", {x = a}) --> cannot write /no/such/folder/x.npz | No such file
+cu.save("x.csv", a:unsqueeze(1)) --> matrix or a vector | reshape
+cu.save_csv("x.csv", cu.complex(a, a)) --> real numbers | .real
+cu.save_csv("x.csv", a, {header = {"x"}}) --> a name for each column | has 1
+cu.save_csv("x.csv", a, {header = "x,y"}) --> header must be a list
+cu.load_csv("/no/such.csv") --> load_csv: cannot open /no/such.csv
+cu.load_csv("x.csv", {delimiter = ";"}) --> unknown option 'delimiter' | separator
+cu.load_csv("x.csv", {separator = ";;"}) --> separator must be one character
+cu.load_csv("x.csv", {columns = "x"}) --> columns must be a list
+cu.load_csv("x.csv", {columns = {0}}) --> each of columns must be a name or a position
+cu.load_csv("x.csv", {header = 2}) --> header must be true or false
+cu.load_csv("x.csv", {skip = -1}) --> skip must be a count
+cu.load_csv("x.csv", {decimal = ",", thousands = ","}) --> thousands must be other than decimal
+cu.imread("/no/such.png") --> imread: cannot open /no/such.png
 cu.imsave("x.png", a[1]) --> matrix
 cu.imshow(a, {colormap = "jet"}) --> 'hot' or 'gray'
 a:slice({1, 2}) --> {{2, 4}}

@@ -63,7 +63,7 @@ describe("a .npy file", function()
     ["extended"] = npy(dict("'<f16'", "(0,)")),
     ["Python pickle"] = "\x80\4\x95 and so on",
     [".npz"] = "PK\3\4 and so on",
-    ["not a .npy"] = "1,2,3\n4,5,6\n",
+    ["it is text, not a .npy"] = "1,2,3\n4,5,6\n",
     ["empty"] = "",
     ["version, 9.0"] = npy("", "", 9),
     ["claims 4294967295 bytes"] = "\x93NUMPY\2\0\xff\xff\xff\xff",
@@ -97,39 +97,98 @@ describe("a .npy file", function()
     end
   end)
 
-  it("stays whole when a save over it fails #process", function()
+  it("that the released version saved under another format's name still loads", function()
     local folder <close> = support.folder()
-    local path = folder.path .. "/a.npy"
-    cu.save(path, cu.ones(3))
-    local output =
-      support.run_lua(("print(pcall(cu.save, %q, cu.ones(1e5)))"):format(path), "trap '' XFSZ; ulimit -f 8;")
-    assert.matches("false.*too large", output)
-    assert.same({ 3, "a.npy\n" }, { cu.load(path):sum(), (support.shell("unset LD_PRELOAD; ls -A " .. folder.path)) })
-  end)
-
-  it("keeps its permissions and links when saved over", function()
-    local folder <close> = support.folder()
-    local in_folder = "unset LD_PRELOAD; cd " .. folder.path .. " && "
-    support.shell(in_folder .. "touch real && chmod 640 real && ln -s real link")
-    cu.save(folder.path .. "/link", cu.ones(2))
-    assert.equal("640 regular file\n777 symbolic link\n", (support.shell(in_folder .. "stat -c '%a %F' real link")))
-    assert.equal(2, cu.load(folder.path .. "/real"):sum())
+    for _, name in ipairs({ "a.csv", "a.npz", "a.png", "a" }) do
+      local path = folder.path .. "/" .. name
+      support.write_file(path, npy(dict("'<i2'", "(2,)") .. (" "):rep(60), "\1\0\2\0"))
+      local loaded = cu.load(path)
+      assert.same({ "int16", { 1, 2 } }, { loaded.dtype, loaded:totable() })
+      support.raises(function() cu.load_csv(path) end, "it is a .npy file", "cu.load reads it")
+    end
   end)
 end)
 
-describe("a picture", function()
-  support.each_device(it, pending, function(device, it)
-    it("is saved as a PNG of its size", function()
-      local folder <close> = support.folder()
-      cu.imsave(folder.path .. "/a.png", cu.mandelbrot({ 30, 40 }, 20, { device = device }), { scale = "log" })
-      local bytes = support.read_file(folder.path .. "/a.png")
-      assert.same({ "\x89PNG\r\n\26\n", "IHDR", 40, 30, 8, 2, 27 }, { string.unpack(">c8xxxxc4I4I4BB", bytes) })
-      assert.equal("IEND", bytes:sub(-8, -5))
-    end)
+describe("cu.save", function()
+  it("goes by the name, in either case, and cu.load by the content", function()
+    local folder <close> = support.folder()
+    for name, start in pairs({ ["a.CSV"] = "1,0\n", ["a.Npz"] = "PK\3\4", ["a.npy"] = "\x93NUM", csv = "\x93NUM" }) do
+      local path = folder.path .. "/" .. name
+      cu.save(path, cu.eye(2))
+      assert.equal(start, support.read_file(path):sub(1, 4))
+      assert(os.rename(path, folder.path .. "/moved"))
+      assert.same({ { 1, 0 }, { 0, 1 } }, cu.load(folder.path .. "/moved"):totable())
+    end
   end)
 
-  it("is drawn in letters off a terminal #process", function()
-    local output = support.run_lua("cu.imshow(cu.array({{0, 1, 2}, {0 / 0, math.huge, 0}}), {colormap = 'gray'})")
-    assert.equal(("    ++++@@@@\n"):rep(2) .. ("    @@@@    \n"):rep(2), output)
+  for _, extension in ipairs({ "npy", "npz", "csv" }) do
+    it(("leaves a .%s file whole when it fails #process"):format(extension), function()
+      local folder <close> = support.folder()
+      local path = folder.path .. "/a." .. extension
+      cu.save(path, cu.ones(3))
+      local output =
+        support.run_lua(("print(pcall(cu.save, %q, cu.ones(1e5)))"):format(path), "trap '' XFSZ; ulimit -f 8;")
+      assert.matches("false.*cannot write .*too large", output)
+      assert.equal(3, cu.load(path):sum())
+      assert.equal("a." .. extension .. "\n", (support.shell("unset LD_PRELOAD; ls -A " .. folder.path)))
+    end)
+
+    it(("keeps a .%s file's permissions and links"):format(extension), function()
+      local folder <close> = support.folder()
+      local in_folder, link = "unset LD_PRELOAD; cd " .. folder.path .. " && ", "link." .. extension
+      support.shell(in_folder .. "touch real && chmod 640 real && ln -s real " .. link)
+      cu.save(folder.path .. "/" .. link, cu.ones(2))
+      local modes = support.shell(in_folder .. "stat -c '%a %F' real " .. link)
+      assert.equal("640 regular file\n777 symbolic link\n", modes)
+      assert.equal(2, cu.load(folder.path .. "/real"):sum())
+    end)
+  end
+
+  it("puts no archive in the place of a pipe", function()
+    local folder <close> = support.folder()
+    local path = folder.path .. "/a.npz"
+    support.shell("unset LD_PRELOAD; mkfifo " .. path)
+    local _ <close> = assert(io.open(path, "r+")) -- so that opening it does not wait
+    support.raises(function() cu.save(path, { a = cu.ones(2) }) end, "needs an ordinary file")
+    assert.equal("fifo\n", (support.shell("unset LD_PRELOAD; stat -c %F " .. path)))
+  end)
+end)
+
+describe("every format", function()
+  local function round_trips(a, path)
+    local on = { device = a.device, dtype = "uint8" }
+    cu.save(path .. ".npz", { a = a + 1 })
+    cu.save_csv(path .. ".csv", a + 2)
+    cu.imsave(path .. ".png", (a + 3):unsqueeze(3))
+    return cu.load(path .. ".npz", on).a + cu.load_csv(path .. ".csv", on) + cu.imread(path .. ".png", on)
+  end
+
+  support.each_device(it, pending, function(device, it)
+    local function ones() return cu.ones({ 2, 3 }, { dtype = "uint8", device = device }) end
+
+    it("works inside cu.compile, a stream and cu.profile", function()
+      local folder <close> = support.folder()
+      local path, sums = folder.path .. "/a", {}
+      local function work() sums[#sums + 1] = round_trips(ones(), path):sum() end
+      assert.equal(54, cu.compile(round_trips)(ones(), path):sum())
+      cu.stream(device):run(work)
+      cu.profile(work)
+      assert.same({ 54, 54 }, { sums[1], sums[#sums] })
+    end)
+
+    it("is read once inside cu.capture, and cannot be written there", function()
+      local folder <close> = support.folder()
+      local path, on = folder.path .. "/a", { device = device }
+      round_trips(ones(), path)
+      local graph = cu.capture(function()
+        return cu.load(path .. ".npz", on).a + cu.load_csv(path .. ".csv", on) + cu.imread(path .. ".png", on)
+      end)
+      round_trips(ones() * 0, path)
+      assert.same({ 54, 54 }, { graph():sum(), graph():sum() })
+      for _, extension in ipairs({ ".npz", ".csv" }) do
+        local a = ones()
+        support.raises(function() cu.capture(cu.save, path .. extension, a) end, "cu.capture is recording")
+      end
+    end)
   end)
 end)

@@ -1,5 +1,6 @@
 -- The limits in docs/reference.md: each can be reached, and one more is refused.
 local cu = require("luacuda")
+local packing = require("spec.support.packing")
 local support = require("spec.support")
 
 local function listed(count, value) return cu.full(count, value, { dtype = "int64" }):totable() end
@@ -17,6 +18,23 @@ local function load_with_header(length)
   local bytes = "\x93NUMPY" .. string.pack("<BBs4", 2, 0, header .. (" "):rep(length - #header)) .. "\7"
   support.write_file(folder.path .. "/a.npy", bytes)
   cu.load(folder.path .. "/a.npy")
+end
+
+local function load_text(text, options)
+  local folder <close> = support.folder()
+  support.write_file(folder.path .. "/a.csv", text)
+  cu.load_csv(folder.path .. "/a.csv", options)
+end
+
+-- Past the first rows, which are looked at more slowly.
+local function load_with_row(row) load_text(("1,2\n"):rep(20000) .. row, { columns = { 1 } }) end
+
+local function read_picture(columns)
+  local folder <close> = support.folder()
+  local header = string.pack(">I4I4BBxxx", columns, 1, 1, 0)
+  local chunks = { { "IHDR", header }, { "IDAT", packing.zlib(("\0"):rep(1 + (columns + 7) // 8)) }, { "IEND", "" } }
+  support.write_file(folder.path .. "/a.png", packing.png_of_chunks(chunks))
+  cu.imread(folder.path .. "/a.png")
 end
 
 local function parameters(count)
@@ -43,6 +61,11 @@ describe("the limit on", function()
     cu.jit(function() end):source({ threads = listed(n, 1) })
   end)
   limit("a .npy header", 65535, "limit is 65535", load_with_header)
+  limit("a CSV row's bytes", 1 << 26, "limit is 67108864 bytes", function(n)
+    load_with_row("1," .. ("x"):rep(1 << 10):rep(1 << 16):sub(3) .. ("x"):rep(n - (1 << 26)))
+  end)
+  limit("a CSV row's cells", 1 << 22, "limit is 4194304 cells", function(n) load_with_row("1" .. (","):rep(n - 1)) end)
+  limit("a PNG's side", 1000000, "limit is 1000000 a side", read_picture)
   limit("parameters", 64, "more than 64 parameters", parameters)
   limit("a compiler's options", 255, "at most 255 options", function(n)
     cu.cfunction("void f(void) {}", "f", { options = load("return {" .. ("'-w',"):rep(n) .. "}")() })

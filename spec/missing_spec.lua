@@ -1,9 +1,10 @@
 -- Without a library or a compiler: the error says what to install, and all that does not need it works.
+local cu = require("luacuda")
 local hosted = require("spec.support.hosted")
 local outside = require("spec.support")
 
 local it = hosted.it(it, pending)
-local it_with_toolkit = require("luacuda").info().toolkit and it or pending
+local it_with_toolkit = cu.info().toolkit and it or pending
 local it_on_gpu = outside.it_on("cuda:0", it, pending)
 
 -- `failing` is code that must raise with `advice`, and `working` names parts of spec/host/workload.lua.
@@ -66,6 +67,20 @@ describe("a #process", function()
 
   it("with no libpng", function()
     lacks("SPEC_HIDDEN_LIBRARY=libpng", "cpu", "cu.imsave('never.png', cu.eye(2))", "install libpng", "create")
+    local folder <close> = outside.folder()
+    cu.imsave(folder.path .. "/a.png", cu.eye(2))
+    local reading = ("cu.imread('%s/a.png')"):format(folder.path)
+    lacks("SPEC_HIDDEN_LIBRARY=libpng", "cpu", reading, "install libpng", "create")
+  end)
+
+  it("with no libzip", function()
+    local folder <close> = outside.folder()
+    local path = folder.path .. "/a.npz"
+    cu.save(path, {})
+    for _, failing in ipairs({ "cu.load('%s')", "cu.save('%s', { a = cu.eye(2) })" }) do
+      local others = ("cu.save('%s.npy', cu.eye(2)) cu.load('%s.npy') "):format(path, path)
+      lacks("SPEC_HIDDEN_LIBRARY=libzip", "cpu", others .. failing:format(path), "install libzip", "create")
+    end
   end)
 
   it("with no C compiler", function()

@@ -1,5 +1,6 @@
 // strtod takes several times as long as a row of a table may, so it gets only the rare numbers that
-// one multiplication cannot settle. It is given no decimal mark, which is all that a locale changes.
+// one multiplication cannot settle. It is given no decimal mark, which is all that a locale
+// changes.
 #include "base/decimal.h"
 
 #include "base/util.h"
@@ -10,11 +11,12 @@
 #include <string.h>
 
 enum {
-    LEAST_POWER = -307,    // of ten that, times any digits, gives a normal double
+    LEAST_POWER = -307, // of ten that, times any digits, gives a normal double
     GREATEST_POWER = 288,
-    EXACT_DIGITS = 15, // a double holds any number of so many
-    DECIDING_DIGITS = 770,   // no tie between two doubles has more
-    LEAST_PLAIN_POINT = -4,  // 0.00001 is written so, and less has an exponent
+    EXACT_DIGITS = 15,      // a double holds any number of so many
+    FITTING_DIGITS = 19,    // and so do 64 bits
+    DECIDING_DIGITS = 770,  // no tie between two doubles has more
+    LEAST_PLAIN_POINT = -4, // 0.00001 is written so, and less has an exponent
     GREATEST_PLAIN_POINT = 17,
 };
 #define ROOM_FOR_EIGHT 100000000000 // digits below this can take eight more
@@ -147,19 +149,6 @@ bool lc_read_numeral(const char *text, const char *end, lc_numeral *numeral) {
     return true;
 }
 
-bool lc_read_short_number(const char *text, const char *end, char mark, double *value) {
-    if (text == end || end - text > EXACT_DIGITS) return false;
-    const bool negative = *text == '-';
-    const char *at = text + negative;
-    int64_t digits = 0;
-    for (; at < end && is_digit(*at); at++) digits = 10 * digits + (*at - '0');
-    if (at == text + negative) return false;
-    const char *const fraction = at + (end - at > 1 && mark && *at == mark);
-    for (at = fraction; at < end && is_digit(*at); at++) digits = 10 * digits + (*at - '0');
-    *value = (double)digits / (double)small_powers[at - fraction] * (1 - 2 * negative);
-    return at == end;
-}
-
 char *lc_write_digits(char *text, uint64_t digits) {
     char backwards[20];
     int count = 0;
@@ -178,7 +167,8 @@ static char *write_exponent(char *text, int64_t exponent) {
 }
 
 // The magnitude of a value whose digits go on in `rest`, which may be NULL.
-__attribute__((noinline)) static double ask_library(lc_decimal value, const char *rest, const char *rest_end) {
+__attribute__((noinline)) static double ask_library(lc_decimal value, const char *rest,
+                                                    const char *rest_end) {
     char text[DECIDING_DIGITS + LC_DECIMAL_SIZE];
     char *at = lc_write_digits(text, value.digits);
     for (; rest && rest < rest_end && at <= text + DECIDING_DIGITS; rest++) {
@@ -215,9 +205,33 @@ double lc_decimal_to_double(lc_decimal value) {
     return magnitude_of(value) * (1 - 2 * value.negative);
 }
 
+bool lc_read_short_number(const char *text, const char *end, char mark, double *value) {
+    if (text == end) return false;
+    const bool negative = *text == '-';
+    const char *const first = text + negative;
+    if (end - first > FITTING_DIGITS + (*first == '0' ? 2 : 0)) return false;
+    const char *at = first;
+    uint64_t digits = 0;
+    for (; at < end && is_digit(*at); at++) digits = 10 * digits + (uint64_t)(*at - '0');
+    if (at == first || at - first > EXACT_DIGITS || (*first == '0' && at - first > 1)) return false;
+    const char *const fraction = at + (end - at > 1 && mark && *at == mark);
+    at = fraction;
+    for (int count = 8; count == 8 && end - at >= 8; at += count)
+        count = read_eight(at, end, &digits);
+    for (; at < end && is_digit(*at); at++) digits = 10 * digits + (uint64_t)(*at - '0');
+    if (at < end) return false;
+    const int64_t places = end - fraction;
+    const double magnitude = end - first <= EXACT_DIGITS
+                                 ? (double)(int64_t)digits / (double)small_powers[places]
+                                 : magnitude_of((lc_decimal){false, digits, -places});
+    *value = magnitude * (1 - 2 * negative);
+    return true;
+}
+
 double lc_numeral_to_double(const lc_numeral *numeral) {
     if (numeral->kind == LC_NOT_A_NUMBER) return NAN;
-    if (numeral->kind == LC_IN_DIGITS && !numeral->rest) return lc_decimal_to_double(numeral->value);
+    if (numeral->kind == LC_IN_DIGITS && !numeral->rest)
+        return lc_decimal_to_double(numeral->value);
     const double magnitude = numeral->kind == LC_INFINITE
                                  ? INFINITY
                                  : ask_library(numeral->value, numeral->rest, numeral->rest_end);

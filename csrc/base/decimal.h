@@ -25,8 +25,9 @@ typedef struct {
 enum { LC_NUMERAL_PADDING = 8 };
 bool lc_read_numeral(const char *text, const char *end, lc_numeral *numeral);
 
-// A quicker way for most numbers that people write, such as -12.5. False for any other text, and for
-// any mark but `mark`, which may be 0.
+// A quicker way for most numbers that people write, such as -12.5. False for any other text, and
+// for any mark but `mark`, which may be 0. A whole number that it reads is exact. It needs the same
+// padding.
 bool lc_read_short_number(const char *text, const char *end, char mark, double *value);
 
 // Both give the nearest double.

@@ -1,5 +1,5 @@
-// Looks at eight bytes of text at once. A test marks a byte by setting its highest bit, and is right
-// as far as the first that it marks.
+// Looks at eight bytes of text at once. A test marks a byte by setting its highest bit, and is
+// right as far as the first that it marks.
 #pragma once
 
 #include <stdint.h>

@@ -3,7 +3,7 @@
 
 --- What a luacuda.CsvReader is to read. Lines and columns count from 1.
 ---@class luacuda.CsvPlan
----@field separator string
+---@field separator string?
 ---@field first_line integer?
 ---@field skipped integer[]? in rising order
 ---@field columns integer[]?
@@ -30,9 +30,9 @@
 ---@field select fun(self: luacuda.Archive, number: integer)
 ---@field read fun(self: luacuda.Archive, count: integer): string
 
----@class (partial) luacuda.core
+---@class luacuda.core
 ---@field csv_reader fun(plan: luacuda.CsvPlan): luacuda.CsvReader
 ---@field decode_png fun(file: string): luacuda.Array
 ---@field open_archive fun(path: string): luacuda.Archive
----@field write_archive fun(path: string, members: [string, string, luacuda.Array][], comment: string, compress: boolean?)
+---@field write_archive fun(path: string, members: table[], comment: string, compress: boolean?)
 ---@field write_csv fun(path: string, header: string, matrix: luacuda.Array)

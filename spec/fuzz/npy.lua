@@ -1,6 +1,6 @@
 -- Loads damaged .npy files. Each is refused by name, or gives an array no larger than the file.
-local cu = require("luacuda")
 local damage = require("spec.fuzz.damage")
+local loading = require("spec.fuzz.loading")
 
 local WORDS = { "(", ")", ",", "'", '"', "{", "}", "[", ":", "L", "-1", "0, ", "1, ", "True", "False", "\0", "\n" }
 table.move({ "99999999999", "4611686018427387904, ", "'descr': '>f2', ", (" "):rep(30000) }, 1, 4, #WORDS + 1, WORDS)
@@ -16,17 +16,8 @@ local function some_file()
   return inside and bytes or damage(bytes, WORDS)
 end
 
-return function(count)
-  local faults, loaded = {}, 0
-  for _ = 1, count do
-    local bytes, start = some_file(), os.clock()
-    assert(assert(io.open("a.npy", "wb")):write(bytes)):close()
-    local ok, result = pcall(cu.load, "a.npy")
-    local fault = os.clock() - start > 5 and "it hangs"
-      or ok and #result:tobytes() > #bytes and "the array is larger than the file"
-      or not ok and not result:find("^load: a%.npy: ") and result
-    faults[fault or ""] = fault and ("%s\n  %q"):format(fault, bytes:sub(1, 300)) or nil
-    loaded = loaded + (ok and 1 or 0)
-  end
-  return faults, ("%d files, %d of them loaded"):format(count, loaded)
+local function find_fault(array, bytes)
+  return #array:tobytes() > #bytes and "the array is larger than the file"
 end
+
+return loading("load", "a.npy", some_file, find_fault)

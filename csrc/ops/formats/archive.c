@@ -71,8 +71,8 @@ static lc_status open_zip(const char *path, int flags, const char *lead, zip_t *
 
 lc_status lc_archive_open(const char *path, lc_archive *archive) {
     LC_TRY(open_library());
-    LC_TRY(open_zip(path, ZIP_RDONLY, "it is a .npz archive that is cut short or damaged: ",
-                    &archive->zip));
+    LC_TRY(open_zip(path, ZIP_RDONLY,
+                    "it is a .npz archive that is cut short or damaged: ", &archive->zip));
     archive->member_count = libzip.zip_get_num_entries(archive->zip, 0);
     archive->comment = libzip.zip_get_archive_comment(archive->zip, NULL, ZIP_FL_ENC_RAW);
     return LC_OK;

@@ -1,4 +1,5 @@
-// The bindings of each format. lua/luacuda/files has the public functions, and checks their options.
+// The bindings of each format. lua/luacuda/files has the public functions, and checks their
+// options.
 #pragma once
 
 #include "bind/files.h"

@@ -36,7 +36,7 @@ typedef struct {
     int64_t least_cells;      // in a row
     int64_t most_cells;       // not counting empty ones at its end
 
-    lc_text text; // that `rows` is in
+    lc_text text;                // that `rows` is in
     LC_LIST(lc_buffer *) blocks; // of whole rows
     int64_t block_room;          // the bytes that the last has left
     int64_t row_count;

@@ -35,7 +35,8 @@ static bool is_missing(const lc_csv_numbers *self, lc_cell cell) {
     return length == 0;
 }
 
-// How many bytes a separator of thousands takes here; a space may be a no-break one, wide or narrow.
+// How many bytes a separator of thousands takes here; a space may be a no-break one, wide or
+// narrow.
 static int separator_length(const char *at, const char *end, char thousands) {
     if (*at == thousands) return 1;
     if (thousands == ' ' && end - at >= 2 && memcmp(at, "\xc2\xa0", 2) == 0) return 2;
@@ -118,19 +119,19 @@ static void store_float(lc_dtype dtype, double value, void *element) {
 static const char *store_integer(lc_dtype dtype, const lc_numeral *numeral, void *element) {
     uint64_t magnitude = 0;
     const lc_wholeness wholeness = lc_numeral_magnitude(numeral, &magnitude);
-    if (wholeness == LC_FRACTIONAL) return "is not a whole number, as it must be";
+    if (wholeness == LC_FRACTIONAL) return "is not a whole number, and the dtype is";
     const bool negative = numeral->value.negative && magnitude > 0;
     const int64_t value = (int64_t)(negative ? -magnitude : magnitude);
     const bool keeps_sign = dtype == LC_UINT64 ? !negative : negative == (value < 0);
     if (wholeness != LC_WHOLE || !keeps_sign || !lc_integer_fits(value, dtype)) {
-        return "is out of range";
+        return "is out of the range of";
     }
     (void)lc_scalar_store(dtype, element, lc_integer(value));
     return NULL;
 }
 
 static lc_status refuse_for_dtype(lc_dtype dtype, const char *problem, lc_cited_cell cited) {
-    return LC_FAIL(LC_INVALID, CITATION "%s for %s", CITED(cited), problem, lc_dtype_name(dtype));
+    return LC_FAIL(LC_INVALID, CITATION "%s %s", CITED(cited), problem, lc_dtype_name(dtype));
 }
 
 // False, with nothing noted, for a cell that needs more thought.
@@ -150,7 +151,8 @@ static bool store_short(const lc_csv_numbers *numbers, lc_cell cell, void *eleme
     return lc_scalar_store(dtype, element, lc_integer(whole)) == LC_OK;
 }
 
-static lc_status store_any(lc_csv_numbers *numbers, lc_cell cell, int64_t line, int64_t column, void *element) {
+static lc_status store_any(lc_csv_numbers *numbers, lc_cell cell, int64_t line, int64_t column,
+                           void *element) {
     const lc_dtype dtype = numbers->dtype;
     while (cell.text < cell.end && lc_is_blank(*cell.text)) cell.text++;
     while (cell.text < cell.end && lc_is_blank(cell.end[-1])) cell.end--;
@@ -176,7 +178,7 @@ static lc_status store_any(lc_csv_numbers *numbers, lc_cell cell, int64_t line, 
         return LC_OK;
     }
     const char *problem = numeral.kind == LC_NOT_A_NUMBER
-                              ? "is a missing value, and there is no NaN"
+                              ? "is a missing value, and there is no NaN in"
                               : store_integer(dtype, &numeral, element);
     return problem ? refuse_for_dtype(dtype, problem, lc_cite_cell(cell, line, column)) : LC_OK;
 }

@@ -30,7 +30,8 @@ static int64_t row_bytes(const lc_csv_reader *self) {
 }
 
 static lc_status add_block(lc_context *context, lc_csv_reader *self) {
-    const int64_t wanted = lc_min(lc_max(self->row_count * row_bytes(self), LEAST_BLOCK), LARGEST_BLOCK);
+    const int64_t wanted =
+        lc_min(lc_max(self->row_count * row_bytes(self), LEAST_BLOCK), LARGEST_BLOCK);
     const int64_t bytes = lc_max(wanted / row_bytes(self), 1) * row_bytes(self);
     LC_SCOPED_BUFFER *block = NULL;
     LC_TRY(lc_context_workspace(context, LC_CPU, bytes, &block));
@@ -109,7 +110,8 @@ lc_status lc_csv_result(lc_context *context, const lc_csv_reader *reader, int64_
     char *to = out->data;
     for (int64_t i = 0; i < reader->blocks.count; i++) {
         const lc_buffer *block = reader->blocks.items[i];
-        const int64_t used = block->bytes - (i + 1 == reader->blocks.count ? reader->block_room : 0);
+        const int64_t used =
+            block->bytes - (i + 1 == reader->blocks.count ? reader->block_room : 0);
         for (int64_t row = 0; row < used; row += row_bytes(reader)) {
             to = mempcpy(to, block->data + row, (size_t)kept);
         }

@@ -14,7 +14,8 @@ static bool reads_back(lc_decimal digits, lc_dtype dtype, const void *element) {
     return memcmp(&read, element, (size_t)lc_dtype_size(dtype)) == 0;
 }
 
-// Starts from as many digits as the dtype always keeps, so what was typed with fewer gets them back.
+// Starts from as many digits as the dtype always keeps, so what was typed with fewer gets them
+// back.
 static char *write_float(char *text, lc_dtype dtype, const void *element, double value) {
     if (isnan(value)) return stpcpy(text, "nan");
     if (isinf(value)) return stpcpy(text, value < 0 ? "-inf" : "inf");

@@ -3,56 +3,14 @@ local check = require("luacuda.check")
 local core = require("luacuda.core")
 local layout = require("luacuda.files.csv_layout")
 local names = require("luacuda.files.csv_names")
+local read_head = require("luacuda.files.csv_head")
 local read_options = require("luacuda.files.csv_options")
 local storage = require("luacuda.files.storage")
 
-local PIECE_BYTES, LONGEST_HEAD = 1 << 16, 1 << 28
-local BYTE_ORDER_MARK = "\u{feff}"
+local PIECE_BYTES = 1 << 16
 local TOTALS = { total = true, totals = true, ["grand total"] = true, sum = true }
 
 local csv = {}
-
----@class luacuda.CsvHead
----@field text string
----@field is_whole boolean
-
---- Whether several rows, however long, are whole in it.
----@param text string
----@return boolean
-local function has_line_in_each_quarter(text)
-  for quarter = 1, 4 do
-    local line_end = text:find("[\r\n]", (quarter - 1) * #text // 4 + 1)
-    if not line_end or line_end > quarter * #text // 4 then
-      return false
-    end
-  end
-  return true
-end
-
----@param file file*
----@param start string
----@return luacuda.CsvHead
-local function read_head(file, start)
-  local text = start:gsub("^" .. BYTE_ORDER_MARK, "")
-  local is_whole
-  repeat
-    local wanted = math.max(#text, PIECE_BYTES)
-    local more = storage.read(file, wanted)
-    text, is_whole = text .. more, #more < wanted
-  until is_whole or #text >= LONGEST_HEAD or has_line_in_each_quarter(text)
-  return { text = text, is_whole = is_whole }
-end
-
---- A first line such as "sep=;" tells Excel the separator.
----@param head luacuda.CsvHead
----@param options luacuda.CsvOptions
-local function heed_separator_line(head, options)
-  local separator = head.text:match('^"?sep=([,;|\t])"?[\r\n]')
-  if separator then
-    options.separator = options.separator or separator
-    options.first_line = math.max(options.first_line or 1, 2)
-  end
-end
 
 --- What the core is to read, and whether columns that stay empty are to be cut from the end afterwards.
 ---@param found luacuda.CsvLayout
@@ -93,20 +51,33 @@ local function feed_all(reader, file, head)
   check.core(reader.feed, reader, "")
 end
 
+--- What may be wrong if the first row of data has text.
+---@param found luacuda.CsvLayout
+---@return string
+local function first_row_advice(found)
+  local line = found.first_line
+  if found.header then
+    return ("; skip = {%d} leaves out a line of units, and skip = %d a title"):format(line, line - 1)
+  end
+  return ("; header = true takes it for the header, and skip = %d leaves out a title"):format(line)
+end
+
 --- Adds to the core's message what only the layout knows.
 ---@param problem string
 ---@param found luacuda.CsvLayout
 ---@return string
 local function explained(problem, found)
+  if found.separator == "," and problem:find("^line %d+ has 2 cells.* the table has 1;") then
+    return problem .. '; if its comma is a decimal mark, give separator = ";"'
+  end
   local place, line, column, rest = problem:match("^(line (%d+), column (%d+))(: .*)")
-  local name = place and found.header and found.header[tonumber(column)]
-  if not name then
+  if not place then
     return problem
   end
+  local name = found.header and found.header[tonumber(column)]
   local may_be_heading = tonumber(line) == found.first_line and rest:find("is not a number", 1, true)
-  local advice = may_be_heading and ("; skip = {%d} leaves out a line of units, and skip = %d a title"):format(
-    found.first_line, found.first_line - 1) or ""
-  return ("%s (%s)%s%s"):format(place, storage.cited(name), rest, advice)
+  return place .. (name and " (" .. storage.cited(name) .. ")" or "") .. rest
+    .. (may_be_heading and first_row_advice(found) or "")
 end
 
 ---@param line integer
@@ -127,8 +98,7 @@ function csv.read(file, start, options)
   if kind.format ~= "csv" then
     check.fail("it is %s, not a CSV file%s", kind.noun, kind.format == "npy" and "; cu.load reads it" or "")
   end
-  local head = read_head(file, start)
-  heed_separator_line(head, options)
+  local head = read_head(file, start, options)
   local found = layout.find(head, options)
   local plan, is_open = make_plan(found, options)
   local reader <close> = check.core(core.csv_reader, plan)

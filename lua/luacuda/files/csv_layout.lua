@@ -61,10 +61,9 @@ local function find_top(rows)
     if is_full_of_words(row) then
       first_words = first_words or i
       header = (not header or is_set_apart(rows[i - 1], row)) and i or header
-    elseif row.starts_with_number then
-      return i, header
-    elseif row.number_bytes > 0 and row.reach >= reach and not row.is_comment then
-      local is_title = not header and is_full_of_words(rows[i + 1]) and is_set_apart(row, rows[i + 1])
+    elseif row.starts_with_number or row.number_bytes > 0 and row.reach >= reach and not row.is_comment then
+      local may_be_title = row.reach < reach or not row.starts_with_number and is_set_apart(row, rows[i + 1] or row)
+      local is_title = may_be_title and not header and is_full_of_words(rows[i + 1])
       if not is_title then
         return i, header
       end

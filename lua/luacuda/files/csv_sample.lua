@@ -102,11 +102,15 @@ end
 ---@return luacuda.CsvRow[] rows at least one
 ---@return string separator
 return function(head, options)
-  local separator, rows, problem = options.separator, nil, nil
+  local separator = options.separator
+  local rows, problem
   if separator then
     rows, problem = read_rows(head, separator, options)
   else
     separator, rows, problem = choose_separator(head, options)
   end
-  return rows[1] and rows or check.fail("%s", problem or "it has no rows"), separator
+  if not rows[1] then
+    check.fail("%s", problem or "it has no rows" .. (head.is_whole and "" or " in its first 256 MiB"))
+  end
+  return rows, separator
 end
