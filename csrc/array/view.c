@@ -19,6 +19,19 @@ lc_status lc_resolve_axis(int64_t axis, int ndim, int *position) {
     return LC_OK;
 }
 
+lc_status lc_resolve_axes(const lc_shape *axes, int ndim, int *positions) {
+    unsigned seen = 0;
+    for (int i = 0; i < axes->ndim; i++) {
+        LC_TRY(lc_resolve_axis(axes->extents[i], ndim, &positions[i]));
+        if (seen >> positions[i] & 1) {
+            return LC_FAIL(LC_INVALID, "axes %s repeat axis %d", LC_SHAPE_TEXT(axes),
+                           positions[i] + 1);
+        }
+        seen |= 1U << positions[i];
+    }
+    return LC_OK;
+}
+
 lc_status lc_resolve_index(const lc_array *array, int axis, int64_t index, int64_t *position) {
     if (resolve(index, array->shape.extents[axis], position)) return LC_OK;
     return LC_FAIL(LC_INVALID, "index %" PRId64 " is out of range for axis %d of shape %s%s", index,
@@ -47,6 +60,20 @@ void lc_narrow_axis(lc_array *array, int position, int64_t start, int64_t extent
     array->shape.extents[position] = extent;
     if (lc_array_size(array) == 0) return;
     array->data += start * array->strides[position] * lc_dtype_size(array->dtype);
+}
+
+void lc_join_axes(lc_array *array, int first, int second) {
+    int64_t *extents = array->shape.extents;
+    extents[first] = lc_min(extents[first], extents[second]);
+    array->strides[first] += array->strides[second];
+    lc_drop_axis(array, second);
+}
+
+void lc_reverse_axis(lc_array *array, int position) {
+    const int64_t extent = array->shape.extents[position];
+    if (extent < 2) return;
+    lc_narrow_axis(array, position, extent - 1, extent);
+    array->strides[position] *= -1;
 }
 
 lc_status lc_view_select(lc_array *array, int64_t axis, int64_t index) {
@@ -93,20 +120,48 @@ lc_status lc_view_transpose(lc_array *array, const lc_shape *axes) {
         return LC_FAIL(LC_INVALID, "axes %s must list each of the array's %d axes",
                        LC_SHAPE_TEXT(axes), ndim);
     }
-    unsigned seen = 0;
+    int positions[LC_MAX_DIMS] = {0};
+    if (axes) LC_TRY(lc_resolve_axes(axes, ndim, positions));
     for (int axis = 0; axis < ndim; axis++) {
-        int from = ndim - 1 - axis;
-        if (axes) {
-            LC_TRY(lc_resolve_axis(axes->extents[axis], ndim, &from));
-            if (seen >> from & 1) {
-                return LC_FAIL(LC_INVALID, "axes %s repeat axis %d", LC_SHAPE_TEXT(axes), from + 1);
-            }
-            seen |= 1U << from;
-        }
+        const int from = axes ? positions[axis] : ndim - 1 - axis;
         array->shape.extents[axis] = before.shape.extents[from];
         array->strides[axis] = before.strides[from];
     }
     return LC_OK;
+}
+
+lc_status lc_view_flip(lc_array *array, const lc_shape *axes) {
+    int positions[LC_MAX_DIMS] = {0};
+    if (axes) LC_TRY(lc_resolve_axes(axes, array->shape.ndim, positions));
+    for (int i = 0; i < (axes ? axes->ndim : array->shape.ndim); i++) {
+        lc_reverse_axis(array, axes ? positions[i] : i);
+    }
+    return LC_OK;
+}
+
+lc_status lc_view_move_axes(lc_array *array, const lc_shape *sources,
+                            const lc_shape *destinations) {
+    if (sources->ndim != destinations->ndim) {
+        return LC_FAIL(LC_INVALID, "the axes %s and their destinations %s differ in number",
+                       LC_SHAPE_TEXT(sources), LC_SHAPE_TEXT(destinations));
+    }
+    lc_shape order = {.ndim = array->shape.ndim};
+    int from[LC_MAX_DIMS] = {0};
+    int to[LC_MAX_DIMS] = {0};
+    LC_TRY(lc_resolve_axes(sources, order.ndim, from));
+    LC_TRY(lc_resolve_axes(destinations, order.ndim, to));
+    unsigned placed = 0;
+    for (int i = 0; i < sources->ndim; i++) {
+        order.extents[to[i]] = from[i] + 1;
+        placed |= 1U << from[i];
+    }
+    for (int axis = 0; axis < order.ndim; axis++) {
+        if (order.extents[axis]) continue;
+        const int next = __builtin_ctz(~placed);
+        order.extents[axis] = next + 1;
+        placed |= 1U << next;
+    }
+    return lc_view_transpose(array, &order);
 }
 
 lc_status lc_view_squeeze(lc_array *array, int64_t axis) {
@@ -150,6 +205,12 @@ lc_status lc_view_broadcast(lc_array *array, const lc_shape *shape) {
     array->shape = *shape;
     array->read_only = true;
     return LC_OK;
+}
+
+lc_status lc_check_has_matrices(const lc_array *array) {
+    if (array->shape.ndim >= 2) return LC_OK;
+    return LC_FAIL(LC_INVALID, "want at least 2 dimensions, got shape %s",
+                   LC_SHAPE_TEXT(&array->shape));
 }
 
 void lc_view_part(lc_array *array, bool imaginary) {

@@ -11,6 +11,64 @@ static int transpose(lua_State *L) {
     return 1;
 }
 
+static int matrix_transpose(lua_State *L) {
+    lc_array *view = lcb_push_view(L, 1);
+    lcb_check(L, lc_check_has_matrices(view));
+    lcb_check(L, lc_view_move_axes(view, &(lc_shape){1, {-1}}, &(lc_shape){1, {-2}}));
+    return 1;
+}
+
+static int moveaxis(lua_State *L) {
+    const lc_shape sources = lcb_shape(L, 2, "the source");
+    const lc_shape destinations = lcb_shape(L, 3, "the destination");
+    lcb_check(L, lc_view_move_axes(lcb_push_view(L, 1), &sources, &destinations));
+    return 1;
+}
+
+// The stack index of the `axis` in the options at index 2, or 0.
+static int axis_option(lua_State *L) {
+    if (lua_type(L, 2) == LUA_TNUMBER) {
+        lcb_error(L, "the axis goes in the options, as in {axis = 1}");
+    }
+    LCB_OPTIONS(options, L, 2, axis);
+    return options.axis;
+}
+
+static int flip(lua_State *L) {
+    const int given = axis_option(L);
+    const lc_shape axes = given ? lcb_shape(L, given, "axis") : (lc_shape){0};
+    lcb_check(L, lc_view_flip(lcb_push_view(L, 1), given ? &axes : NULL));
+    return 1;
+}
+
+static int unstack(lua_State *L) {
+    enum { MOST_RESULTS = 100000 };
+    const lc_shape shape = lcb_peek(L, lcb_array_at(L, 1, "argument 1"))->shape;
+    const int given = axis_option(L);
+    int position = 0;
+    lcb_check(L, lc_resolve_axis(given ? lcb_integer(L, given, "axis") : 1, shape.ndim, &position));
+    if (shape.extents[position] > MOST_RESULTS) {
+        lcb_error(L, "axis %d of shape %s would give more than %d results (use select)",
+                  position + 1, LC_SHAPE_TEXT(&shape), MOST_RESULTS);
+    }
+    const int count = (int)shape.extents[position];
+    luaL_checkstack(L, count + LUA_MINSTACK, "too many results");
+    for (int i = 1; i <= count; i++) {
+        lcb_check(L, lc_view_select(lcb_push_view(L, 1), position + 1, i));
+    }
+    return count;
+}
+
+// For einsum: the elements with one index along two axes, which lie along the first.
+static int join_axes(lua_State *L) {
+    const lc_shape axes = {2, {lcb_integer(L, 2, "axis"), lcb_integer(L, 3, "axis")}};
+    lc_array *view = lcb_push_view(L, 1);
+    int positions[2] = {0};
+    lcb_check(L, lc_resolve_axes(&axes, view->shape.ndim, positions));
+    lc_join_axes(view, positions[0], positions[1]);
+    return 1;
+}
+
 static int select_index(lua_State *L) {
     const int64_t axis = lcb_integer(L, 2, "axis");
     const int64_t index = lcb_integer(L, 3, "index");
@@ -37,6 +95,39 @@ static int unsqueeze(lua_State *L) {
 static int broadcast_to(lua_State *L) {
     const lc_shape shape = lcb_shape(L, 2, "shape");
     lcb_check(L, lc_view_broadcast(lcb_push_view(L, 1), &shape));
+    return 1;
+}
+
+static void widen(lua_State *L, lc_shape *shape, const lc_shape *other) {
+    if (lc_shape_broadcast(shape, other)) return;
+    lcb_error(L, "shapes %s and %s do not broadcast", LC_SHAPE_TEXT(shape), LC_SHAPE_TEXT(other));
+}
+
+static int broadcast_arrays(lua_State *L) {
+    const int count = lua_gettop(L);
+    lc_shape shape = {0};
+    for (int i = 1; i <= count; i++) {
+        widen(L, &shape, &lcb_peek(L, lcb_array_at(L, i, "each argument"))->shape);
+    }
+    for (int i = 1; i <= count; i++) {
+        lcb_check(L, lc_view_broadcast(lcb_push_view(L, i), &shape));
+        lua_replace(L, i);
+    }
+    return count;
+}
+
+static int broadcast_shapes(lua_State *L) {
+    lc_shape shape = {0};
+    for (int i = 1; i <= lua_gettop(L); i++) {
+        const lc_shape other = lcb_shape(L, i, "each shape");
+        lcb_check(L, lc_shape_check(&other, LC_BOOL));
+        widen(L, &shape, &other);
+    }
+    lua_createtable(L, shape.ndim, 0);
+    for (int axis = 0; axis < shape.ndim; axis++) {
+        lua_pushinteger(L, shape.extents[axis]);
+        lua_rawseti(L, -2, axis + 1);
+    }
     return 1;
 }
 
@@ -119,9 +210,21 @@ static int part(lua_State *L) {
 }
 
 const lcb_function lcb_view_functions[] = {
-    {"transpose", transpose, LCB_BOTH, 0},       {"select", select_index, LCB_BOTH, 0},
-    {"squeeze", squeeze, LCB_BOTH, 0},           {"unsqueeze", unsqueeze, LCB_BOTH, 0},
-    {"broadcast_to", broadcast_to, LCB_BOTH, 0}, {"slice", slice, LCB_BOTH, 0},
-    {"reshape", reshape, LCB_BOTH, 0},           {"real", part, LCB_FUNCTION, false},
-    {"imag", part, LCB_FUNCTION, true},          {0},
+    {"transpose", transpose, LCB_BOTH, 0},
+    {"select", select_index, LCB_BOTH, 0},
+    {"squeeze", squeeze, LCB_BOTH, 0},
+    {"unsqueeze", unsqueeze, LCB_BOTH, 0},
+    {"broadcast_to", broadcast_to, LCB_BOTH, 0},
+    {"slice", slice, LCB_BOTH, 0},
+    {"reshape", reshape, LCB_BOTH, 0},
+    {"real", part, LCB_FUNCTION, false},
+    {"imag", part, LCB_FUNCTION, true},
+    {"matrix_transpose", matrix_transpose, LCB_BOTH, 0},
+    {"moveaxis", moveaxis, LCB_BOTH, 0},
+    {"flip", flip, LCB_BOTH, 0},
+    {"unstack", unstack, LCB_BOTH, 0},
+    {"broadcast_arrays", broadcast_arrays, LCB_BOTH, 0},
+    {"broadcast_shapes", broadcast_shapes, LCB_FUNCTION, 0},
+    {"join_axes", join_axes, LCB_INTERNAL, 0},
+    {0},
 };

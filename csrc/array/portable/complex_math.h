@@ -3,9 +3,10 @@
 // way to a result that does not.
 #pragma once
 
-#include "array/portable/convert.h"
+#include "array/portable/twofold.h"
 
-#include <math.h>
+#define LC_LN2 0.693147180559945309417
+#define LC_LN10 2.302585092994045684018
 
 LC_INLINE lc_complex128 lc_complex_add(lc_complex128 a, lc_complex128 b) {
     return lc_complex(a.re + b.re, a.im + b.im);
@@ -44,6 +45,17 @@ LC_INLINE double lc_complex_abs(lc_complex128 z) {
     const double size = sqrt(lc_squared_size(lc_complex_scaled(z, scale))) * inverse;
     const bool is_infinite = (fabs(z.re) == INFINITY) | (fabs(z.im) == INFINITY);
     return is_infinite ? INFINITY : size;
+}
+
+// z / |z|. As in NumPy, 0 gives 0, and one infinite part gives its own direction.
+LC_INLINE lc_complex128 lc_complex_sign(lc_complex128 z) {
+    const bool is_flat = fabs(z.re) == INFINITY;
+    const bool is_upright = fabs(z.im) == INFINITY;
+    if (is_flat && !is_upright) return lc_complex(copysign(1.0, z.re), 0);
+    if (is_upright && !is_flat) return lc_complex(0, copysign(1.0, z.im));
+    const lc_complex128 scaled = lc_complex_scaled(z, lc_scale_for_squares(z));
+    const double size = sqrt(lc_squared_size(scaled));
+    return size == 0 ? lc_complex(0, 0) : lc_complex(scaled.re / size, scaled.im / size);
 }
 
 // A power of two that keeps a quotient's steps from the ends of the range, or its inverse.
@@ -105,10 +117,17 @@ LC_INLINE lc_complex128 lc_complex_exp(lc_complex128 z) {
     return lc_times_exp(lc_complex(cos(z.im), sin(z.im)), 1, z.re);
 }
 
-// What rounding took from `sum`, which is a + b (Knuth's TwoSum).
-LC_INLINE double lc_sum_error(double a, double b, double sum) {
-    const double from_b = sum - a;
-    return (a - (sum - from_b)) + (b - from_b);
+LC_INLINE lc_complex128 lc_complex_exp2(lc_complex128 z) {
+    if (z.im == 0) return lc_complex(exp2(z.re), z.im);
+    return lc_complex_exp(lc_complex_scaled(z, LC_LN2));
+}
+
+LC_INLINE lc_complex128 lc_complex_expm1(lc_complex128 z) {
+    if (z.im == 0) return lc_complex(expm1(z.re), z.im);
+    const lc_complex128 power = lc_complex_exp(z);
+    if (!(fabs(z.re) < 1)) return lc_complex(power.re - 1, power.im);
+    const double half_sine = sin(z.im / 2);
+    return lc_complex(expm1(z.re) * cos(z.im) - 2 * half_sine * half_sine, power.im);
 }
 
 // log(1 + offset + |z|^2) / 2, with all the digits that the sum's cancellation would lose.
@@ -141,6 +160,16 @@ LC_INLINE lc_complex128 lc_complex_log(lc_complex128 z) {
     return lc_complex(lc_log_size(z), atan2(z.im, z.re));
 }
 
+LC_INLINE lc_complex128 lc_complex_log2(lc_complex128 z) {
+    const lc_complex128 natural = lc_complex_log(z);
+    return lc_complex(natural.re / LC_LN2, natural.im / LC_LN2);
+}
+
+LC_INLINE lc_complex128 lc_complex_log10(lc_complex128 z) {
+    const lc_complex128 natural = lc_complex_log(z);
+    return lc_complex(natural.re / LC_LN10, natural.im / LC_LN10);
+}
+
 LC_INLINE lc_complex128 lc_complex_log1p(lc_complex128 z) {
     if (z.im == 0 && z.re >= -1) return lc_complex(log1p(z.re), z.im);
     const lc_complex128 sum = lc_complex(1 + z.re, z.im);
@@ -168,6 +197,17 @@ LC_INLINE lc_complex128 lc_complex_cos(lc_complex128 z) {
     if (!lc_is_finite(z.re) && z.im == 0) return lc_complex(NAN, 0);
     if (!lc_is_finite(z.re) && fabs(z.im) == INFINITY) return lc_complex(INFINITY, NAN);
     return lc_times_cosh_sinh(lc_complex(cos(z.re), -sin(z.re)), z.im);
+}
+
+// For an odd function f that is real on the real axis, -i f(iz) is f between two of these.
+LC_INLINE lc_complex128 lc_swapped(lc_complex128 z) { return lc_complex(z.im, z.re); }
+
+LC_INLINE lc_complex128 lc_complex_sinh(lc_complex128 z) {
+    return lc_swapped(lc_complex_sin(lc_swapped(z)));
+}
+
+LC_INLINE lc_complex128 lc_complex_cosh(lc_complex128 z) {
+    return lc_complex_cos(lc_complex(-z.im, z.re));
 }
 
 // (sinh x cosh x + i sin y cos y) / (sinh^2 x + cos^2 y), in which nothing cancels.

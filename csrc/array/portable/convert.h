@@ -20,6 +20,23 @@ LC_INLINE float lc_float_of(uint32_t bits) {
     return both.value;
 }
 
+typedef union {
+    double value;
+    uint64_t bits;
+} lc_double_bits;
+
+LC_INLINE uint64_t lc_bits_of_double(double value) {
+    lc_double_bits both;
+    both.value = value;
+    return both.bits;
+}
+
+LC_INLINE double lc_double_of(uint64_t bits) {
+    lc_double_bits both;
+    both.bits = bits;
+    return both.value;
+}
+
 LC_INLINE float lc_float16_to_float(uint16_t half) {
 #ifdef __CUDACC__
     float value;

@@ -7,10 +7,14 @@
 
 #ifdef __CUDACC__
 #define LC_INLINE __device__ __forceinline__
+#define LC_OUT_OF_LINE static __device__ __noinline__
+#define LC_UNROLLED _Pragma("unroll")
 #define LC_ALIGNED(bytes) alignas(bytes)
 #define LC_ALIGNED_ON_GPU(bytes) alignas(bytes)
 #else
 #define LC_INLINE static inline __attribute__((always_inline))
+#define LC_OUT_OF_LINE static __attribute__((noinline, unused))
+#define LC_UNROLLED _Pragma("GCC unroll 32")
 #define LC_ALIGNED(bytes) __attribute__((aligned(bytes)))
 #define LC_ALIGNED_ON_GPU(bytes)
 #endif

@@ -10,18 +10,18 @@ typedef struct {
 } construction;
 
 // Reads the options at `index`, and pushes the result with `push`.
-static construction begin_with(lua_State *L, int index, lc_dtype dtype,
+static construction begin_with(lua_State *L, int index, lc_placement by_default,
                                lcb_array *(*push)(lua_State *L, int out)) {
     lcb_refuse_loose_extent(L, index);
     LCB_OPTIONS(options, L, index, LCB_PLACING);
     construction made = {.is_new = !options.out};
-    made.placement = lcb_placement(L, LCB_PLACING_OF(options), lc_placed(dtype, LC_CPU));
+    made.placement = lcb_placement(L, LCB_PLACING_OF(options), by_default);
     made.out = push(L, options.out);
     return made;
 }
 
 static construction begin(lua_State *L, int index, lc_dtype dtype) {
-    return begin_with(L, index, dtype, lcb_push_result);
+    return begin_with(L, index, lc_placed(dtype, LC_CPU), lcb_push_result);
 }
 
 // The dtype of an array that is to hold the value, if no option names one.
@@ -29,17 +29,27 @@ static lc_dtype default_dtype(lc_scalar value) {
     return value.kind == LC_COMPLEX ? LC_COMPLEX128 : LC_FLOAT64;
 }
 
+// Reads argument 1: a shape, or for a `_like` function an array, which also sets `placement`.
+static lc_shape read_model(lua_State *L, lc_placement *placement) {
+    if (!lua_tointeger(L, LCB_OWN)) return lcb_shape(L, 1, "shape");
+    const lc_array *model = lcb_peek(L, lcb_array_at(L, 1, "argument 1"));
+    *placement = lc_placed(model->dtype, model->device);
+    return model->shape;
+}
+
 static int empty(lua_State *L) {
-    const lc_shape shape = lcb_shape(L, 1, "shape");
-    const construction made = begin(L, 2, LC_FLOAT64);
+    lc_placement placement = lc_placed(LC_FLOAT64, LC_CPU);
+    const lc_shape shape = read_model(L, &placement);
+    const construction made = begin_with(L, 2, placement, lcb_push_result);
     LCB_RUN(L, lc_result_prepare(lcb_context(L), lcb_live(L, made.out), &shape, made.placement));
     if (made.is_new) made.out->array.buffer->blank = true;
     return 1;
 }
 
 static int filled(lua_State *L, lc_scalar value, int options) {
-    const lc_shape shape = lcb_shape(L, 1, "shape");
-    const construction made = begin_with(L, options, default_dtype(value), lcb_push_deferrable);
+    lc_placement placement = lc_placed(default_dtype(value), LC_CPU);
+    const lc_shape shape = read_model(L, &placement);
+    const construction made = begin_with(L, options, placement, lcb_push_deferrable);
     LCB_RUN_OR_DEFER(L, true,
                      lc_full(lcb_context(L), &shape, value, made.placement, lcb_live(L, made.out)));
     return 1;
@@ -50,9 +60,15 @@ static int ones(lua_State *L) { return filled(L, lc_integer(1), 2); }
 static int full(lua_State *L) { return filled(L, lcb_scalar(L, 2, "the value"), 3); }
 
 static int eye(lua_State *L) {
-    const int64_t n = lcb_integer(L, 1, "n");
-    const construction made = begin(L, 2, LC_FLOAT64);
-    LCB_RUN(L, lc_eye(lcb_context(L), n, made.placement, lcb_live(L, made.out)));
+    const int64_t rows = lcb_integer(L, 1, "n");
+    const bool has_columns = lua_type(L, 2) == LUA_TNUMBER;
+    const lc_shape shape = {2, {rows, has_columns ? lcb_integer(L, 2, "columns") : rows}};
+    LCB_OPTIONS(options, L, has_columns || lua_isnil(L, 2) ? 3 : 2, LCB_PLACING, k);
+    const int64_t diagonal = options.k ? lcb_integer(L, options.k, "k") : 0;
+    const lc_placement placement =
+        lcb_placement(L, LCB_PLACING_OF(options), lc_placed(LC_FLOAT64, LC_CPU));
+    lcb_array *out = lcb_push_result(L, options.out);
+    LCB_RUN(L, lc_eye_of_shape(lcb_context(L), &shape, diagonal, placement, lcb_live(L, out)));
     return 1;
 }
 
@@ -83,9 +99,14 @@ static int linspace(lua_State *L) {
     const lc_scalar first = end_at(L, 1, "first");
     const lc_scalar last = end_at(L, 2, "last");
     const int64_t count = lcb_integer_in(L, 3, "count", 0, INT64_MAX);
-    const construction made = begin(L, 4, lc_promote(default_dtype(first), default_dtype(last)));
-    LCB_RUN(L,
-            lc_linspace(lcb_context(L), first, last, count, made.placement, lcb_live(L, made.out)));
+    LCB_OPTIONS(options, L, 4, LCB_PLACING, endpoint);
+    const bool has_end = !options.endpoint || lcb_boolean(L, options.endpoint, "endpoint");
+    const lc_dtype dtype = lc_promote(default_dtype(first), default_dtype(last));
+    const lc_placement placement =
+        lcb_placement(L, LCB_PLACING_OF(options), lc_placed(dtype, LC_CPU));
+    lcb_array *out = lcb_push_result(L, options.out);
+    LCB_RUN(L, lc_spaced(lcb_context(L), first, last, count, has_end ? count - 1 : count, placement,
+                         lcb_live(L, out)));
     return 1;
 }
 
@@ -105,6 +126,10 @@ const lcb_function lcb_create_functions[] = {
     {"zeros", zeros, LCB_FUNCTION, 0},
     {"ones", ones, LCB_FUNCTION, 0},
     {"full", full, LCB_FUNCTION, 0},
+    {"empty_like", empty, LCB_BOTH, true},
+    {"zeros_like", zeros, LCB_BOTH, true},
+    {"ones_like", ones, LCB_BOTH, true},
+    {"full_like", full, LCB_BOTH, true},
     {"eye", eye, LCB_FUNCTION, 0},
     {"range", range, LCB_FUNCTION, 0},
     {"linspace", linspace, LCB_FUNCTION, 0},

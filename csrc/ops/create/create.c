@@ -1,5 +1,6 @@
 #include "ops/create/create.h"
 
+#include "array/view.h"
 #include "base/allowance.h"
 #include "ops/copy/copy.h"
 #include "ops/elementwise/map.h"
@@ -28,12 +29,15 @@ lc_status lc_full(lc_context *context, const lc_shape *shape, lc_scalar value,
     return lc_fill(context, out, value);
 }
 
-lc_status lc_eye(lc_context *context, int64_t n, lc_placement placement, lc_array *out) {
-    LC_TRY(lc_full(context, &(lc_shape){2, {n, n}}, lc_integer(0), placement, out));
-    lc_array diagonal = *out;
-    diagonal.shape.ndim = 1;
-    diagonal.strides[0] += out->strides[1];
-    return lc_fill(context, &diagonal, lc_integer(1));
+lc_status lc_eye_of_shape(lc_context *context, const lc_shape *shape, int64_t diagonal,
+                          lc_placement placement, lc_array *out) {
+    LC_TRY(lc_full(context, shape, lc_integer(0), placement, out));
+    if (diagonal <= -shape->extents[0] || diagonal >= shape->extents[1]) return LC_OK;
+    lc_array ones = *out;
+    const int shortened = diagonal > 0;
+    lc_narrow_axis(&ones, shortened, llabs(diagonal), shape->extents[shortened] - llabs(diagonal));
+    lc_join_axes(&ones, 0, 1);
+    return lc_fill(context, &ones, lc_integer(1));
 }
 
 // Runs a job that lacks only its `out`, converting its values to the placement's dtype.
@@ -138,9 +142,8 @@ static __int128 as_held(lc_scalar value, lc_dtype dtype) {
     return dtype == LC_UINT64 ? (__int128)(uint64_t)value.integer : value.integer;
 }
 
-// The steps of `count` integers from `first` to `last`.
-static lc_integer_steps divide_evenly(__int128 first, __int128 last, int64_t count) {
-    const int64_t divisor = lc_max(count - 1, 1);
+static lc_integer_steps divide_evenly(__int128 first, __int128 last, int64_t steps) {
+    const int64_t divisor = lc_max(steps, 1);
     const __int128 remainder = ((last - first) % divisor + divisor) % divisor;
     const __int128 whole = (last - first - remainder) / divisor;
     const __uint128_t fraction =
@@ -151,24 +154,25 @@ static lc_integer_steps divide_evenly(__int128 first, __int128 last, int64_t cou
 
 // Spaces each part on its own.
 static lc_status complex_linspace(lc_context *context, lc_scalar first, lc_scalar last,
-                                  int64_t count, lc_placement placement, lc_array *out) {
+                                  int64_t count, int64_t steps, lc_placement placement,
+                                  lc_array *out) {
     LC_TRY(lc_check_conversion(LC_COMPLEX128, placement.dtype));
     LC_TEMPORARY(re);
     LC_TEMPORARY(im);
     const lc_placement wide = lc_placed(LC_FLOAT64, placement.device);
-    LC_TRY(lc_linspace(context, lc_real(lc_scalar_real(first)), lc_real(lc_scalar_real(last)),
-                       count, wide, &re));
-    LC_TRY(
-        lc_linspace(context, lc_real(first.imaginary), lc_real(last.imaginary), count, wide, &im));
+    LC_TRY(lc_spaced(context, lc_real(lc_scalar_real(first)), lc_real(lc_scalar_real(last)), count,
+                     steps, wide, &re));
+    LC_TRY(lc_spaced(context, lc_real(first.imaginary), lc_real(last.imaginary), count, steps, wide,
+                     &im));
     LC_TRY(lc_result_prepare(context, out, &re.shape, placement));
     const lc_input parts[] = {{.array = &re}, {.array = &im}};
     return lc_map_into(context, LC_MAP_COMPLEX, LC_FLOAT64, parts, 2, out);
 }
 
-lc_status lc_linspace(lc_context *context, lc_scalar first, lc_scalar last, int64_t count,
-                      lc_placement placement, lc_array *out) {
+lc_status lc_spaced(lc_context *context, lc_scalar first, lc_scalar last, int64_t count,
+                    int64_t steps, lc_placement placement, lc_array *out) {
     if (first.kind == LC_COMPLEX || last.kind == LC_COMPLEX) {
-        return complex_linspace(context, first, last, count, placement, out);
+        return complex_linspace(context, first, last, count, steps, placement, out);
     }
     const double from = lc_scalar_real(first);
     const double to = lc_scalar_real(last);
@@ -182,10 +186,10 @@ lc_status lc_linspace(lc_context *context, lc_scalar first, lc_scalar last, int6
     lc_sequence_job job = {.size = count, .dtype = LC_FLOAT64, .first = from, .last = from};
     if (is_exact) {
         job.dtype = LC_INT64;
-        job.integers = divide_evenly(as_held(first, dtype), as_held(last, dtype), count);
+        job.integers = divide_evenly(as_held(first, dtype), as_held(last, dtype), steps);
     } else if (count > 1) {
-        job.step = (to - from) / (double)(count - 1);
-        job.last = to;
+        job.step = (to - from) / (double)steps;
+        job.last = steps < count ? to : from + (double)(count - 1) * job.step;
     }
     return sequence(context, job, placement, out);
 }

@@ -6,11 +6,22 @@
 
 lc_status lc_full(lc_context *context, const lc_shape *shape, lc_scalar value,
                   lc_placement placement, lc_array *out);
-lc_status lc_eye(lc_context *context, int64_t n, lc_placement placement, lc_array *out);
+// `shape` is a matrix's. Diagonal 0 is the main one, and positive ones lie above it.
+lc_status lc_eye_of_shape(lc_context *context, const lc_shape *shape, int64_t diagonal,
+                          lc_placement placement, lc_array *out);
+static inline lc_status lc_eye(lc_context *context, int64_t n, lc_placement placement,
+                               lc_array *out) {
+    return lc_eye_of_shape(context, &(lc_shape){2, {n, n}}, 0, placement, out);
+}
 lc_status lc_range(lc_context *context, lc_scalar first, lc_scalar last, lc_scalar step,
                    lc_placement placement, lc_array *out);
-lc_status lc_linspace(lc_context *context, lc_scalar first, lc_scalar last, int64_t count,
-                      lc_placement placement, lc_array *out);
+// The first `count` of the values that go from `first` to `last` in that many equal steps.
+lc_status lc_spaced(lc_context *context, lc_scalar first, lc_scalar last, int64_t count,
+                    int64_t steps, lc_placement placement, lc_array *out);
+static inline lc_status lc_linspace(lc_context *context, lc_scalar first, lc_scalar last,
+                                    int64_t count, lc_placement placement, lc_array *out) {
+    return lc_spaced(context, first, last, count, count - 1, placement, out);
+}
 lc_status lc_from_bytes(lc_context *context, const void *bytes, size_t length,
                         const lc_shape *shape, lc_placement placement, lc_array *out);
 

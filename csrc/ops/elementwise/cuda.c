@@ -7,9 +7,20 @@
 
 // Whether a job can have this operation and dtype.
 static bool is_used(lc_map_op op, lc_dtype dtype) {
-    const bool widens_halves = op == LC_MAP_COMPLEX;
-    if (false LC_MAP_MATH(IS_ROW)) return false;
-    return lc_map_accepts(op, dtype) && !(widens_halves && lc_is_half(dtype));
+    switch (op) {
+    case LC_MAP_FMOD: return false;
+    case LC_MAP_NEXT_FLOAT16: return dtype == LC_FLOAT16;
+    case LC_MAP_NEXT_BFLOAT16: return dtype == LC_BFLOAT16;
+    case LC_MAP_NEXT:
+    case LC_MAP_COMPLEX: return lc_is_float(dtype) && !lc_is_half(dtype);
+    default: return lc_map_accepts(op, dtype);
+    }
+}
+
+// A rare row has one only for float32 and float64, which keeps the variants few.
+static bool has_dense_kernel(lc_map_op op, lc_dtype dtype) {
+    const bool is_rare = false LC_MAP_RARE(IS_ROW) LC_MAP_HIDDEN(IS_ROW);
+    return !is_rare || (lc_is_float(dtype) && !lc_is_half(dtype));
 }
 
 static bool is_bits(lc_dtype dtype) { return lc_bits_dtype(dtype) == dtype; }
@@ -17,7 +28,7 @@ static bool is_bits(lc_dtype dtype) { return lc_bits_dtype(dtype) == dtype; }
 static void name_dense(int variant, lc_text *name) {
     const lc_map_op op = variant / LC_DTYPE_COUNT;
     const lc_dtype dtype = variant % LC_DTYPE_COUNT;
-    if (op == LC_MAP_COPY || !is_used(op, dtype)) return;
+    if (op == LC_MAP_COPY || !is_used(op, dtype) || !has_dense_kernel(op, dtype)) return;
     lc_text_format(name, "map_dense<map_%s, %s, %s>", lc_map_ops[op].symbol, lc_dtype_symbol(dtype),
                    lc_dtype_symbol(lc_map_result_dtype(op, dtype)));
 }
@@ -124,7 +135,8 @@ lc_status lc_cuda_map(const lc_queue *queue, const void *work) {
         operands.narrow.dtypes[i] = job->operands[i].dtype;
         operands.narrow.repeated[i] = job->layout.axes[0].strides[i] == 0;
     }
-    if (is_dense(job)) return map_dense(queue, job, &operands);
+    if (is_dense(job) && has_dense_kernel(job->op, job->dtype))
+        return map_dense(queue, job, &operands);
     const int axis = transposing_axis(job);
     if (axis) return transpose(queue, job, axis);
     lc_gpu_layout layout;

@@ -24,7 +24,6 @@ typedef struct {
     int count;
 } call;
 
-// Lua values are weak: they lift the arrays' dtype only to another kind, never to more bits.
 static lc_dtype promote_inputs(const lc_input *inputs, int count) {
     lc_dtype_set dtypes = 0;
     unsigned kinds = 0; // a bit for each kind of Lua value
@@ -35,12 +34,7 @@ static lc_dtype promote_inputs(const lc_input *inputs, int count) {
             kinds |= 1U << inputs[i].scalar.kind;
         }
     }
-    const lc_dtype dtype = lc_promote_all(dtypes);
-    if (kinds >> LC_COMPLEX & 1) {
-        return lc_is_inexact(dtype) ? lc_promote(dtype, LC_COMPLEX64) : LC_COMPLEX128;
-    }
-    if (kinds >> LC_FLOAT & 1 && !lc_is_inexact(dtype)) return LC_FLOAT64;
-    return kinds >> LC_SIGNED & 1 && dtype == LC_BOOL ? LC_INT64 : dtype;
+    return lc_promote_weakly(dtypes, kinds);
 }
 
 static bool is_lua_integer(const lc_input *input) {
@@ -97,14 +91,39 @@ static void widen_comparison(call *self) {
     }
 }
 
+// The smallest float that holds each operand, which for int8 and uint8 is less than int16 needs.
+static lc_dtype float_dtype(const call *self) {
+    if (lc_is_inexact(self->dtype)) return self->dtype;
+    const lc_array *a = self->inputs[0].array;
+    const lc_array *b = self->inputs[1].array;
+    const lc_dtype_set held = a && b ? 1U << a->dtype | 1U << b->dtype : 1U << self->dtype;
+    return lc_promote_several(held | 1U << LC_FLOAT16);
+}
+
 // Reshapes a call whose dtype is its operands' promoted one.
 static void apply_rule(call *self, lc_rule rule) {
     const lc_dtype dtype = self->dtype;
     const bool is_inexact = lc_is_inexact(dtype);
     const lc_input first = self->inputs[0];
     switch (rule) {
+    case LC_RULE_RECIPROCAL:
+        self->inputs[0] = (lc_input){.scalar = lc_integer(1)};
+        self->inputs[self->count++] = first; // fall through
     case LC_RULE_FLOAT64: self->dtype = is_inexact ? dtype : LC_FLOAT64; break;
-    case LC_RULE_FLOAT: self->dtype = is_inexact ? dtype : lc_promote(dtype, LC_FLOAT16); break;
+    case LC_RULE_FLOAT: self->dtype = float_dtype(self); break;
+    case LC_RULE_NEXT:
+        self->dtype = float_dtype(self);
+        if (self->dtype == LC_FLOAT16) self->op = LC_MAP_NEXT_FLOAT16;
+        if (self->dtype == LC_BFLOAT16) self->op = LC_MAP_NEXT_BFLOAT16;
+        break;
+    case LC_RULE_SQUARE:
+        self->inputs[self->count++] = first;
+        self->dtype = dtype == LC_BOOL ? LC_INT8 : dtype;
+        break;
+    case LC_RULE_LOGICAL:
+        if (self->count == 1) self->inputs[self->count++] = (lc_input){.scalar = lc_integer(1)};
+        self->dtype = LC_BOOL;
+        break;
     case LC_RULE_PARTS: self->dtype = is_inexact ? lc_working_dtype(dtype) : LC_FLOAT64; break;
     case LC_RULE_SHIFT: bound_shift(self); // fall through
     case LC_RULE_INT8: self->dtype = dtype == LC_BOOL ? LC_INT8 : dtype; break;
@@ -132,10 +151,13 @@ static void square_by_multiplying(call *self) {
 }
 
 // The failure of a call whose operation has no loop for its dtype.
-static lc_status refuse_dtype(const call *self) {
+static lc_status refuse_dtype(const call *self, lc_rule rule) {
     const char *name = lc_dtype_name(self->dtype);
     if (self->op == LC_MAP_COMPLEX) {
         return LC_FAIL(LC_INVALID, "the parts must be real, got %s", name);
+    }
+    if (rule == LC_RULE_FLOAT || rule == LC_RULE_NEXT) {
+        return LC_FAIL(LC_INVALID, "want real numbers, got %s (take .real or cu.abs)", name);
     }
     if (lc_is_complex(self->dtype) && lc_map_ops[self->op].takes_floats) {
         return LC_FAIL(LC_INVALID, LC_UNORDERED, name);
@@ -159,7 +181,8 @@ static lc_status plan_call(call *self, lc_function function, const lc_input *inp
     apply_rule(self, how->rule);
     square_by_multiplying(self);
     const bool wants_numbers = how->rule == LC_RULE_NUMBERS && self->dtype == LC_BOOL;
-    return wants_numbers || !lc_map_accepts(self->op, self->dtype) ? refuse_dtype(self) : LC_OK;
+    const bool is_refused = wants_numbers || !lc_map_accepts(self->op, self->dtype);
+    return is_refused ? refuse_dtype(self, how->rule) : LC_OK;
 }
 
 // Whether rounding a Lua number to a float dtype would change the operation's result by more than
@@ -228,6 +251,16 @@ static lc_status compare_across_signs(lc_context *context, const call *self,
     return lc_map_into(context, LC_MAP_WHERE, LC_BOOL, choice, 3, out);
 }
 
+// A map's own conversion to bool would not do: on a GPU it only narrows.
+static lc_status apply_to_bools(lc_context *context, const call *self, const lc_array *out) {
+    lc_input inputs[] = {self->inputs[0], self->inputs[1]};
+    LC_TEMPORARY(first);
+    LC_TEMPORARY(second);
+    if (inputs[0].array) LC_TRY(lc_as_dtype(context, &inputs[0].array, LC_BOOL, &first));
+    if (inputs[1].array) LC_TRY(lc_as_dtype(context, &inputs[1].array, LC_BOOL, &second));
+    return lc_map_into(context, self->op, LC_BOOL, inputs, 2, out);
+}
+
 lc_status lc_apply(lc_context *context, lc_function function, const lc_input *inputs,
                    lc_array *out) {
     call self;
@@ -238,13 +271,16 @@ lc_status lc_apply(lc_context *context, lc_function function, const lc_input *in
     const lc_dtype result = lc_map_result_dtype(self.op, self.dtype);
     LC_TRY(lc_result_prepare(context, out, &shape, lc_placed(result, device)));
 
+    const lc_rule rule = definitions[function].rule;
+    if (rule == LC_RULE_LOGICAL) return apply_to_bools(context, &self, out);
     const lc_array *has_sign = signed_against_uint64(&self);
     if (has_sign) return compare_across_signs(context, &self, has_sign, out);
     LC_TEMPORARY(condition);
     if (lc_map_ops[self.op].result == LC_RESULT_SELECT && self.inputs[0].array) {
         LC_TRY(lc_as_dtype(context, &self.inputs[0].array, LC_BOOL, &condition));
     }
-    return lc_map_into(context, self.op, computing_dtype(&self), self.inputs, self.count, out);
+    const lc_dtype dtype = rule == LC_RULE_NEXT ? self.dtype : computing_dtype(&self);
+    return lc_map_into(context, self.op, dtype, self.inputs, self.count, out);
 }
 
 lc_status lc_apply_to_scalars(lc_function function, const lc_input *inputs, lc_scalar *value) {

@@ -14,14 +14,16 @@ bool lc_map_accepts(lc_map_op op, lc_dtype dtype) {
 
 bool lc_is_simple_map(lc_map_op op) {
     static const bool simple[LC_MAP_OP_COUNT] = {
-        [LC_MAP_COPY] = true,    [LC_MAP_ADD] = true,   [LC_MAP_SUB] = true,
-        [LC_MAP_MUL] = true,     [LC_MAP_DIV] = true,   [LC_MAP_NEG] = true,
-        [LC_MAP_AND] = true,     [LC_MAP_OR] = true,    [LC_MAP_XOR] = true,
-        [LC_MAP_EQ] = true,      [LC_MAP_NE] = true,    [LC_MAP_LT] = true,
-        [LC_MAP_LE] = true,      [LC_MAP_WHERE] = true, [LC_MAP_MINIMUM] = true,
-        [LC_MAP_MAXIMUM] = true, [LC_MAP_CLIP] = true,  [LC_MAP_ABS] = true,
-        [LC_MAP_SQRT] = true,    [LC_MAP_FLOOR] = true, [LC_MAP_CEIL] = true,
-        [LC_MAP_ROUND] = true,   [LC_MAP_ISNAN] = true, [LC_MAP_ISFINITE] = true};
+        [LC_MAP_COPY] = true,    [LC_MAP_ADD] = true,     [LC_MAP_SUB] = true,
+        [LC_MAP_MUL] = true,     [LC_MAP_DIV] = true,     [LC_MAP_NEG] = true,
+        [LC_MAP_AND] = true,     [LC_MAP_OR] = true,      [LC_MAP_XOR] = true,
+        [LC_MAP_EQ] = true,      [LC_MAP_NE] = true,      [LC_MAP_LT] = true,
+        [LC_MAP_LE] = true,      [LC_MAP_WHERE] = true,   [LC_MAP_MINIMUM] = true,
+        [LC_MAP_MAXIMUM] = true, [LC_MAP_CLIP] = true,    [LC_MAP_ABS] = true,
+        [LC_MAP_SQRT] = true,    [LC_MAP_FLOOR] = true,   [LC_MAP_CEIL] = true,
+        [LC_MAP_ROUND] = true,   [LC_MAP_ISNAN] = true,   [LC_MAP_ISFINITE] = true,
+        [LC_MAP_SIGN] = true,    [LC_MAP_TRUNC] = true,   [LC_MAP_ISINF] = true,
+        [LC_MAP_SIGNBIT] = true, [LC_MAP_COPYSIGN] = true};
     return simple[op];
 }
 

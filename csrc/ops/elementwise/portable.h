@@ -5,11 +5,14 @@
 //   result   see lc_map_result
 // The inputs are x, y and z, of type T. U is an unsigned type at least as wide as T and int, in
 // which arithmetic wraps. 16-bit floats compute as float, and bools as 0 and 1.
+// The rows from EXP to TANH, and from CBRT to LGAMMA, are those that call the vector library.
 #pragma once
 
 #include "array/portable/columns.h"
-#include "array/portable/complex_math.h"
+#include "array/portable/complex_inverses.h"
 #include "array/portable/integers.h"
+#include "array/portable/log_gamma.h"
+#include "array/portable/real_math.h"
 
 #define LC_SIGNED_T ((T)-1 < (T)1)
 #define LC_WIDE(v) ((uint64_t)(int64_t)(v))
@@ -20,6 +23,7 @@
 #define LC_MINIMUM(a, b) ((a) != (a) ? (a) : LC_LESSER(a, b))
 #define LC_MAXIMUM(a, b) ((a) != (a) ? (a) : LC_GREATER(a, b))
 #define LC_FLOOR_MODULO(r) ((r) != 0 && ((r) < 0) != (y < 0) ? (r) + y : (r))
+#define LC_NEXT(a, b) (sizeof(T) == sizeof(float) ? lc_next_float32(a, b) : lc_next_float64(a, b))
 // A complex result is rounded to the result's dtype as it is stored.
 #ifdef __CUDACC__
 #define LC_PAIR(re, im) (T{re, im})
@@ -73,21 +77,49 @@
                                                 IS((fabs(x.re) < INFINITY) & (fabs(x.im) < INFINITY))) \
     X(COMPLEX,  "complex",  2, PARTS,   PAIR,   NO, IS(lc_complex(x, y)), NO) \
     X(CONJ,     "conj",     1, COPY,    SAME,   NO, NO, IS(LC_PAIR(x.re, -x.im))) \
-    X(ANGLE,    "angle",    1, FLOAT,   PART,   NO, IS(atan2((T)0, x)), IS(atan2((double)x.im, (double)x.re)))
+    X(ANGLE,    "angle",    1, FLOAT,   PART,   NO, IS(atan2((T)0, x)), IS(atan2((double)x.im, (double)x.re))) \
+    LC_MAP_RARE(X)
 
-// Those of Lua's math library that only kernels in Lua have.
-#define LC_MAP_MATH(X) \
-    X(ASIN,     "asin",     1, FLOAT,   SAME,   NO, IS(asin(x)), NO) \
-    X(ACOS,     "acos",     1, FLOAT,   SAME,   NO, IS(acos(x)), NO) \
+// Those that a GPU has fewer kernels for; see cuda.c.
+#define LC_MAP_RARE(X) \
+    X(SIGN,     "sign",     1, NUMBERS, SAME,   IS((x > 0) - (LC_SIGNED_T & (x < 1) & (x != 0))), \
+                                                IS(x > 0 ? (T)1 : x < 0 ? (T)-1 : fabs(x)), IS(LC_OF_X(sign))) \
+    X(TRUNC,    "trunc",    1, COPY,    SAME,   NO, IS(trunc(x)), NO) \
+    X(ISINF,    "isinf",    1, FLOAT,   TEST,   NO, IS(fabs(x) == INFINITY), \
+                                                IS((fabs(x.re) == INFINITY) | (fabs(x.im) == INFINITY))) \
+    X(SIGNBIT,  "signbit",  1, FLOAT,   TEST,   NO, IS(copysign((T)1, x) < 0), NO) \
+    X(COPYSIGN, "copysign", 2, FLOAT,   SAME,   NO, IS(copysign(x, y)), NO) \
+    X(NEXT,     "nextafter", 2, NEXT,   SAME,   NO, IS(LC_NEXT(x, y)), NO) \
+    X(HYPOT,    "hypot",    2, FLOAT,   SAME,   NO, IS(lc_complex_abs(lc_complex(x, y))), NO) \
+    X(CBRT,     "cbrt",     1, FLOAT,   SAME,   NO, IS(cbrt(x)), NO) \
+    X(EXP2,     "exp2",     1, FLOAT,   SAME,   NO, IS(exp2(x)), IS(LC_OF_X(exp2))) \
+    X(EXPM1,    "expm1",    1, FLOAT,   SAME,   NO, IS(expm1(x)), IS(LC_OF_X(expm1))) \
+    X(LOG2,     "log2",     1, FLOAT,   SAME,   NO, IS(log2(x)), IS(LC_OF_X(log2))) \
+    X(LOG10,    "log10",    1, FLOAT,   SAME,   NO, IS(log10(x)), IS(LC_OF_X(log10))) \
+    X(LOGADDEXP, "logaddexp", 2, FLOAT, SAME,   NO, IS(lc_log_add_exp(x, y)), NO) \
+    X(ASIN,     "asin",     1, FLOAT,   SAME,   NO, IS(asin(x)), IS(LC_OF_X(asin))) \
+    X(ACOS,     "acos",     1, FLOAT,   SAME,   NO, IS(acos(x)), IS(LC_OF_X(acos))) \
+    X(ATAN,     "atan",     1, FLOAT,   SAME,   NO, IS(atan(x)), IS(LC_OF_X(atan))) \
     X(ATAN2,    "atan2",    2, FLOAT,   SAME,   NO, IS(atan2(x, y)), NO) \
-    X(LOG2,     "log2",     1, FLOAT,   SAME,   NO, IS(log2(x)), NO) \
-    X(LOG10,    "log10",    1, FLOAT,   SAME,   NO, IS(log10(x)), NO) \
+    X(SINH,     "sinh",     1, FLOAT,   SAME,   NO, IS(sinh(x)), IS(LC_OF_X(sinh))) \
+    X(COSH,     "cosh",     1, FLOAT,   SAME,   NO, IS(cosh(x)), IS(LC_OF_X(cosh))) \
+    X(ASINH,    "asinh",    1, FLOAT,   SAME,   NO, IS(asinh(x)), IS(LC_OF_X(asinh))) \
+    X(ACOSH,    "acosh",    1, FLOAT,   SAME,   NO, IS(acosh(x)), IS(LC_OF_X(acosh))) \
+    X(ATANH,    "atanh",    1, FLOAT,   SAME,   NO, IS(atanh(x)), IS(LC_OF_X(atanh))) \
+    X(ERF,      "erf",      1, FLOAT,   SAME,   NO, IS(erf(x)), NO) \
+    X(ERFC,     "erfc",     1, FLOAT,   SAME,   NO, IS(erfc(x)), NO) \
+    X(LGAMMA,   "lgamma",   1, FLOAT,   SAME,   NO, IS(lc_log_gamma(x)), NO)
+
+// Those that are no function of their own: nextafter for 16-bit floats, and a kernel's math.fmod.
+#define LC_MAP_HIDDEN(X) \
+    X(NEXT_FLOAT16,  "nextafter", 2, NEXT, SAME, NO, IS(lc_next_float16(x, y)), NO) \
+    X(NEXT_BFLOAT16, "nextafter", 2, NEXT, SAME, NO, IS(lc_next_bfloat16(x, y)), NO) \
     X(FMOD,     "fmod",     2, FLOAT,   SAME,   NO, IS(fmod(x, y)), NO)
 
 #define LC_MAP_OPS(X) \
     X(COPY,     "copy",     1, PLAIN,   SAME,   IS(x), IS(x), IS(x)) \
     LC_MAP_FUNCTIONS(X) \
-    LC_MAP_MATH(X)
+    LC_MAP_HIDDEN(X)
 // clang-format on
 
 #define LC_MAP_CONSTANT(NAME, ...) LC_MAP_##NAME,

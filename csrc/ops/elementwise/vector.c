@@ -17,11 +17,22 @@ VECTORISED(sin)
 VECTORISED(cos)
 #if __GLIBC_PREREQ(2, 35)
 VECTORISED(acos)
+VECTORISED(acosh)
 VECTORISED(asin)
+VECTORISED(asinh)
+VECTORISED(atan)
 VECTORISED(atan2)
+VECTORISED(atanh)
+VECTORISED(cbrt)
+VECTORISED(cosh)
+VECTORISED(erf)
+VECTORISED(erfc)
+VECTORISED(exp2)
+VECTORISED(expm1)
 VECTORISED(log10)
 VECTORISED(log1p)
 VECTORISED(log2)
+VECTORISED(sinh)
 VECTORISED(tan)
 VECTORISED(tanh)
 #endif
@@ -62,18 +73,45 @@ static bool tiny_exponentials(size_t size, void *out, const void *xs, int64_t co
     return tiny_exponentials_double(out, xs, count);
 }
 
+// lgamma, in a loop that vectorises. Negative numbers, which are slow, are done again one by one.
+// `count` is of whole vectors.
+#define LOG_GAMMAS(type) \
+    static void log_gammas_##type(type *out, const type *xs, int64_t count) { \
+        enum { LANES = LC_VECTOR_BYTES / sizeof(type), PIECE = 8 * LANES }; \
+        for (int64_t start = 0; start < count; start += PIECE) { \
+            const int64_t length = lc_min(PIECE, count - start); \
+            type kept[PIECE]; \
+            memcpy(kept, xs + start, (size_t)length * sizeof(type)); \
+            LC_INDEPENDENT for (int64_t i = 0; i < length; i++) { \
+                out[start + i] = (type)lc_log_gamma_of_positive(fabs(kept[i])); \
+            } \
+            for (int64_t i = 0; i < length; i++) { \
+                if (kept[i] < 0) out[start + i] = (type)lc_log_gamma_of_negative(kept[i]); \
+            } \
+        } \
+    }
+LOG_GAMMAS(float)
+LOG_GAMMAS(double)
+
+static void log_gammas(size_t size, void *out, const void *xs, int64_t count) {
+    if (size == sizeof(float)) {
+        log_gammas_float(out, xs, count);
+    } else {
+        log_gammas_double(out, xs, count);
+    }
+}
+
 #include <tgmath.h>
 
 // The rows that the library's vector forms serve. A loop would do its last few elements with their
 // scalar forms, whose bits differ, so it does those in a vector of their own: no value then depends
 // on where it lies.
 #define IS_ROW(NAME, OTHER) (LC_MAP_##NAME == LC_MAP_##OTHER)
+#define IS_AMONG(NAME, FIRST, LAST) \
+    (LC_MAP_##NAME >= LC_MAP_##FIRST && LC_MAP_##NAME <= LC_MAP_##LAST)
 #define IS_FROM_LIBRARY(NAME) \
-    (LC_PASTE(IS_REAL_, FAMILY) && \
-     (IS_ROW(NAME, EXP) || IS_ROW(NAME, LOG) || IS_ROW(NAME, POW) || IS_ROW(NAME, SIN) || \
-      IS_ROW(NAME, COS) || IS_ROW(NAME, ACOS) || IS_ROW(NAME, ASIN) || IS_ROW(NAME, ATAN2) || \
-      IS_ROW(NAME, ANGLE) || IS_ROW(NAME, LOG10) || IS_ROW(NAME, LOG1P) || IS_ROW(NAME, LOG2) || \
-      IS_ROW(NAME, TAN) || IS_ROW(NAME, TANH)))
+    (LC_PASTE(IS_REAL_, FAMILY) && (IS_ROW(NAME, POW) || IS_ROW(NAME, ANGLE) || \
+                                    IS_AMONG(NAME, EXP, TANH) || IS_AMONG(NAME, CBRT, LGAMMA)))
 #define IS_REAL_integer false
 #define IS_REAL_real true
 #define IS_REAL_pair false
@@ -115,6 +153,10 @@ static __attribute__((noinline)) void run_padded(lc_map_loop loop, size_t size, 
         } \
         if (IS_FROM_LIBRARY(NAME) && IS_ROW(NAME, EXP) && \
             tiny_exponentials(sizeof(T), out, xs, count)) { \
+            return; \
+        } \
+        if (IS_ROW(NAME, LGAMMA)) { \
+            log_gammas(sizeof(T), out, xs, count); \
             return; \
         } \
         LC_PASTE(EACH_, FAMILY) for (int64_t i = 0; i < count; i++) { \

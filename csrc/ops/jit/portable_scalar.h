@@ -10,14 +10,6 @@
 #define LC_RARELY(condition) __builtin_expect(!!(condition), 0)
 #endif
 
-LC_INLINE double lc_double_of(uint64_t bits) {
-    union {
-        uint64_t bits;
-        double value;
-    } both = {bits};
-    return both.value;
-}
-
 // Lua's // and %, by anything but zero.
 #define LC_DIVISIONS(type, T, U) \
     LC_INLINE T lc_mod_##type(T a, T b) { \

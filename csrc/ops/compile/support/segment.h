@@ -10,6 +10,8 @@
 #define floor(x) LC_OF_EITHER(floor, x)
 #define ceil(x) LC_OF_EITHER(ceil, x)
 #define rint(x) LC_OF_EITHER(rint, x)
+#define trunc(x) LC_OF_EITHER(trunc, x)
+#define copysign(x, y) _Generic(x, float : __builtin_copysignf, default : __builtin_copysign)(x, y)
 
 #ifdef __clang__
 #define LC_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")

@@ -60,6 +60,11 @@ function ROWS.ISFINITE(ir, a, b)
   return ir:op("band", ir:op("lt", ir:op("abs", a), infinity), ir:op("lt", ir:op("abs", b), infinity))
 end
 
+function ROWS.ISINF(ir, a, b)
+  local infinity = ir:constant(a.type, math.huge)
+  return ir:op("bor", ir:op("eq", ir:op("abs", a), infinity), ir:op("eq", ir:op("abs", b), infinity))
+end
+
 function ROWS.ANGLE(ir, a, b)
   return ir:convert(ir:map("ATAN2", ir:convert(b, "f64"), ir:convert(a, "f64")), a.type)
 end

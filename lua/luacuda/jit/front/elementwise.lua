@@ -49,6 +49,23 @@ local function extreme(op)
   return { integers = just(op), floats = floats }
 end
 
+---@param ir luacuda.Ir
+---@param x luacuda.Node
+---@return luacuda.Node
+local function sign(ir, x)
+  local zero, one = ir:constant(x.type, 0), ir:constant(x.type, 1)
+  local otherwise = x.type == "i64" and zero or ir:op("abs", x) -- which keeps a NaN
+  otherwise = ir:op("select", ir:op("lt", x, zero), ir:constant(x.type, -1), otherwise)
+  return ir:op("select", ir:op("lt", zero, x), one, otherwise)
+end
+
+---@param ir luacuda.Ir
+---@param x luacuda.Node
+---@return luacuda.Node
+local function sign_bit(ir, x)
+  return ir:op("lt", ir:map("COPYSIGN", ir:constant(x.type, 1), x), ir:constant(x.type, 0))
+end
+
 ---@type table<string, luacuda.Recipe>
 local RECIPES = {
   IDIV = division("IDIV"),
@@ -65,9 +82,13 @@ local RECIPES = {
   FLOOR = { integers = itself, floats = just("floor") },
   CEIL = { integers = itself, floats = just("ceil") },
   ROUND = { integers = itself, floats = just("rint") },
+  TRUNC = { integers = itself, floats = just("trunc") },
+  SIGN = { integers = sign, floats = sign },
+  SIGNBIT = { floats = sign_bit },
   CONJ = { integers = itself, floats = itself },
   ISNAN = { floats = function(ir, x) return ir:op("ne", x, x) end },
   ISFINITE = { floats = function(ir, x) return ir:op("lt", ir:op("abs", x), ir:constant(x.type, math.huge)) end },
+  ISINF = { floats = function(ir, x) return ir:op("eq", ir:op("abs", x), ir:constant(x.type, math.huge)) end },
 }
 
 local BITWISE = { AND = "BAND", OR = "BOR", XOR = "BXOR", NOT = "BNOT", SHL = "SHL", SHR = "SHR" }
@@ -94,6 +115,28 @@ end
 function OTHERS.COMPLEX(ir, operands)
   local width = values.width(operands)
   return values.complex(width, values.to_float(ir, operands[1], width), values.to_float(ir, operands[2], width))
+end
+
+function OTHERS.POSITIVE(_, operands)
+  return operands[1]
+end
+
+function OTHERS.SQUARE(ir, operands)
+  return operators.apply(ir, "MUL", operands[1], operands[1])
+end
+
+function OTHERS.RECIPROCAL(ir, operands)
+  return operators.apply(ir, "DIV", values.constant(ir, 1), operands[1])
+end
+
+for row, op in pairs({ LOGICAL_AND = "band", LOGICAL_OR = "bor", LOGICAL_XOR = "bxor" }) do
+  OTHERS[row] = function(ir, operands)
+    return values.bool(ir:op(op, elements.is_nonzero(ir, operands[1]), elements.is_nonzero(ir, operands[2])))
+  end
+end
+
+function OTHERS.LOGICAL_NOT(ir, operands)
+  return values.bool(ir:negation(elements.is_nonzero(ir, operands[1])))
 end
 
 ---@param ir luacuda.Ir

@@ -1,0 +1,77 @@
+--- cu.repeat and cu.meshgrid.
+local arguments = require("luacuda.shapes.arguments")
+local check = require("luacuda.check")
+local core = require("luacuda.core")
+
+local cu = core.functions
+local MOST_REPEATS = 2 ^ 62
+
+local repetitions = {}
+
+--- The counts as an array on a device, and their total.
+---@param counts any
+---@param extent integer how many there must be
+---@param device string
+---@return luacuda.Array
+---@return integer
+local function read_counts(counts, extent, device)
+  local given = cu.is_array(counts) and counts or check.core(cu.array, counts)
+  check.array(given, "the counts")
+  if given.ndim > 1 or given.size ~= 1 and given.size ~= extent then
+    check.fail("want a count for each of %d elements, got shape %s", extent, arguments.shape_text(given))
+  elseif given.size > 0 and not cu.isdtype(given, "integral") then
+    check.fail("the counts must be integers, got %s", given.dtype)
+  elseif given == counts then
+    arguments.same_device(device, given)
+  end
+  given = given:broadcast_to(extent)
+  if extent > 0 and check.core(cu.min, given) < 0 then
+    check.fail("a count cannot be negative, got %d", given:min())
+  elseif extent > 0 and given:mean() * extent > MOST_REPEATS then
+    check.fail("the result is too large: its size overflows")
+  end
+  return check.core(cu.array, given, { dtype = "int64", device = device }), extent > 0 and given:sum() or 0
+end
+
+---@param array any
+---@param counts any
+---@param options any
+---@return luacuda.Array
+function repetitions.repeat_elements(array, counts, options)
+  if type(counts) ~= "table" and not cu.is_array(counts) then
+    return check.core(core.repeat_evenly, array, counts, options)
+  end
+  check.array(array, "argument 1")
+  options = arguments.options(options, "out", "axis")
+  local extent = options.axis and array.shape[arguments.axis(options.axis, array)] or array.size
+  local each, total = read_counts(counts, extent, array.device)
+  local places = check.core(cu.range, 1, total, { device = array.device })
+  local ends = check.core(cu.cumsum, each)
+  return check.core(cu.take, array, check.core(cu.searchsorted, ends, places), options)
+end
+
+---@param ... any
+---@return luacuda.Array[]
+function repetitions.meshgrid(...)
+  local vectors, options = arguments.arrays_and_options(table.pack(...), "indexing")
+  local indexing = options.indexing == nil and "xy" or options.indexing
+  check.that(indexing == "xy" or indexing == "ij", "indexing", "'xy' or 'ij'", indexing)
+  if #vectors > arguments.MOST_DIMENSIONS then
+    check.fail("an array has at most %d dimensions, got %d vectors", arguments.MOST_DIMENSIONS, #vectors)
+  end
+  local axes, shape, grids = {}, {}, {}
+  for i, vector in ipairs(vectors) do
+    axes[i] = indexing == "xy" and #vectors > 1 and i <= 2 and 3 - i or i
+    shape[axes[i]] = vector.size
+  end
+  for i, vector in ipairs(vectors) do
+    local line = check.core(cu.reshape, vector, vector.size)
+    for axis = 1, #vectors do
+      line = axis == axes[i] and line or line:unsqueeze(axis)
+    end
+    grids[i] = check.core(cu.copy, check.core(cu.broadcast_to, line, shape))
+  end
+  return grids
+end
+
+return repetitions
