@@ -12,15 +12,23 @@ static long double complex log_1p(long double complex z) {
   for (int n = 9; n > 0; n--) sum = z * (1.0L / n - sum);
   return cimagl(z) == 0 ? CMPLXL(creall(sum), cimagl(z)) : sum;
 }
+static long double complex exp_m1(long double complex z) {
+  if (cimagl(z) == 0) return CMPLXL(expm1l(creall(z)), cimagl(z));
+  return cabsl(z) < 1 ? 2 * cexpl(z / 2) * csinhl(z / 2) : cexpl(z) - 1;
+}
+static long double complex exactly(int which, long double complex x, long double complex y) {
+  static long double complex (*const functions[])(long double complex) = {csqrtl, cexpl, clogl, log_1p, csinl, ccosl,
+    ctanl, ctanhl, csinhl, ccoshl, casinl, cacosl, catanl, casinhl, cacoshl, catanhl, exp_m1};
+  const int count = sizeof functions / sizeof *functions;
+  if (which <= count) return functions[which - 1](x);
+  const long double complex others[] = {clogl(x) / logl(2), clogl(x) / logl(10), cabsl(x), cargl(x), x / y};
+  return others[which - count - 1];
+}
 void apply(int which, double complex *to, const double complex *xs, const double complex *ys, int count) {
-  for (int i = 0; i < count; i++) {
-    const long double complex x = xs[i], y = ys[i];
-    const long double complex all[] = {csqrtl(x), cexpl(x), clogl(x), log_1p(x), csinl(x), ccosl(x), ctanl(x),
-      ctanhl(x), cabsl(x), cargl(x), x / y};
-    to[i] = all[which - 1];
-  }
+  for (int i = 0; i < count; i++) to[i] = exactly(which, xs[i], ys[i]);
 }]]
-local NAMES = { "sqrt", "exp", "log", "log1p", "sin", "cos", "tan", "tanh", "abs", "angle", "div" }
+local NAMES = { "sqrt", "exp", "log", "log1p", "sin", "cos", "tan", "tanh", "sinh", "cosh", "asin", "acos", "atan",
+  "asinh", "acosh", "atanh", "expm1", "log2", "log10", "abs", "angle", "div" }
 
 local LIMITS = {
   complex64 = { epsilon = 2 ^ -23, tiniest = 2 ^ -149, largest = 3.4e38, overflowing = 89.5, ulps = 1 },
@@ -64,11 +72,11 @@ end
 local function check(name, limits, inputs, actual, expected)
   for i, want in ipairs(expected) do
     local x, got = inputs[i], cu.is_complex(actual[i]) and actual[i] or cu.complex(actual[i], 0)
-    local signs_count = cu.isfinite(x) or not cu.isnan(x) and (name == "sqrt" or name == "log")
+    local signs_count = cu.isfinite(x) or not cu.isnan(x) and (name == "sqrt" or name:find("^log%d*$") or name:find("^a[sct]"))
     for _, part in ipairs({ "real", "imag" }) do
-      -- A part of a quotient is a difference, so it has only the digits of the whole.
-      local size = math.max(math.abs(want[part]), name == "div" and math.abs(want.real + want.imag) or 0,
-        name == "div" and math.abs(want.real - want.imag) or 0)
+      -- A part that is a difference has only the digits of the whole.
+      local is_difference = name == "div" or name == "expm1" and part == "real" and cu.isfinite(want)
+      local size = math.abs(want[part]) + (is_difference and math.abs(want[part == "real" and "imag" or "real"]) or 0)
       local allowed = limits.ulps * (limits.epsilon * math.min(size, limits.largest) + limits.tiniest)
       if name == "log1p" and part == "real" and cu.abs(x) < 2 then -- long double itself loses this much
         allowed = allowed + 2 ^ -62 * cu.abs(x) ^ 2
@@ -103,6 +111,12 @@ describe("#loops the complex function", function()
     it("log keeps the digits of a size that is nearly 1", function()
       local logarithm = array({ z(-0.24612419296475666, 0.9692382997165595) }):log()
       assert.near(1, logarithm[1].real / 1.2308303084626364e-22, 1e-15)
+    end)
+
+    it("sign has a size of 1 at any scale, and exp2 turns by log(2)", function()
+      gives("complex128", { z(0.6, -0.8), z(0.6, 0.8), z(0, 0), z(-1, 0), z(0, 1) },
+        array({ z(3, -4) * 2 ^ 1021, z(3, 4) * 2 ^ -1074, 0, z(-inf, 5), z(1, inf) }):sign())
+      assert.is_true(cu.allclose(array({ z(3, math.pi / math.log(2)), 10 }):exp2(), array({ -8, 1024 })))
     end)
 
     it("div holds at the ends of the range, and over zero and infinity", function()

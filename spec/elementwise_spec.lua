@@ -85,6 +85,18 @@ local FUNCTIONS = {
     local below = x // 1
     return below + ((x - below > 0.5 or x - below == 0.5 and below % 2 == 1) and 1 or 0)
   end, arity = 1 },
+  trunc = { "any", function(x) return x < 0 and math.type(x) == "float" and -(-x // 1) or x // 1 end, arity = 1 },
+  sign = { "numbers", function(x, _, _, dtype)
+    return less(0, x, dtype) and 1 or less(x, 0, dtype) and -1 or x
+  end, arity = 1 },
+  square = { "numbers", function(x) return x * x end, arity = 1 },
+  positive = { "numbers", function(x) return x end, arity = 1 },
+  reciprocal = { "floats", function(x) return 1 / x end, arity = 1 },
+  logical_and = { "any", function(x, y) return x ~= 0 and y ~= 0 end, test = true },
+  logical_or = { "any", function(x, y) return x ~= 0 or y ~= 0 end, test = true },
+  logical_xor = { "any", function(x, y) return (x ~= 0) ~= (y ~= 0) end, test = true },
+  logical_not = { "any", function(x) return x == 0 end, arity = 1, test = true },
+  isinf = { "any", function(x) return math.abs(x) == math.huge end, arity = 1, test = true },
   isnan = { "any", function(x) return x ~= x end, arity = 1, test = true },
   isfinite = { "any", function(x) return x - x == 0 end, arity = 1, test = true },
 }
@@ -106,7 +118,8 @@ end
 -- For parts in (-1, 1). complex_spec.lua has the edges, and the last digits.
 local COMPLEX_FUNCTIONS = {
   add = FUNCTIONS.add, sub = FUNCTIONS.sub, mul = FUNCTIONS.mul, div = FUNCTIONS.div, neg = FUNCTIONS.neg,
-  eq = FUNCTIONS.eq, ne = FUNCTIONS.ne, conj = FUNCTIONS.conj,
+  eq = FUNCTIONS.eq, ne = FUNCTIONS.ne, conj = FUNCTIONS.conj, square = FUNCTIONS.square,
+  reciprocal = FUNCTIONS.reciprocal, positive = FUNCTIONS.positive,
   pow = { "floats", function(x, y) return complex.exp(y * complex.log(x)) end },
   where = { "any", function(x, y, z) return complex.is_zero(x) and z or y end, arity = 3 },
   abs = { "any", complex.abs, arity = 1, real = true },

@@ -49,7 +49,7 @@ describe("the reference", function()
   it("has a heading and an example for each function", function()
     for prefix, functions in pairs({ [""] = cu, ["linalg%."] = cu.linalg, ["fft%."] = cu.fft }) do
       for name, value in pairs(functions) do
-        local pattern = "[.:]" .. prefix .. name .. "%f[^%w_]"
+        local pattern = '[.:"]' .. prefix .. name .. "%f[^%w_]"
         assert.is_truthy(type(value) == "string" or table.concat(headings, " "):find(pattern), name)
         assert.is_truthy(type(value) == "string" or table.concat(examples):find(pattern), name)
       end

@@ -1,5 +1,6 @@
 """Random cases: each is an expression in Lua, and NumPy's answer to it."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -67,16 +68,36 @@ def where(condition, x, y):
     return np.where(condition, np.asarray(x, dtype), np.asarray(y, dtype))
 
 
+def special(function):
+    """One of Python's own functions of a float, with the dtypes of NumPy's."""
+
+    def value(x):
+        try:
+            return function(x)
+        except (ValueError, OverflowError):  # at lgamma's poles, and beyond its range
+            return math.inf
+
+    return lambda x: np.vectorize(value, [float])(x.astype(float)).astype(np.cbrt(x).dtype)
+
+
 EXACT = {
     "add": np.add, "sub": np.subtract, "mul": np.multiply, "div": np.divide, "mod": np.mod,
     "neg": np.negative, "band": np.bitwise_and, "bor": np.bitwise_or, "bxor": np.bitwise_xor,
     "bnot": np.invert, "eq": np.equal, "ne": np.not_equal, "lt": np.less, "le": np.less_equal,
     "gt": np.greater, "ge": np.greater_equal, "minimum": np.minimum, "maximum": np.maximum,
     "abs": np.abs, "sqrt": np.sqrt, "floor": np.floor, "ceil": np.ceil, "isnan": np.isnan,
-    "isfinite": np.isfinite,
+    "isfinite": np.isfinite, "isinf": np.isinf, "sign": np.sign, "signbit": np.signbit,
+    "trunc": np.trunc, "square": np.square, "positive": np.positive, "copysign": np.copysign,
+    "nextafter": np.nextafter, "logical_and": np.logical_and, "logical_or": np.logical_or,
+    "logical_xor": np.logical_xor, "logical_not": np.logical_not,
 }  # fmt: skip
-ROUNDED = {name: getattr(np, name) for name in "exp log log1p sin cos tan tanh".split()}
+ROUNDED_NAMES = """exp exp2 expm1 log log1p log2 log10 logaddexp sin cos tan asin acos atan atan2
+    sinh cosh tanh asinh acosh atanh hypot cbrt"""
+ROUNDED = {name: getattr(np, name) for name in ROUNDED_NAMES.split()}
+SPECIAL = {name: (special(getattr(math, name)), 1) for name in ("erf", "erfc", "lgamma")}
 FUNCTIONS = {name: (f, f.nin) for name, f in (EXACT | ROUNDED).items()} | {
+    **SPECIAL,
+    "reciprocal": (lambda x: np.divide(1, x), 1),
     "pow": (power, 2),
     "idiv": (floor_divide, 2),
     "shl": (lambda x, y: shift(x, y, 1), 2),
@@ -99,12 +120,13 @@ def complex_case(name, lua, expected, operands):
     """Judges by NumPy's complex128, and leaves to C99 what is not finite: a spec has those."""
     if name in ORDERING:
         return Case(lua, None)
-    if name not in [*ROUNDED, "mul", "div", "pow", "sqrt", "abs", "angle"]:
+    if name not in [*ROUNDED, *"mul div pow sqrt abs angle sign square reciprocal".split()]:
         return Case(lua, expected)
     dtype = np.result_type(*operands)
     wide = [np.asarray(x, dtype).astype(complex) for x in operands]
     exact = np.asarray(FUNCTIONS[name][0](*wide))
-    growth = {"pow": 1 + np.abs(wide[-1] * np.log(wide[0])), "log1p": 1 + 1 / np.abs(exact)}
+    growth = {"pow": 1 + np.abs(wide[-1] * np.log(wide[0])), "exp2": 1 + np.abs(wide[0])}
+    growth |= dict.fromkeys(["log1p", "expm1"], 1 + 1 / np.abs(exact))
     limits = np.finfo(dtype)
     tolerance = 6 * limits.eps * growth.get(name, 1) * np.abs(exact) + limits.smallest_normal
     rounded = exact.astype(expected.dtype)
@@ -170,7 +192,7 @@ class Maker:
     def elementwise(self):
         name, shape, dtype = self.pick(list(FUNCTIONS)), self.shape(), self.pick(DTYPES)
         function, arity = FUNCTIONS[name]
-        tame = name in ("mul", "div", "pow", "log1p") and "complex" in dtype
+        tame = name in ("mul", "div", "pow", "log1p", "square") and "complex" in dtype
         operands = [
             self.array(self.broadcastable(shape), self.pick([dtype, None]), tame)
             for _ in range(arity)
@@ -191,9 +213,10 @@ class Maker:
             return Case(lua, None)
         if any(np.iscomplexobj(value) for _, value in operands):
             return complex_case(name, lua, expected, [value for _, value in operands])
-        if name not in ROUNDED and name not in ("pow", "angle"):
+        if name not in [*ROUNDED, *SPECIAL, "pow", "angle"]:
             return Case(lua, expected)
-        return Case(lua, expected, 6 * np.spacing(np.abs(expected)).astype(float))
+        least = {"logaddexp": 1, "lgamma": 8}.get(name, 0)  # the references' terms cancel there
+        return Case(lua, expected, 6 * np.spacing(np.abs(expected) + least).astype(float))
 
     def reduction(self):
         name = self.pick(REDUCTIONS)
