@@ -81,7 +81,7 @@ local function check(name, limits, inputs, actual, expected)
       if name == "log1p" and part == "real" and cu.abs(x) < 2 then -- long double itself loses this much
         allowed = allowed + 2 ^ -62 * cu.abs(x) ^ 2
       end
-      if not agrees(got[part], want[part], allowed, signs_count and name ~= "div") then
+      if not agrees(got[part], want[part], allowed, signs_count and not is_difference) then
         error(("%s of %a, %a (%s): its %s part is %.17g, wanted %.17g"):format(
           name, x.real, x.imag, x, part, got[part], want[part]))
       end

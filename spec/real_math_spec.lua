@@ -31,7 +31,8 @@ void measure(int which, double *errors, const double *got, const double *xs, con
 }]]
 local NAMES = { "acos", "acosh", "asin", "asinh", "atan", "atan2", "atanh", "cbrt", "cosh", "erf", "erfc", "exp2",
   "expm1", "hypot", "lgamma", "log10", "log2", "logaddexp", "sinh", "copysign", "trunc" }
-local TAKES_TWO = { atan2 = true, hypot = true, logaddexp = true, copysign = true }
+local TAKES_TWO = { atan2 = true, hypot = true, logaddexp = true, copysign = true, nextafter = true, logical_and = true,
+  logical_or = true, logical_xor = true }
 local IS_EXACT = { copysign = true, trunc = true }
 
 local cases = {}
@@ -109,6 +110,28 @@ describe("#loops the real function", function()
         end
       end
     end)
+
+    local others = { "sign", "signbit", "isinf", "square", "reciprocal", "positive", "logical_not", "logical_and",
+      "logical_or", "logical_xor", "nextafter", table.unpack(NAMES) }
+
+    for _, dtype in ipairs({ "float32", "float16", "int8" }) do
+      it("of each name has the same bits in a compiled function, in " .. dtype, function()
+        local function apply_all(x, y)
+          local results = {}
+          for i, name in ipairs(others) do
+            results[i] = cu[name](-x, TAKES_TWO[name] and y or nil)
+          end
+          return results
+        end
+        local edges = cu.array({ 0, -0.0, 1, math.huge, -math.huge, -2 })
+        local x = array(cu.concat({ edges, cu.randn(5000, { seed = 1 }) * 2 }), dtype)
+        local compiled = cu.compile(apply_all)(x, x:flip())
+        for i, wanted in ipairs(apply_all(x, x:flip())) do
+          local same = cu.eq(wanted, compiled[i]) & cu.eq(wanted:signbit(), compiled[i]:signbit())
+          assert.is_true((same | wanted:isnan() & compiled[i]:isnan()):all(), others[i])
+        end
+      end)
+    end
 
     it("nextafter takes one step of the operands' own dtype", function()
       local inf = math.huge

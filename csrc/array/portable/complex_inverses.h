@@ -33,7 +33,7 @@ LC_INLINE lc_complex128 lc_complex_asinh(lc_complex128 z) {
 
 LC_INLINE lc_complex128 lc_complex_acosh(lc_complex128 z) {
     const lc_complex128 arc = lc_complex_acos(z);
-    return lc_complex(fabs(arc.im), copysign(arc.re, z.im));
+    return lc_complex(fabs(arc.im), z.im != z.im ? arc.re : copysign(arc.re, z.im));
 }
 
 // For parts that are not negative.

@@ -1,5 +1,5 @@
 --- cu.einsum. Each operand first loses the axes that no other shares. Then they are multiplied two at a time, always
---- the two whose product frees the most memory.
+--- the two that are the least work.
 local arguments = require("luacuda.shapes.arguments")
 local check = require("luacuda.check")
 local core = require("luacuda.core")
@@ -95,6 +95,17 @@ local function kept_labels(a, b, uses)
   return kept
 end
 
+---@param labels luacuda.Label[]
+---@param extents table<luacuda.Label, integer>
+---@return number
+local function size_of(labels, extents)
+  local size = 1.0
+  for _, label in ipairs(labels) do
+    size = size * extents[label]
+  end
+  return size
+end
+
 --- The places of the two terms to multiply next. Those that share a label come before any that do not.
 ---@param all luacuda.Term[]
 ---@param uses table<luacuda.Label, integer>
@@ -102,18 +113,15 @@ end
 ---@return integer
 ---@return integer
 local function best_pair(all, uses, extents)
-  local best = { 1, 2, growth = math.huge, meets = false }
+  local best = { 1, 2, work = math.huge, meets = false }
   for second = 2, #all do
     for first = 1, second - 1 do
       local a, b = all[first], all[second]
       local shared, own = terms.split(a.labels, b.axes)
-      local size = 1.0
-      for _, label in ipairs((terms.split(terms.joined(own, b.labels), kept_labels(a, b, uses)))) do
-        size = size * extents[label]
-      end
-      local growth, meets = size - a.array.size - b.array.size, #shared > 0
-      if meets and not best.meets or meets == best.meets and growth < best.growth then
-        best = { first, second, growth = growth, meets = meets }
+      local labels, meets = terms.joined(own, b.labels), #shared > 0
+      local work = size_of(labels, extents) + size_of(terms.split(labels, kept_labels(a, b, uses)), extents)
+      if meets and not best.meets or meets == best.meets and work < best.work then
+        best = { first, second, work = work, meets = meets }
       end
     end
   end

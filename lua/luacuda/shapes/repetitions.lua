@@ -4,33 +4,52 @@ local check = require("luacuda.check")
 local core = require("luacuda.core")
 
 local cu = core.functions
-local MOST_REPEATS = 2 ^ 62
+local MOST_REPEATS = 2 ^ 53
 
 local repetitions = {}
 
---- The counts as an array on a device, and their total.
+--- The least of some counts, and their total as a float, which cannot wrap. A table's need no wait.
+---@param counts luacuda.Array|table
+---@return number
+---@return number
+local function least_and_total(counts)
+  if type(counts) ~= "table" then
+    local floats = check.core(cu.astype, counts, "float64")
+    return check.core(cu.min, floats), floats:sum()
+  end
+  local least, total = math.huge, 0.0
+  for _, count in next, counts do
+    check.that(type(count) == "number" and math.tointeger(count), "each count", "an integer", count)
+    least, total = math.min(least, count), total + count
+  end
+  return least, total
+end
+
+--- A count for each of `extent` places, as an array on a device, and their total.
 ---@param counts any
----@param extent integer how many there must be
+---@param extent integer
 ---@param device string
 ---@return luacuda.Array
 ---@return integer
 local function read_counts(counts, extent, device)
-  local given = cu.is_array(counts) and counts or check.core(cu.array, counts)
+  local given = cu.is_array(counts) and counts or check.core(cu.array, counts, { device = device })
   check.array(given, "the counts")
+  arguments.same_device(device, given)
   if given.ndim > 1 or given.size ~= 1 and given.size ~= extent then
     check.fail("want a count for each of %d elements, got shape %s", extent, arguments.shape_text(given))
-  elseif given.size > 0 and not cu.isdtype(given, "integral") then
+  elseif extent == 0 then
+    return check.core(cu.empty, 0, { dtype = "int64", device = device }), 0
+  elseif given == counts and not cu.isdtype(given, "integral") then
     check.fail("the counts must be integers, got %s", given.dtype)
-  elseif given == counts then
-    arguments.same_device(device, given)
   end
-  given = given:broadcast_to(extent)
-  if extent > 0 and check.core(cu.min, given) < 0 then
-    check.fail("a count cannot be negative, got %d", given:min())
-  elseif extent > 0 and given:mean() * extent > MOST_REPEATS then
-    check.fail("the result is too large: its size overflows")
+  local least, total = least_and_total(counts)
+  total = total * (extent // given.size)
+  if least < 0 then
+    check.fail("a count cannot be negative, got %.0f", least)
+  elseif total >= MOST_REPEATS then
+    check.fail("the result is too large: it would have %.3g places", total)
   end
-  return check.core(cu.array, given, { dtype = "int64", device = device }), extent > 0 and given:sum() or 0
+  return check.core(cu.astype, given:broadcast_to(extent), "int64"), math.floor(total)
 end
 
 ---@param array any
