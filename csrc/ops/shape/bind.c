@@ -22,7 +22,7 @@ static int tile(lua_State *L) {
     LCB_OPTIONS(options, L, 3, out);
     lcb_array *out = lcb_push_deferrable(L, options.out);
     LCB_RUN_OR_DEFER(L, true,
-                     lc_tile(lcb_context(L), lcb_live(L, array), &counts, lcb_live(L, out)));
+                     lc_tiled(lcb_context(L), lcb_live(L, array), &counts, lcb_live(L, out)));
     return 1;
 }
 

@@ -107,8 +107,8 @@ lc_status lc_repeat(lc_context *context, const lc_array *array, int64_t count, c
     return multiply_into(context, &source, counts, false, &unflattened);
 }
 
-lc_status lc_tile(lc_context *context, const lc_array *array, const lc_shape *counts,
-                  lc_array *out) {
+lc_status lc_tiled(lc_context *context, const lc_array *array, const lc_shape *counts,
+                   lc_array *out) {
     lc_array source = *array;
     while (source.shape.ndim < counts->ndim) lc_insert_axis(&source, 0, 1);
     const int uncounted = source.shape.ndim - counts->ndim;

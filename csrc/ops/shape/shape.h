@@ -9,8 +9,8 @@ lc_status lc_repeat(lc_context *context, const lc_array *array, int64_t count, c
                     lc_array *out);
 lc_status lc_roll(lc_context *context, const lc_array *array, const lc_shape *shifts,
                   const lc_shape *axes, lc_array *out);
-lc_status lc_tile(lc_context *context, const lc_array *array, const lc_shape *counts,
-                  lc_array *out);
+lc_status lc_tiled(lc_context *context, const lc_array *array, const lc_shape *counts,
+                   lc_array *out);
 
 // Zeroes what lies above a diagonal, or if `upper` what lies below it.
 lc_status lc_triangle(lc_context *context, const lc_array *array, int64_t diagonal, bool upper,
