@@ -12,7 +12,9 @@ def memory_limit(device: str, bytes_each: float) -> tuple[str, float] | None:
 
 
 def cumsum(device: str) -> Row:
-    row = Row("cumsum, 2^24 float32", device, FLOATS, everywhere("a:cumsum()", "a.cumsum(0)", device))
+    row = Row(
+        "cumsum, 2^24 float32", device, FLOATS, everywhere("a:cumsum()", "a.cumsum(0)", device)
+    )
     row.exact = "np.cumsum(a, dtype=np.float64)"
     row.limit, row.group = memory_limit(device, 8), GROUP
     return row

@@ -14,8 +14,9 @@ static void name_edges(int variant, lc_text *name) {
 }
 
 static void name_histogram(int dtype, lc_text *name) {
-    if (dtype != LC_FLOAT32 && dtype != LC_FLOAT64 && dtype != LC_INT64 && dtype != LC_UINT64)
+    if (dtype != LC_FLOAT32 && dtype != LC_FLOAT64 && dtype != LC_INT64 && dtype != LC_UINT64) {
         return;
+    }
     lc_text_format(name, "histogram<%s>", lc_dtype_symbol(dtype));
 }
 

@@ -146,7 +146,8 @@ lc_status lc_copy_given_edges(lc_context *context, const lc_array *given, lc_arr
     lc_scalar falls;
     const lc_reduction count = {LC_REDUCE_ZERO, &rises, .axes = 1};
     LC_TRY(lc_reduce_to_scalar(context, &count, LC_INT64, &falls));
-    if (falls.integer > 0)
+    if (falls.integer > 0) {
         return LC_FAIL(LC_INVALID, "the edges must be in rising order, with no NaN");
+    }
     return lc_copy(context, given, lc_placed(given->dtype, given->device), edges);
 }

@@ -53,11 +53,11 @@ lc_gpu_runner lc_cuda_edges;
 lc_cpu_runner lc_cpu_histogram;
 lc_gpu_runner lc_cuda_histogram;
 
-// Adds up to a chunk of values to `counts`, which has one more for those that are in no bin.
-typedef void lc_count_loop(const lc_bins *bins, const void *values, int64_t size, int64_t *counts);
+// Finds the bins of up to a chunk of values, as lc_find_bin does.
+typedef void lc_bin_loop(const lc_bins *bins, const void *values, int64_t size, int32_t *found);
 
 typedef struct {
-    lc_count_loop *of[LC_DTYPE_COUNT];
+    lc_bin_loop *of[LC_DTYPE_COUNT];
 } lc_histogram_table;
 
 LC_DECLARE_LOOPS(lc_histogram_table, lc_histogram_loops)

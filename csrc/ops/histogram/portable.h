@@ -47,7 +47,7 @@ typedef struct {
         for (int32_t left = bins; left > 1; left -= left / 2) { \
             bin += (edges[bin + left / 2] <= x) * (left / 2); \
         } \
-        return (x >= edges[0]) & (x <= edges[bins]) ? bin : bins; \
+        return x >= edges[0] && x <= edges[bins] ? bin : bins; \
     }
 LC_COMPARED_DTYPES(LC_DEFINE_SEARCH)
 
@@ -55,10 +55,10 @@ LC_COMPARED_DTYPES(LC_DEFINE_SEARCH)
 #define LC_DEFINE_GUESS(name, T) \
     LC_INLINE int32_t lc_guess_bin_##name(T x, T first, T last, T scale, T doubt, int32_t bins) { \
         const T place = (x - first) * scale; \
-        const int32_t whole = (int32_t)((place > 0) & (place < (T)bins) ? place : 0); \
+        const int32_t whole = (int32_t)(((place > 0) & (place < (T)bins)) ? place : 0); \
         const T fraction = place - (T)whole; \
-        const int32_t bin = (fraction > doubt) & (1 - fraction > doubt) ? whole : ~whole; \
-        return (x >= first) & (x <= last) ? bin : bins; \
+        const int32_t bin = ((fraction > doubt) & (1 - fraction > doubt)) ? whole : ~whole; \
+        return ((x >= first) & (x <= last)) ? bin : bins; \
     } \
     LC_INLINE int32_t lc_confirm_bin_##name(T x, const T *edges, int32_t bins, int32_t likely) { \
         const bool is_right = edges[likely] <= x && x < edges[likely + 1]; \

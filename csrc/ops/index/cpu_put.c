@@ -5,27 +5,47 @@
 #include "ops/take/portable.h"
 #include "runtime/parallel.h"
 
-// Does the indexes whose positions are in [begin, end). `x` is the old element and `y` the value.
+typedef void store(void *to, int64_t place, const void *values, int64_t which);
+
+// Does the indexes whose positions are in [begin, end), for one row of the other axes.
+LC_INLINE void put_row(const lc_put_job *job, const int64_t *offsets, int64_t length, int64_t begin,
+                       int64_t end, store *write) {
+    const int64_t *strides = job->rest.axes[0].strides;
+    for (int64_t i = 0; i < job->count; i++) {
+        const int64_t position = lc_position_of(job->indexes[i], job->extent);
+        if (position < begin || position >= end) continue;
+        const int64_t place = offsets[0] + position * job->stride;
+        const int64_t which = offsets[1] + i * job->value_stride;
+        for (int64_t j = 0; j < length; j++) {
+            write(job->to, place + j * strides[0], job->values, which + j * strides[1]);
+        }
+    }
+}
+
+LC_INLINE void put_rows(const void *work, int64_t begin, int64_t end, store *write) {
+    const lc_put_job job = *(const lc_put_job *)work; // a copy, which no store can alias
+    const int64_t length = job.rest.axes[0].extent;
+    for (int64_t done = 0; done < job.rest.size; done += length) {
+        int64_t offsets[LC_MAX_OPERANDS];
+        lc_layout_offsets(&job.rest, done, offsets);
+        if (length == 1) {
+            put_row(&job, offsets, 1, begin, end, write);
+        } else {
+            put_row(&job, offsets, length, begin, end, write);
+        }
+    }
+}
+
+// Defines a task. In `result`, x is the old element and y the value.
 #define PUT_LOOP(name, T, result) \
+    static inline void name##_one(void *to, int64_t place, const void *values, int64_t which) { \
+        __attribute__((unused)) const T x = ((T *)to)[place]; \
+        const T y = ((const T *)values)[which]; \
+        ((T *)to)[place] = result; \
+    } \
     static void name(const void *work, int64_t begin, int64_t end, int worker) { \
         (void)worker; \
-        const lc_put_job job = *(const lc_put_job *)work; \
-        const lc_axis row = job.rest.axes[0]; \
-        for (int64_t done = 0; done < job.rest.size; done += row.extent) { \
-            int64_t offsets[LC_MAX_OPERANDS]; \
-            lc_layout_offsets(&job.rest, done, offsets); \
-            for (int64_t i = 0; i < job.count; i++) { \
-                const int64_t position = lc_position_of(job.indexes[i], job.extent); \
-                if (position < begin || position >= end) continue; \
-                T *to = (T *)job.to + offsets[0] + position * job.stride; \
-                const T *values = (const T *)job.values + offsets[1] + i * job.value_stride; \
-                for (int64_t j = 0; j < row.extent; j++) { \
-                    __attribute__((unused)) const T x = to[j * row.strides[0]]; \
-                    const T y = values[j * row.strides[1]]; \
-                    to[j * row.strides[0]] = result; \
-                } \
-            } \
-        } \
+        put_rows(work, begin, end, name##_one); \
     }
 
 PUT_LOOP(set_uint8, uint8_t, y)

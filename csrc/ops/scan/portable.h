@@ -102,6 +102,8 @@ LC_INLINE lc_real_product_total lc_real_product_join(lc_real_product_total a,
 
 LC_INLINE double lc_real_product_value(lc_real_product_total total) {
     const double half = lc_half_of_scale(total.scale);
+    // A CPU takes long to underflow, and a line of fractions does so at nearly every term.
+    if (total.scale <= -6 && lc_is_finite(total.factor)) return total.factor * 0;
     return total.factor * half * half;
 }
 

@@ -88,8 +88,9 @@ lc_status lc_scan(lc_context *context, const lc_scan_request *request, const lc_
 
     LC_TEMPORARY(converted);
     LC_TEMPORARY(stand_in);
-    if (dtype != dtype_of_sum(array->dtype))
+    if (dtype != dtype_of_sum(array->dtype)) {
         LC_TRY(lc_as_dtype(context, &array, dtype, &converted));
+    }
     const bool is_in_place = out->data == array->data &&
                              lc_array_bytes(out) == lc_array_bytes(array) &&
                              dtype == array->dtype && lc_array_is_contiguous(array);

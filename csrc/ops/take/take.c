@@ -168,8 +168,9 @@ static lc_status take_along(lc_context *context, const lc_array *array, const lc
     }
     LC_TRY(lc_result_prepare(context, out, &shape, lc_placed(array->dtype, array->device)));
     LC_TEMPORARY(outside);
-    if (checks)
+    if (checks) {
         LC_TRY(lc_check_indexes(context, indexes, array->shape.extents[position], &outside));
+    }
     if (lc_array_size(out) == 0) return LC_OK;
     return gather(context, array, position, &others, indexes, out);
 }
