@@ -168,6 +168,7 @@ describe("#loops cu.fft", function()
         local noise = random({ 2, length }, tone.dtype)
         assert_near(noise, fft.irfft(fft.rfft(noise), { n = length }))
         assert_near(noise.T, fft.ifft2(fft.fft2(noise.T)).real)
+        assert_near(fft.fft(noise).T, fft.fft(noise.T, { axis = 1 }))
         assert_near(noise, fft.ifftn(fft.fftn(noise), { axes = { 2, 1 } }).real)
       end
     end)

@@ -56,9 +56,11 @@ static lc_status run(const lc_queue *queue, const lc_fft_job *job) {
 }
 
 // A plan has one stride between transforms. Real ones are not given strides at all, with which
-// cuFFT may overwrite their input.
+// cuFFT may overwrite their input, and long ones are quicker without.
 static bool needs_transposing(const lc_fft_job *job) {
-    return job->inner > 1 && (job->outer > 1 || lc_fft_is_real(job->kind));
+    enum { LONGEST_STRIDED = 8192 };
+    if (job->inner == 1) return false;
+    return job->outer > 1 || lc_fft_is_real(job->kind) || job->lengths[0] > LONGEST_STRIDED;
 }
 
 // The same transforms, with their axes last.
