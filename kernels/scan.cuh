@@ -89,18 +89,24 @@ template <class Op> struct team {
         return before;
     }
 
-    // The total of some totals in memory.
-    LC_INLINE total join_all(const total *totals, int count) const {
-        total own[] = {Op::none()};
-#pragma unroll 4
-        for (int i = warp * lanes + lane; i < count; i += warps * lanes) {
-            own[0] = Op::join(own[0], totals[i]);
-        }
+    // The total of every thread's `own`.
+    LC_INLINE total join_threads(total own) const {
+        total of_lane[] = {own};
         total of_warp = Op::none();
         total all = Op::none();
-        join_lanes(own, of_warp);
+        join_lanes(of_lane, of_warp);
         join_warps(of_warp, all);
         return all;
+    }
+
+    // The total of some totals in memory.
+    LC_INLINE total join_all(const total *totals, int count) const {
+        total own = Op::none();
+#pragma unroll 8
+        for (int i = warp * lanes + lane; i < count; i += warps * lanes) {
+            own = Op::join(own, totals[i]);
+        }
+        return join_threads(own);
     }
 };
 
@@ -129,8 +135,10 @@ template <int N> struct portion {
     }
 
     template <class T> LC_INLINE void write(T *out, int i, pack<T, N> values) const {
-        if (is_packed) {
-            *(pack<T, N> *)(out + i * step) = values;
+        if (is_packed) { // as a stream, which leaves the cache to the terms that are yet to be read
+            uint4 words;
+            memcpy(&words, &values, sizeof words);
+            __stcs((uint4 *)(out + i * step), words);
             return;
         }
         out += i * step * stride;
@@ -185,10 +193,13 @@ __global__ void __launch_bounds__(LC_BLOCK, sizeof(typename Op::total) == 8 ? 3 
 #pragma unroll
             for (int j = 1; j < N; j++) of_pack[i] = Op::join(of_pack[i], total_of(terms[i].at[j]));
         }
+        if (job.only_totals) { // order does not matter, so each thread keeps its own
+            for (const total &more : of_pack) running = Op::join(running, more);
+            continue;
+        }
         total of_warp = Op::none();
         mine.join_lanes(of_pack, of_warp);
         const total before_warp = mine.join_warps(of_warp, running);
-        if (job.only_totals) continue;
 #pragma unroll
         for (int i = 0; i < LC_SCAN_PACKS; i++) {
             total so_far = Op::join(before_warp, of_pack[i]);
@@ -201,5 +212,7 @@ __global__ void __launch_bounds__(LC_BLOCK, sizeof(typename Op::total) == 8 ? 3 
             part.write(out, i, values);
         }
     }
-    if (job.only_totals && present && mine.lane == 0 && mine.warp == 0) totals[segment] = running;
+    if (!job.only_totals) return;
+    const total of_segment = mine.join_threads(running);
+    if (present && mine.lane == 0 && mine.warp == 0) totals[segment] = of_segment;
 }

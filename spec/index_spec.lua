@@ -145,7 +145,9 @@ describe("#loops put", function()
     end)
 
     it("lets the last of repeated indexes win", function()
-      local count = 70000
+      local count, threads = 70000, cu.threads()
+      finally(function() cu.threads(threads) end)
+      cu.threads(3)
       local values = cu.range(1, count, { device = device })
       local indexes = cu.where(cu.gt(values % 2, 0), values % 7 + 1, values % 7 - 7)
       local last = { count, count - 6, count - 5, count - 4, count - 3, count - 2, count - 1 }

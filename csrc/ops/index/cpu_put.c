@@ -5,19 +5,41 @@
 #include "ops/take/portable.h"
 #include "runtime/parallel.h"
 
+enum { BATCH = 2048 };
+
 typedef void store(void *to, int64_t place, const void *values, int64_t which);
+
+// Lists those of some indexes whose positions are in [begin, end), with no branch to mispredict.
+static int pick(const lc_put_job *job, int64_t first, int size, int64_t begin, int64_t end,
+                int16_t *picked) {
+    const int64_t *indexes = job->indexes + first;
+    const int64_t extent = job->extent;
+    int count = 0;
+    for (int i = 0; i < size; i++) {
+        picked[count] = (int16_t)i;
+        count += (uint64_t)lc_position_of(indexes[i], extent) - (uint64_t)begin <
+                 (uint64_t)(end - begin);
+    }
+    return count;
+}
 
 // Does the indexes whose positions are in [begin, end), for one row of the other axes.
 LC_INLINE void put_row(const lc_put_job *job, const int64_t *offsets, int64_t length, int64_t begin,
                        int64_t end, store *write) {
     const int64_t *strides = job->rest.axes[0].strides;
-    for (int64_t i = 0; i < job->count; i++) {
-        const int64_t position = lc_position_of(job->indexes[i], job->extent);
-        if (position < begin || position >= end) continue;
-        const int64_t place = offsets[0] + position * job->stride;
-        const int64_t which = offsets[1] + i * job->value_stride;
-        for (int64_t j = 0; j < length; j++) {
-            write(job->to, place + j * strides[0], job->values, which + j * strides[1]);
+    const bool takes_all = end - begin == job->extent;
+    for (int64_t first = 0; first < job->count; first += BATCH) {
+        int16_t picked[BATCH];
+        const int size = (int)lc_min(BATCH, job->count - first);
+        const int count = takes_all ? size : pick(job, first, size, begin, end, picked);
+        for (int k = 0; k < count; k++) {
+            const int64_t i = first + (takes_all ? k : picked[k]);
+            const int64_t position = lc_position_of(job->indexes[i], job->extent);
+            const int64_t place = offsets[0] + position * job->stride;
+            const int64_t which = offsets[1] + i * job->value_stride;
+            for (int64_t j = 0; j < length; j++) {
+                write(job->to, place + j * strides[0], job->values, which + j * strides[1]);
+            }
         }
     }
 }

@@ -27,9 +27,9 @@ lc_status lc_reshape_for_indexing(lc_context *context, const lc_array *array, co
 typedef struct {
     char *to;
     const char *values;
-    const int64_t *indexes; // the user's
+    const int64_t *indexes; // the user's, in range unless `outside` says otherwise
     const int64_t *order;   // if they were sorted: the i, from 1, that each had; else NULL
-    const int64_t *outside; // nothing is written if this is not 0; may be NULL
+    const int64_t *outside; // a GPU writes nothing if this is not 0; may be NULL
     lc_dtype dtype;
     bool adds;
     int64_t count;          // of indexes

@@ -28,7 +28,7 @@ lc_status lc_plan_indexing(const lc_array *array, const lc_array *indexes, const
 
 // Fails, naming an index, unless all are in range. It waits for the device. While cu.capture
 // records, each replay checks instead: it counts the strays in `outside`, which is yet to be
-// allocated, and any is an error, by the next wait.
+// allocated. If there are any, the CPU's replay stops, and a GPU's goes on and fails at its wait.
 lc_status lc_check_indexes(lc_context *context, const lc_array *indexes, int64_t extent,
                            lc_array *outside);
 
