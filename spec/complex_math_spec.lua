@@ -72,7 +72,8 @@ end
 local function check(name, limits, inputs, actual, expected)
   for i, want in ipairs(expected) do
     local x, got = inputs[i], cu.is_complex(actual[i]) and actual[i] or cu.complex(actual[i], 0)
-    local signs_count = cu.isfinite(x) or not cu.isnan(x) and (name == "sqrt" or name:find("^log%d*$") or name:find("^a[sct]"))
+    local has_cut = name == "sqrt" or name:find("^log%d*$") or name:find("^a[sct]")
+    local signs_count = cu.isfinite(x) or not cu.isnan(x) and has_cut
     for _, part in ipairs({ "real", "imag" }) do
       -- A part that is a difference has only the digits of the whole.
       local is_difference = name == "div" or name == "expm1" and part == "real" and cu.isfinite(want)

@@ -34,12 +34,16 @@ local COPIES = {
     function(a, out) return a:pad({ { 0, 1 }, { 5, 1 } }, { mode = "reflect", out = out }) end,
     { { 2, 1, 2, 3, 2, 1, 2, 3, 2 }, { 5, 4, 5, 6, 5, 4, 5, 6, 5 }, { 2, 1, 2, 3, 2, 1, 2, 3, 2 } },
   },
-  outer = { function(a, out) return a[1]:outer(a[2], { out = out }) end, { { 4, 5, 6 }, { 8, 10, 12 }, { 12, 15, 18 } } },
+  outer = {
+    function(a, out) return a[1]:outer(a[2], { out = out }) end, { { 4, 5, 6 }, { 8, 10, 12 }, { 12, 15, 18 } },
+  },
   tensordot = {
     function(a, out) return a:tensordot(a:flip(), { axes = { 2, 2 }, out = out }) end, { { 28, 10 }, { 73, 28 } },
   },
-  einsum = { function(a, out) return cu.einsum("ij,kj,k->ji", a, a, a.T[1], { out = out }) end,
-    { { 17, 68 }, { 44, 110 }, { 81, 162 } } },
+  einsum = {
+    function(a, out) return cu.einsum("ij,kj,k->ji", a, a, a.T[1], { out = out }) end,
+    { { 17, 68 }, { 44, 110 }, { 81, 162 } },
+  },
 }
 
 describe("rearranging:", function()
@@ -59,7 +63,8 @@ describe("rearranging:", function()
           assert.equal(out, compute(operand(layout), out))
           reference.check(read(), layouts.values(wanted), layout)
         end
-        raises(function() compute(operand(), cu.zeros(wanted.shape, { device = device })) end, "shape_spec.lua", "dtype")
+        local floats = cu.zeros(wanted.shape, { device = device })
+        raises(function() compute(operand(), floats) end, "shape_spec.lua", "dtype")
       end)
 
       it(name .. " writes over its input", function()

@@ -135,8 +135,9 @@ lc_status lc_cuda_map(const lc_queue *queue, const void *work) {
         operands.narrow.dtypes[i] = job->operands[i].dtype;
         operands.narrow.repeated[i] = job->layout.axes[0].strides[i] == 0;
     }
-    if (is_dense(job) && has_dense_kernel(job->op, job->dtype))
+    if (is_dense(job) && has_dense_kernel(job->op, job->dtype)) {
         return map_dense(queue, job, &operands);
+    }
     const int axis = transposing_axis(job);
     if (axis) return transpose(queue, job, axis);
     lc_gpu_layout layout;

@@ -83,7 +83,7 @@ static bool tiny_exponentials(size_t size, void *out, const void *xs, int64_t co
             type kept[PIECE]; \
             memcpy(kept, xs + start, (size_t)length * sizeof(type)); \
             LC_INDEPENDENT for (int64_t i = 0; i < length; i++) { \
-                out[start + i] = (type)lc_log_gamma_of_positive(fabs(kept[i])); \
+                out[start + i] = (type)lc_log_gamma_of_positive(fabs((double)kept[i])); \
             } \
             for (int64_t i = 0; i < length; i++) { \
                 if (kept[i] < 0) out[start + i] = (type)lc_log_gamma_of_negative(kept[i]); \

@@ -4,8 +4,8 @@
 #include "array/view.h"
 #include "ops/elementwise/map.h"
 
-static lc_array stretch(lc_array array, int axis, int64_t start, int64_t extent) {
-    lc_narrow_axis(&array, axis, start, extent);
+static lc_array stretch(lc_array array, int axis, int64_t start, int64_t count) {
+    lc_narrow_axis(&array, axis, start, count);
     return array;
 }
 
@@ -24,25 +24,25 @@ static lc_status continue_pattern(lc_context *context, const lc_array *line, int
     return LC_OK;
 }
 
-// Fills the rest of an axis that starts with `extent` of the array's own places.
-static lc_status pad_after(lc_context *context, const lc_array *line, int axis, int64_t extent,
+// Fills the rest of an axis that starts with `own` places of the array's.
+static lc_status pad_after(lc_context *context, const lc_array *line, int axis, int64_t own,
                            const lc_padding *padding) {
-    const int64_t width = line->shape.extents[axis] - extent;
+    const int64_t width = line->shape.extents[axis] - own;
     if (width == 0) return LC_OK;
-    const lc_array margin = stretch(*line, axis, extent, width);
+    const lc_array margin = stretch(*line, axis, own, width);
     if (padding->mode == LC_PAD_CONSTANT) return lc_fill(context, &margin, padding->constant);
-    if (padding->mode == LC_PAD_EDGE || extent == 1) {
-        const lc_array edge = stretch(*line, axis, extent - 1, 1);
+    if (padding->mode == LC_PAD_EDGE || own == 1) {
+        const lc_array edge = stretch(*line, axis, own - 1, 1);
         return lc_assign(context, &margin, &edge);
     }
-    if (padding->mode == LC_PAD_WRAP) return continue_pattern(context, line, axis, extent, extent);
-    const int64_t mirrored = padding->mode == LC_PAD_REFLECT ? extent - 1 : extent;
+    if (padding->mode == LC_PAD_WRAP) return continue_pattern(context, line, axis, own, own);
+    const int64_t mirrored = padding->mode == LC_PAD_REFLECT ? own - 1 : own;
     const int64_t count = lc_min(mirrored, width);
-    const lc_array image = stretch(*line, axis, extent, count);
+    const lc_array image = stretch(*line, axis, own, count);
     lc_array source = stretch(*line, axis, mirrored - count, count);
     lc_reverse_axis(&source, axis);
     LC_TRY(lc_assign(context, &image, &source));
-    return continue_pattern(context, line, axis, extent + count, 2 * mirrored);
+    return continue_pattern(context, line, axis, own + count, 2 * mirrored);
 }
 
 // The part of `whole` that is the array's own along the axes from `first` on.

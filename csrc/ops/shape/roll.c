@@ -8,8 +8,9 @@
 static lc_status copy_blocks(lc_context *context, const lc_array *to, const lc_array *from,
                              const int64_t *shifts) {
     unsigned rolled = 0;
-    for (int axis = 0; axis < to->shape.ndim; axis++)
-        rolled |= (unsigned)(shifts[axis] > 0) << axis;
+    for (int axis = 0; axis < to->shape.ndim; axis++) {
+        if (shifts[axis] > 0) rolled |= 1U << axis;
+    }
     for (unsigned wrapped = 0; wrapped <= rolled; wrapped++) { // a bit for each axis
         if (wrapped & ~rolled) continue;
         lc_array place = *to;
