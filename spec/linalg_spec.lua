@@ -200,15 +200,33 @@ describe("linalg", function()
       for _, scale in ipairs({ 1e-180, 1e180 }) do
         assert.near(6, linalg.vector_norm(array({ 3, 4, 5 }) * scale, { ord = 3 }) / scale, 1e-13)
       end
-      each_case({ { 6, 6 }, { 40, 40 } }, function(b, what)
+      each_case({ { 6, 6 }, { 40, 40 } }, function(noise, what, n)
+        local b = noise + n * identities_like(noise)
         local far = REAL_OF[b.dtype] == "float32" and 2 ^ 90 or 2 ^ 700
         for _, scale in ipairs({ far, 1 / far }) do
           local scaled, label = b * scale, what .. " times " .. scale
           near(linalg.svdvals(b), linalg.svdvals(scaled) / scale, "svdvals of " .. label)
           near(linalg.eigvalsh(b), linalg.eigvalsh(scaled) / scale, "eigvalsh of " .. label)
+          near(linalg.inv(b), linalg.inv(scaled) * scale, "inv of " .. label)
+          local _, logarithm = linalg.slogdet(b)
+          local shift = cu.array(select(2, linalg.slogdet(scaled)) - logarithm)
+          assert.is_true(cu.allclose(shift, cu.array(n * math.log(scale))), label)
           near(linalg.qr(b, { mode = "r" }), linalg.qr(scaled, { mode = "r" }) / scale, "qr of " .. label)
         end
       end)
+    end)
+
+    it("keeps Q orthonormal at rank 1", function()
+      for dtype in pairs(REAL_OF) do
+        is_orthonormal((linalg.qr(cu.ones({ 8, 40, 40 }, { dtype = dtype, device = device }))), dtype)
+      end
+    end)
+
+    it("fits millions of rows", function()
+      local t = cu.linspace(0, 1, 2200000, { device = device })
+      local x, residuals = linalg.lstsq(t:unsqueeze(2), t * t)
+      near(array({ t:dot(t * t) / t:dot(t) }), x, "the slope")
+      near(cu.sum((t * x - t * t) ^ 2, { keepdims = true }), residuals, "the errors")
     end)
 
     it("takes empty matrices and batches", function()

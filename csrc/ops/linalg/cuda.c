@@ -13,7 +13,7 @@ LC_KERNEL_SET(step_kernels, "linalg.cuh", 1, .name = name_step)
 
 #ifdef LC_WITH_SOLVER
 // How many problems that are done alone share the launches of the steps.
-enum { PART_ALONE = 256, WARP = 32 };
+enum { PART_ALONE = 256 };
 
 lc_status lc_launch_step(const lc_solving *self, const lc_problems *problems, lc_step step,
                          int64_t lanes) {
@@ -27,29 +27,38 @@ static bool uses_pivots(lc_routine routine) {
     return routine == LC_DETERMINANT || routine == LC_SOLVE || routine == LC_INVERT;
 }
 
-// Lays out the room for `count` problems, with no failure in it.
+// Lays out the room for `count` problems.
 static lc_status make_room(lc_solving *self, const lc_problems *all, int64_t count) {
     const lc_queue *queue = self->queue;
     const int64_t list = lc_round_up(count * (int64_t)sizeof(int64_t), 256);
     const int64_t pivots =
         uses_pivots(all->routine) ? count * all->n * (int64_t)sizeof(int64_t) : 0;
-    LC_TRY(
-        lc_context_workspace(queue->context, queue->device, 256 + 4 * list + pivots, &self->lists));
+    const int64_t bytes = 256 + 5 * list + pivots;
+    LC_TRY(lc_context_workspace(queue->context, queue->device, bytes, &self->lists));
     char *lists = self->lists->data + 256;
     self->room.failure = (unsigned long long *)self->lists->data;
     self->room.info = (int *)lists;
-    self->spare_info = (int *)(lists + list);
-    self->room.pointers[0] = (void **)(lists + 2 * list);
-    self->room.pointers[1] = (void **)(lists + 3 * list);
-    self->room.pivots = lists + 4 * list;
-    return LC_DRIVER(queue->gpu, cuMemsetD8Async, (CUdeviceptr)self->lists->data, 0,
-                     (size_t)(256 + list), queue->stream->handle);
+    self->room.scales = (double *)(lists + list);
+    self->spare_info = (int *)(lists + 2 * list);
+    self->room.pointers[0] = (void **)(lists + 3 * list);
+    self->room.pointers[1] = (void **)(lists + 4 * list);
+    self->room.pivots = lists + 5 * list;
+    return LC_OK;
+}
+
+// Zeroes the part's `info` and `scales`, and for the first the failure before them.
+static lc_status clear_room(const lc_solving *self, const lc_problems *part) {
+    const char *begin = part->first == 0 ? (char *)self->room.failure : (char *)self->room.info;
+    const size_t bytes = (size_t)((char *)self->spare_info - begin);
+    return LC_DRIVER(self->queue->gpu, cuMemsetD8Async, (CUdeviceptr)begin, 0, bytes,
+                     self->queue->stream->handle);
 }
 
 static lc_status finish_part(const lc_solving *self, const lc_problems *part) {
     const int64_t entries = (int64_t)part->m * part->n;
     if (part->routine == LC_DETERMINANT) {
-        return lc_launch_step(self, part, LC_STEP_DETERMINANT, part->n < WARP ? 1 : WARP);
+        return lc_launch_step(self, part, LC_STEP_DETERMINANT,
+                              part->n < LC_STEP_WARP ? 1 : LC_STEP_WARP);
     }
     if (part->routine == LC_QR) return lc_launch_step(self, part, LC_STEP_CLEAR, entries);
     if (part->routine == LC_CHOLESKY) LC_TRY(lc_launch_step(self, part, LC_STEP_CLEAR, entries));
@@ -60,15 +69,21 @@ static lc_status finish_part(const lc_solving *self, const lc_problems *part) {
 }
 
 static lc_status queue_part(lc_solving *self, const lc_problems *part, bool together) {
-    if (lc_iterates(part->routine)) {
-        LC_TRY(lc_launch_step(self, part, LC_STEP_SCREEN, (int64_t)part->m * part->n));
-    }
+    const bool is_lu = uses_pivots(part->routine);
+    const bool screens = lc_iterates(part->routine) || (is_lu && !together);
+    const bool balances = is_lu && together && lc_has_parts(part->dtype);
+    LC_TRY(clear_room(self, part));
+    if (screens) LC_TRY(lc_launch_step(self, part, LC_STEP_SCREEN, (int64_t)part->m * part->n));
+    if (balances) LC_TRY(lc_launch_step(self, part, LC_STEP_BALANCE, LC_STEP_WARP));
     self->room.has_wide_pivots = !together;
     for (int64_t i = 0; i < (together ? 1 : part->count); i++) {
         const lc_problems one = lc_some_problems(part, i, 1);
         LC_TRY(lc_check_interrupt());
         self->queue->context->counters.launches++;
         LC_TRY(together ? lc_solve_together(self, part) : lc_solve_alone(self, &one, i));
+    }
+    if (screens || balances) {
+        LC_TRY(lc_launch_step(self, part, LC_STEP_RESCALE, (int64_t)part->m * part->b_columns));
     }
     return finish_part(self, part);
 }

@@ -47,18 +47,23 @@ static lc_status form_q(lc_solving *self, const lc_problems *p) {
 }
 
 static lc_status apply_q(lc_solving *self, const lc_problems *p) {
+    enum { MOST_COLUMNS = 1 << 20 }; // it counts their workspace in 32 bits
     const int which = lc_precision_index(p->dtype);
     const int k = (int)lc_min(p->m, p->n);
     const cublasOperation_t adjoint = lc_has_parts(p->dtype) ? CUBLAS_OP_C : CUBLAS_OP_T;
     const void *a = p->a.data;
     const void *tau = p->values.data;
-    void *b = p->b.data;
-    int count = 0;
-    LC_TRY(LC_SOLVER(self, ormqr_size[which], CUBLAS_SIDE_LEFT, adjoint, p->m, p->b_columns, k, a,
-                     p->m, tau, b, p->m, &count));
-    LC_TRY(lc_reserve_elements(self, p->dtype, count));
-    return LC_SOLVER(self, ormqr[which], CUBLAS_SIDE_LEFT, adjoint, p->m, p->b_columns, k, a, p->m,
-                     tau, b, p->m, (void *)self->on_device->data, count, self->spare_info);
+    for (int64_t first = 0; first < p->b_columns; first += MOST_COLUMNS) {
+        const int columns = (int)lc_min(MOST_COLUMNS, p->b_columns - first);
+        void *b = p->b.data + first * p->m * lc_dtype_size(p->dtype);
+        int count = 0;
+        LC_TRY(LC_SOLVER(self, ormqr_size[which], CUBLAS_SIDE_LEFT, adjoint, p->m, columns, k, a,
+                         p->m, tau, b, p->m, &count));
+        LC_TRY(lc_reserve_elements(self, p->dtype, count));
+        LC_TRY(LC_SOLVER(self, ormqr[which], CUBLAS_SIDE_LEFT, adjoint, p->m, columns, k, a, p->m,
+                         tau, b, p->m, (void *)self->on_device->data, count, self->spare_info));
+    }
+    return LC_OK;
 }
 
 static lc_status qr(lc_solving *self, const lc_problems *p) {
@@ -97,8 +102,9 @@ static lc_status eig(lc_solving *self, const lc_problems *p, int *info) {
 static lc_status svd(lc_solving *self, const lc_problems *p, int *info) {
     const cudaDataType type = lc_cuda_type(p->dtype);
     const cudaDataType real = lc_cuda_type(lc_part_dtype(p->dtype));
-    const signed char right_job = (signed char)(p->left.data ? 'S' : 'N');
-    const signed char left_job = (signed char)(p->left_columns > p->n ? 'A' : right_job);
+    const signed char right_job = (signed char)(p->left.data ? 'A' : 'N');
+    const signed char left_job =
+        (signed char)(p->left.data && p->left_columns < p->m ? 'S' : right_job);
     RUN(self, cusolverDnXgesvd, info, left_job, right_job, p->m, p->n, type, p->a.data, p->m, real,
         p->values.data, type, p->left.data, p->m, type, p->right.data, p->n, type);
     return LC_OK;

@@ -19,7 +19,6 @@ static lc_status open_libraries(void) {
         TYPED(getrf_batched, "cublas", "getrfBatched", "getrfBatched"),
         TYPED(getrs_batched, "cublas", "getrsBatched", "getrsBatched"),
         TYPED(getri_batched, "cublas", "getriBatched", "getriBatched"),
-        TYPED(geqrf_batched, "cublas", "geqrfBatched", "geqrfBatched"),
     };
     static const lc_symbol of_solver[] = {
         TYPED(orgqr, "cusolverDn", "orgqr", "ungqr"),

@@ -53,7 +53,6 @@ typedef struct {
     __typeof__(cublasSgetrfBatched) *getrf_batched[4];
     __typeof__(cublasSgetrsBatched) *getrs_batched[4];
     __typeof__(cublasSgetriBatched) *getri_batched[4];
-    __typeof__(cublasSgeqrfBatched) *geqrf_batched[4];
     bool is_recent; // it has those functions too
 } lc_solver_functions;
 

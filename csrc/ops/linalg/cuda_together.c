@@ -63,14 +63,8 @@ static lc_status lu(lc_solving *self, const lc_problems *p) {
                 p->n, &bad_argument, count);
 }
 
-// Neither library forms or applies the Q of a batch.
-static lc_status qr(lc_solving *self, const lc_problems *p) {
-    int bad_argument = 0;
-    LC_TRY(lc_cuda_open_blas(self->queue));
-    LC_TRY(lc_launch_step(self, p, LC_STEP_POINT, 1));
-    LC_TRY(BLAS(self, geqrf_batched[lc_precision_index(p->dtype)], p->m, p->n,
-                (void *)self->room.pointers[0], p->m, (void *)self->room.pointers[1], &bad_argument,
-                (int)p->count));
+static lc_status qr(const lc_solving *self, const lc_problems *p) {
+    LC_TRY(lc_launch_step(self, p, LC_STEP_FACTOR_QR, LC_STEP_WARP));
     LC_TRY(lc_launch_step(self, p, LC_STEP_FORM_Q, p->left_columns));
     return lc_launch_step(self, p, LC_STEP_APPLY_Q, p->b_columns);
 }

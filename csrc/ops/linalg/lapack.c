@@ -84,9 +84,13 @@ static void clear_rows(const lc_problems *p, int64_t column, int64_t begin, int6
     memset(p->a.data + (column * p->m + begin) * bytes, 0, (size_t)((end - begin) * bytes));
 }
 
-static bool cholesky(const lc_problems *p) {
+static bool cholesky(const lc_problems *p, const lc_lapack_room *room) {
     int info = 0;
-    lapack.potrf[lc_precision_index(p->dtype)]("L", &p->n, p->a.data, &p->n, &info, 1);
+    if (room->tiny) {
+        info = room->tiny->cholesky(p->n, p->a.data);
+    } else {
+        lapack.potrf[lc_precision_index(p->dtype)]("L", &p->n, p->a.data, &p->n, &info, 1);
+    }
     for (int64_t j = 0; j < p->n; j++) {
         if (isnan(lc_read_entry(p->dtype, p->a.data, j * p->n + j).re)) return false;
         clear_rows(p, j, 0, j);
@@ -94,9 +98,14 @@ static bool cholesky(const lc_problems *p) {
     return info == 0;
 }
 
-static bool determinant(const lc_problems *p, int *pivots) {
+static bool determinant(const lc_problems *p, const lc_lapack_room *room) {
+    int *pivots = room->integers;
     int info = 0;
-    lapack.getrf[lc_precision_index(p->dtype)](&p->n, &p->n, p->a.data, &p->n, pivots, &info);
+    if (room->tiny) {
+        info = room->tiny->factor(p->n, p->a.data, pivots);
+    } else {
+        lapack.getrf[lc_precision_index(p->dtype)](&p->n, &p->n, p->a.data, &p->n, pivots, &info);
+    }
     lc_scaled product = {{1, 0}, 0};
     for (int i = 0; i < p->n; i++) {
         product = lc_scaled_product(p->dtype, product, lc_determinant_factor(p, i, pivots[i]));
@@ -105,10 +114,16 @@ static bool determinant(const lc_problems *p, int *pivots) {
     return true;
 }
 
-static bool solve(const lc_problems *p, int *pivots) {
+static bool solve(const lc_problems *p, const lc_lapack_room *room) {
+    int *pivots = room->integers;
     int info = 0;
-    lapack.gesv[lc_precision_index(p->dtype)](&p->n, &p->b_columns, p->a.data, &p->n, pivots,
-                                              p->b.data, &p->n, &info);
+    if (room->tiny) {
+        info = room->tiny->factor(p->n, p->a.data, pivots);
+        room->tiny->substitute(p->n, p->a.data, pivots, p->b.data, p->b_columns);
+    } else {
+        lapack.gesv[lc_precision_index(p->dtype)](&p->n, &p->b_columns, p->a.data, &p->n, pivots,
+                                                  p->b.data, &p->n, &info);
+    }
     return info == 0;
 }
 
@@ -190,13 +205,13 @@ static bool svd(const lc_problems *p, const lc_lapack_room *room) {
 
 bool lc_lapack_solve(const lc_problems *one, const lc_lapack_room *room) {
     switch (one->routine) {
-    case LC_CHOLESKY: return cholesky(one);
-    case LC_DETERMINANT: return determinant(one, room->integers);
+    case LC_CHOLESKY: return cholesky(one, room);
+    case LC_DETERMINANT: return determinant(one, room);
     case LC_QR: return qr(one, room);
     case LC_EIGH: return eigh(one, room);
     case LC_EIG: return eig(one, room);
     case LC_SVD: return svd(one, room);
-    default: return solve(one, room->integers);
+    default: return solve(one, room);
     }
 }
 
@@ -206,7 +221,7 @@ static int ask_work_count(const lc_problems *all) {
     lc_any_element answer = {0};
     lc_any_element unused = {0};
     int integer = 0;
-    const lc_lapack_room query = {(char *)&answer, (char *)&unused, &integer, -1, -1, -1};
+    const lc_lapack_room query = {(char *)&answer, (char *)&unused, &integer, -1, -1, -1, NULL};
     (void)lc_lapack_solve(all, &query);
     // As a float32, the count may have been rounded down.
     return as_count((int64_t)(lc_read_part(all->dtype, query.work, 0) * (1 + 0x1p-22)));
@@ -231,7 +246,7 @@ lc_lapack_room lc_lapack_measure(const lc_problems *all) {
         room.real_count = is_complex ? as_count(all->left.data ? (6 * n + 7) * n : 7 * n) : 0;
         room.integer_count = as_count(8 * n);
         break;
-    default: room.integer_count = all->n;
+    default: room.integer_count = all->n; room.tiny = lc_tiny_routines_for(all);
     }
     return room;
 }

@@ -3,12 +3,17 @@
 
 #include "ops/linalg/portable.h"
 
+enum { LC_STEP_WARP = 32 };
+
 // The small jobs around cuSOLVER's, and what each has a thread for.
 typedef enum {
     LC_STEP_SCREEN,      // an entry of `a`: notes one that is not finite, and makes it 0
-    LC_STEP_POINT,       // a problem: lists where its `a` is, and its `b`, or for QR its `values`
+    LC_STEP_BALANCE,     // a warp a problem: scales an `a` that is huge or tiny
+    LC_STEP_RESCALE,     // an entry of `b`: makes up for either of those
+    LC_STEP_POINT,       // a problem: lists where its `a` and its `b` are
+    LC_STEP_FACTOR_QR,   // a warp a problem
     LC_STEP_CLEAR,       // an entry of `a`: zeroes what is outside the triangular factor
-    LC_STEP_DETERMINANT, // `lanes` of them a problem
+    LC_STEP_DETERMINANT, // a thread or a warp a problem
     LC_STEP_FORM_Q,      // a column of `left`, from the reflectors in `a` and `values`
     LC_STEP_APPLY_Q,     // a column of `b`, from the same
     LC_STEP_UNPACK,      // an entry of a real matrix's eigenvectors
@@ -21,6 +26,7 @@ typedef enum {
 typedef struct {
     unsigned long long *failure; // see lc_failure_of
     int *info;
+    double *scales; // what `a` was multiplied by; 0 if it was not, and NaN if it was not finite
     void **pointers[2];
     void *pivots; // n a problem
     bool has_wide_pivots;

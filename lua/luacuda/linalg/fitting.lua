@@ -7,6 +7,8 @@ local cu, adjoint, is_single = core.functions, matrices.adjoint, matrices.is_sin
 local qr, solve, svd, svdvals = cu["linalg.qr"], cu["linalg.solve"], cu["linalg.svd"], cu["linalg.svdvals"]
 
 local SINGLE_EPSILON, DOUBLE_EPSILON = 2 ^ -23, 2 ^ -52
+-- cuSOLVER refuses to apply the Q of a matrix that is a few times taller than this.
+local MOST_ROWS = 1 << 21
 
 local fitting = {}
 
@@ -82,13 +84,33 @@ local function fit_square(a, b, tolerance)
   return cu.matmul(left, cu.matmul(adjoint(u), b)), own_values
 end
 
+--- Turns a tall problem into a square one with the same solutions.
+---@param a luacuda.Array
+---@param b luacuda.Array
+---@return luacuda.Array a
+---@return luacuda.Array b
+---@return luacuda.Array errors for each column of `b`, the sum of squares that no solution removes
+local function shortened(a, b)
+  local rows, columns = matrices.size(a)
+  if rows <= math.max(MOST_ROWS, 4 * columns) then
+    local r, rotated = core.qr_with(a, b)
+    local beyond = rotated:slice(-2, columns + 1, rows)
+    return r, rotated:slice(-2, 1, columns), beyond:norm({ axis = -2 }):pow(2)
+  end
+  local half, by_rows = rows // 2, { axis = -2 }
+  local top_a, top_b, top_errors = shortened(a:slice(-2, 1, half), b:slice(-2, 1, half))
+  local rest_a, rest_b, rest_errors = shortened(a:slice(-2, half + 1, rows), b:slice(-2, half + 1, rows))
+  local both_a, both_b, errors = shortened(cu.concat({ top_a, rest_a }, by_rows), cu.concat({ top_b, rest_b }, by_rows))
+  return both_a, both_b, errors:add(top_errors):add(rest_errors)
+end
+
 --- Any other matrix is a square one times orthonormal columns or rows.
 ---@param a luacuda.Array
 ---@param b luacuda.Array
 ---@param tolerance number
 ---@return luacuda.Array solution
 ---@return luacuda.Array values the singular ones
----@return luacuda.Array? unexplained of a tall matrix: what no solution reaches of `b`, rotated
+---@return luacuda.Array? errors of a tall matrix
 local function fit(a, b, tolerance)
   local rows, columns = matrices.size(a)
   if rows == columns then
@@ -98,9 +120,9 @@ local function fit(a, b, tolerance)
     local solution, values = fit_square(adjoint(r), b, tolerance)
     return cu.matmul(q, solution), values
   end
-  local r, rotated = core.qr_with(a, b)
-  local solution, values = fit_square(r, rotated:slice(-2, 1, columns), tolerance)
-  return solution, values, rotated:slice(-2, columns + 1, rows)
+  local square, sides, errors = shortened(a, b)
+  local solution, values = fit_square(square, sides, tolerance)
+  return solution, values, errors
 end
 
 --- Checks `b`, and gives it as a matrix for each of `a`'s.
@@ -136,10 +158,9 @@ function fitting.lstsq(a, b, options)
   tolerance = tolerance > 0 and tolerance or DOUBLE_EPSILON / 2 -- as in LAPACK
 
   local wide_a = matrices.as_dtype(a, matrices.is_complex(a) and "complex128" or "float64")
-  local solution, values, unexplained = fit(wide_a, sides, tolerance)
+  local solution, values, errors = fit(wide_a, sides, tolerance)
   local counts = significant(values, tolerance)
-  local has_residuals = unexplained and counts:all()
-  local residuals = has_residuals and cu.pow(cu.norm(unexplained, { axis = -2 }), 2) or cu.empty(0, { like = values })
+  local residuals = errors and counts:all() and errors or cu.empty(0, { like = values })
 
   if is_single(a) and is_single(b) then
     solution = solution:astype(matrices.is_complex(solution) and "complex64" or "float32")

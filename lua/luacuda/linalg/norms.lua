@@ -32,10 +32,10 @@ local function power_norms(sizes, order, axis)
   local scale = 1
   if sizes.size > 0 then
     local dominant = (order > 0 and cu.max or cu.min)(wide, kept)
-    scale = cu.where(cu.isfinite(dominant):band(cu.gt(dominant, 0)), dominant, 1)
+    scale = cu.where(cu.isfinite(dominant) & cu.gt(dominant, 0), dominant, 1)
   end
-  local total = wide:div(scale):pow(order):sum(kept)
-  return matrices.as_dtype(total:pow(1 / order):mul(scale), sizes.dtype)
+  local total = cu.sum((wide / scale) ^ order, kept)
+  return matrices.as_dtype(total ^ (1 / order) * scale, sizes.dtype)
 end
 
 ---@param a luacuda.Array
