@@ -62,7 +62,7 @@ describe("a lack of memory #allocation", function()
 
   outside.each_device(it, pending, function(device, it_here)
     local names = "create elementwise rearrange products transfers streams kernels measuring files lending compiling"
-      .. " compiled"
+      .. " compiled sorting selecting solving transforms formats"
     for name in names:gmatch("%S+") do
       it_here(("at any point of %s is an error, with nothing lost"):format(name), function()
         local folder <close> = outside.folder()

@@ -79,6 +79,40 @@ function workload.compiled(on)
   expect(160004, results[1]:max())
 end
 
+function workload.sorting(on)
+  local a = cu.range(40000, 1, -1, on)
+  expect(40000, a:argsort()[1])
+  expect(20000.5, a:median())
+  expect(2, #cu.unique(a:slice(1, 1, 5) % 2))
+end
+
+function workload.selecting(on)
+  local a = cu.range(1, 9, on)
+  a[a:gt(7)] = 0
+  cu.put(a, { 1, 1 }, a[a:eq(2)], { add = true })
+  expect(32, a:cumsum()[-1])
+  expect(9, a:histogram():sum())
+end
+
+function workload.solving(on)
+  local a = cu.eye(20, on) * 2
+  expect(10.0, cu.linalg.solve(a, cu.ones(20, on)):sum())
+  expect(40.0, cu.linalg.svdvals(a):sum())
+end
+
+function workload.transforms(on)
+  local a = cu.ones({ 4, 8 }, on)
+  expect(32.0, cu.fft.irfft(cu.fft.rfft(a)):sum())
+  expect(1024.0, cu.convolve(a, a):sum())
+end
+
+function workload.formats(on, folder)
+  local path = ("%s/%p"):format(folder, cu)
+  cu.save(path .. ".npz", { a = cu.eye(2, on) })
+  cu.save(path .. ".csv", cu.load(path .. ".npz").a)
+  expect(2, cu.load_csv(path .. ".csv", on):sum())
+end
+
 function workload.measuring(on)
   local a = cu.ones(100, on)
   expect(1, cu.timeit(function() return a:dot(a) end, { loops = 1, samples = 1 }).samples)
@@ -90,6 +124,7 @@ function workload.files(on, folder)
   cu.save(path, cu.eye(3, on).T)
   expect(3, cu.load(path, on):sum())
   cu.imsave(path .. ".png", cu.eye(3, on))
+  expect(3, #cu.imread(path .. ".png", on))
 end
 
 return workload
