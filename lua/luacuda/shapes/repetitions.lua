@@ -52,6 +52,17 @@ local function read_counts(counts, extent, device)
   return check.core(cu.astype, given:broadcast_to(extent), "int64"), math.floor(total)
 end
 
+--- For each place of the result, the place that it repeats: how many runs start there or before.
+---@param counts luacuda.Array
+---@param total integer
+---@return luacuda.Array
+local function sources(counts, total)
+  local starts = cu.cumsum(counts, { include_initial = true })
+  local marks = cu.zeros(total + 1, { like = starts })
+  cu.put(marks, starts:add(1, { out = starts }), 1, { add = true })
+  return cu.cumsum(marks:slice(1, 1, total))
+end
+
 ---@param array any
 ---@param counts any
 ---@param options any
@@ -64,9 +75,7 @@ function repetitions.repeat_elements(array, counts, options)
   options = arguments.options(options, "out", "axis")
   local extent = options.axis and array.shape[arguments.axis(options.axis, array)] or array.size
   local each, total = read_counts(counts, extent, array.device)
-  local places = check.core(cu.range, 1, total, { device = array.device })
-  local ends = check.core(cu.cumsum, each)
-  return check.core(cu.take, array, check.core(cu.searchsorted, ends, places), options)
+  return check.core(cu.take, array, check.core(sources, each, total), options)
 end
 
 ---@param ... any
