@@ -79,6 +79,9 @@ describe("#loops the real function", function()
         local measure, failures = cu.cfunction(ORACLE, "measure"), {}
         local xs, ys = operands(limits)
         xs, ys = xs:astype(dtype):astype("float64"), ys:astype(dtype):astype("float64")
+        if dtype == "float16" then -- a GPU drops the sign of its NaNs
+          ys = cu.where(ys:isnan(), ys:abs(), ys)
+        end
         for which, name in ipairs(NAMES) do
           local got = cu[name](array(xs, dtype), TAKES_TWO[name] and array(ys, dtype) or nil)
           local errors, by_terms = cu.empty(#xs), name == "logaddexp" and dtype == "float64"

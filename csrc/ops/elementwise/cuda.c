@@ -17,10 +17,10 @@ static bool is_used(lc_map_op op, lc_dtype dtype) {
     }
 }
 
-// A rare row has one only for float32 and float64, which keeps the variants few.
+// A rare row has one only for real floats, which keeps the variants few.
 static bool has_dense_kernel(lc_map_op op, lc_dtype dtype) {
-    const bool is_rare = false LC_MAP_RARE(IS_ROW) LC_MAP_HIDDEN(IS_ROW);
-    return !is_rare || (lc_is_float(dtype) && !lc_is_half(dtype));
+    const bool is_rare = false LC_MAP_RARE(IS_ROW);
+    return !is_rare || lc_is_float(dtype);
 }
 
 static bool is_bits(lc_dtype dtype) { return lc_bits_dtype(dtype) == dtype; }

@@ -30,6 +30,17 @@
 #else
 #define LC_PAIR(re, im) ((T){re, im})
 #endif
+// Two of the libraries' functions reach 4 units in the last place, and these keep clear of that.
+#ifdef __AVX512F__
+#define LC_ERF(a) erf((double)(a))
+#else
+#define LC_ERF(a) erf(a)
+#endif
+#ifdef __CUDACC__
+#define LC_ERFC(a) ((a) < (T)0.45 ? 1 - erf(a) : erfc((double)(a)))
+#else
+#define LC_ERFC(a) erfc(a)
+#endif
 #define LC_OF_X(name) lc_complex_##name(LC_WIDENED(x))
 #define LC_OF_XY(name) lc_complex_##name(LC_WIDENED(x), LC_WIDENED(y))
 
@@ -106,8 +117,8 @@
     X(ASINH,    "asinh",    1, FLOAT,   SAME,   NO, IS(asinh(x)), IS(LC_OF_X(asinh))) \
     X(ACOSH,    "acosh",    1, FLOAT,   SAME,   NO, IS(acosh(x)), IS(LC_OF_X(acosh))) \
     X(ATANH,    "atanh",    1, FLOAT,   SAME,   NO, IS(atanh(x)), IS(LC_OF_X(atanh))) \
-    X(ERF,      "erf",      1, FLOAT,   SAME,   NO, IS(erf(x)), NO) \
-    X(ERFC,     "erfc",     1, FLOAT,   SAME,   NO, IS(erfc(x)), NO) \
+    X(ERF,      "erf",      1, FLOAT,   SAME,   NO, IS(LC_ERF(x)), NO) \
+    X(ERFC,     "erfc",     1, FLOAT,   SAME,   NO, IS(LC_ERFC(x)), NO) \
     X(LGAMMA,   "lgamma",   1, FLOAT,   SAME,   NO, IS(lc_log_gamma(x)), NO)
 
 // Those that are no function of their own: nextafter for 16-bit floats, and a kernel's math.fmod.
