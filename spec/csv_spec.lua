@@ -50,6 +50,7 @@ describe("a CSV file", function()
     ["under a title"] = 'The "big" run, 2024\nt,x,n\n0.5,-2.25,3\n1.5,1234.5,12000\n',
     ["under a spreadsheet's title"] = "Run, final;;\n2024-01-02;;\nt;x;n\n0,5;-2,25;3\n1,5;1234,5;12000\n",
     ["under a title as wide as it"] = "Ann, Bob, Cy\n\nt,x,n\n0.5,-2.25,3\n1.5,1234.5,12000\n",
+    ["under a title that is wider"] = "Ann, Bob, Cy, 4\nt,x,n\n0.5,-2.25,3\n1.5,1234.5,12000\n",
     ["under an instrument's settings"] = "# a, b, c\nrate,100,\ngain,2,\n,,\nt,x,n\n0.5,-2.25,3\n1.5,1234.5,12000\n",
     ["under Excel's sep= line"] = "sep=;\nt;x;n\n0,5;-2,25;3\n1,5;1234,5;12000\n",
   }) do
@@ -106,6 +107,8 @@ describe("a CSV file", function()
     { "$1,(2)\n3,4", "line 1, column 1: '$1'" },
     { "a,b\n1,2", "line 1, column 1: 'a'", header = false },
     { "n,x\nAl,1\n\nn,x\nBo,2", "line 4, column 2 ('x'): 'x'", columns = { 2 } },
+    { "n,x\r\r\nAl,NA\r\r\nBo,2", "line 3, column 2 ('x'): 'NA'", columns = { 2 } },
+    { "n,x\nAl,NA,\nBo,2,", "line 2, column 2 ('x'): 'NA'", columns = { 2 } },
     { "a\n0x10", "'0x10' is not a number" },
     { "a\n1\n\27[1m" .. ("é"):rep(99), "'?[1m" .. ("é"):rep(18) .. "...'" },
     { "a;b\n1.234;2", "'1.234' may have decimals or thousands" },

@@ -216,8 +216,9 @@ bool lc_read_short_number(const char *text, const char *end, char mark, double *
     if (at == first || at - first > EXACT_DIGITS || (*first == '0' && at - first > 1)) return false;
     const char *const fraction = at + (end - at > 1 && mark && *at == mark);
     at = fraction;
-    for (int count = 8; count == 8 && end - at >= 8; at += count)
+    for (int count = 8; count == 8 && end - at >= 8; at += count) {
         count = read_eight(at, end, &digits);
+    }
     for (; at < end && is_digit(*at); at++) digits = 10 * digits + (uint64_t)(*at - '0');
     if (at < end) return false;
     const int64_t places = end - fraction;
@@ -230,8 +231,9 @@ bool lc_read_short_number(const char *text, const char *end, char mark, double *
 
 double lc_numeral_to_double(const lc_numeral *numeral) {
     if (numeral->kind == LC_NOT_A_NUMBER) return NAN;
-    if (numeral->kind == LC_IN_DIGITS && !numeral->rest)
+    if (numeral->kind == LC_IN_DIGITS && !numeral->rest) {
         return lc_decimal_to_double(numeral->value);
+    }
     const double magnitude = numeral->kind == LC_INFINITE
                                  ? INFINITY
                                  : ask_library(numeral->value, numeral->rest, numeral->rest_end);

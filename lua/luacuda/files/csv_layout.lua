@@ -40,12 +40,16 @@ local function table_reach(rows)
   return reach_of(rows, #rows[#rows])
 end
 
---- Whether `row` begins something new, as a header under a title does.
----@param above luacuda.CsvRow
----@param row luacuda.CsvRow
+--- Whether the row at `i` begins something new, as a header does under a title that is as wide as the table: it is
+--- narrower than `title`, or has an empty row above it and none below.
+---@param rows luacuda.CsvRow[]
+---@param i integer
+---@param title luacuda.CsvRow
 ---@return boolean
-local function is_set_apart(above, row)
-  return row.line > above.next_line or #row ~= #above
+local function is_set_apart(rows, i, title)
+  local row, below = rows[i], rows[i + 1]
+  local has_gap_below = below and below.line > row.next_line
+  return #row < #title and row.reach < title.reach or row.line > rows[i - 1].next_line and not has_gap_below
 end
 
 --- The first row of data, and the row above it that has words as far as the table reaches.
@@ -60,10 +64,10 @@ local function find_top(rows)
   for i, row in ipairs(rows) do
     if is_full_of_words(row) then
       first_words = first_words or i
-      header = (not header or is_set_apart(rows[i - 1], row)) and i or header
+      header = (not header or is_set_apart(rows, i, rows[header])) and i or header
     elseif row.starts_with_number or row.number_bytes > 0 and row.reach >= reach and not row.is_comment then
-      local may_be_title = row.reach < reach or not row.starts_with_number and is_set_apart(row, rows[i + 1] or row)
-      local is_title = may_be_title and not header and is_full_of_words(rows[i + 1])
+      local is_title = not header and is_full_of_words(rows[i + 1])
+        and (row.reach < reach or not row.starts_with_number and is_set_apart(rows, i + 1, row))
       if not is_title then
         return i, header
       end

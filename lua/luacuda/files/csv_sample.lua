@@ -110,7 +110,7 @@ return function(head, options)
     separator, rows, problem = choose_separator(head, options)
   end
   if not rows[1] then
-    check.fail("%s", problem or "it has no rows" .. (head.is_whole and "" or " in its first 256 MiB"))
+    check.fail("%s", problem or head.is_whole and "it has no rows" or "it has no rows in its first 256 MiB")
   end
   return rows, separator
 end
