@@ -15,8 +15,9 @@ local BYTE_ORDER_MARK = "\u{feff}"
 ---@return boolean
 local function has_line_in_each_quarter(text)
   for quarter = 1, 4 do
-    local line_end = text:find("[\r\n]", (quarter - 1) * #text // 4 + 1)
-    if not line_end or line_end > quarter * #text // 4 then
+    local first, last = (quarter - 1) * #text // 4 + 1, quarter * #text // 4
+    local newline, carriage_return = text:find("\n", first, true), text:find("\r", first, true)
+    if math.min(newline or math.huge, carriage_return or math.huge) > last then
       return false
     end
   end
