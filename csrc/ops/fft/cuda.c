@@ -58,7 +58,7 @@ static lc_status run(const lc_queue *queue, const lc_fft_job *job) {
 // A plan has one stride between transforms. Real ones are not given strides at all, with which
 // cuFFT may overwrite their input, and long ones are quicker without.
 static bool needs_transposing(const lc_fft_job *job) {
-    enum { LONGEST_STRIDED = 8192 };
+    enum { LONGEST_STRIDED = 4096 };
     if (job->inner == 1) return false;
     return job->outer > 1 || lc_fft_is_real(job->kind) || job->lengths[0] > LONGEST_STRIDED;
 }
