@@ -87,7 +87,7 @@ local function list_targets(objects)
   end
   add("", cu)
   for _, group in ipairs({ "format", "linalg", "fft" }) do
-    add(group .. ".", cu[group] or {})
+    add(group .. ".", cu[group])
   end
   add("array:", core.metatable)
   add("", { ["any object"] = function(object, ...) return object(...) end })

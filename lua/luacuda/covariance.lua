@@ -20,13 +20,13 @@ end
 ---@param dtype string
 ---@return luacuda.Array
 local function deviations(rows, dtype)
-  local values = check.core(cu.astype, rows, dtype)
+  local values = cu.astype(rows, dtype)
   if values.size > 0 then
-    local firsts = check.core(cu.copy, values:slice(-1, 1, 1))
-    check.core(cu.sub, values, firsts, { out = values })
+    local firsts = cu.copy(values:slice(-1, 1, 1))
+    cu.sub(values, firsts, { out = values })
   end
-  local means = check.core(cu.mean, values, { axis = -1, keepdims = true })
-  return check.core(cu.sub, values, means, { out = values })
+  local means = cu.mean(values, { axis = -1, keepdims = true })
+  return cu.sub(values, means, { out = values })
 end
 
 ---@param a luacuda.Array
@@ -35,10 +35,10 @@ end
 ---@return luacuda.Array
 local function covariances(a, axis, options)
   local rows = deviations(with_axis_last(a, axis), options.dtype)
-  local conjugates = options.dtype:find("^complex") and check.core(cu.conj, rows) or rows
-  local products = check.core(cu.matmul, rows, with_axis_last(conjugates, math.max(a.ndim - 1, 1)))
+  local conjugates = options.dtype:find("^complex") and cu.conj(rows) or rows
+  local products = cu.matmul(rows, with_axis_last(conjugates, math.max(a.ndim - 1, 1)))
   local freedom = math.max(a.shape[axis] - (options.ddof or 1), 0)
-  return check.core(cu.div, products, freedom, { out = options.out })
+  return cu.div(products, freedom, { out = options.out })
 end
 
 ---@param a any
@@ -62,15 +62,9 @@ local function checked_cov(a, given)
   check.that(dtype == nil or is_inexact, "dtype", "a float or a complex dtype", dtype)
   dtype = dtype or a.dtype:find("^complex") and "complex128" or "float64"
   local result = covariances(a, position % (a.ndim + 1), { ddof = ddof, dtype = dtype, out = out })
-  return a.ndim == 1 and not (axis or out) and check.core(cu.item, result) or result
+  return a.ndim == 1 and not (axis or out) and cu.item(result) or result
 end
 
----@param a luacuda.Array
----@param options { axis: integer?, ddof: number?, dtype: string?, out: luacuda.Array? }?
----@return any
-local function cov(a, options)
-  local result = check.arguments("cov", checked_cov, a, options)
-  return result -- a tail call would lose the caller's line
-end
+local cov = check.composed("cov", checked_cov)
 
 return { functions = { cov = cov }, methods = { cov = cov } }
