@@ -37,7 +37,11 @@ describe("a host program #process", function()
           return count]]
         return table.concat({ host.run(8, "_G string table math utf8 io os debug package", code, ...) }, " ")
       end, device, folder.path)
-      assert.equal(("30 "):rep(7) .. "30", output)
+      local count = 0
+      for _ in pairs(require("spec.host.workload")) do
+        count = count + 3
+      end
+      assert.equal(tostring(count):rep(8, " "), output)
     end)
 
     it_here("opens and closes 1000 states, and holds no more than after 20", function()
