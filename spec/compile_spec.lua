@@ -86,7 +86,8 @@ describe("a compiled function", function()
         local weights = cu.exp(x - x:max(ROWS))
         return weights / weights:sum(ROWS) * x.shape[2]
       end
-      for _, shape in ipairs({ { 1001, 3 }, { 1001, 10 }, { 70, 1000 }, { 3, 5001 }, { 130, 17001 }, { 129, 70000 } }) do
+      local shapes = { { 1001, 3 }, { 1001, 10 }, { 70, 1000 }, { 3, 5001 }, { 130, 17001 }, { 129, 70000 } }
+      for _, shape in ipairs(shapes) do
         close(1, softmax, random(shape))
       end
       close(3, softmax, random({ 2, 100001 }))

@@ -178,6 +178,35 @@ describe("a CSV file", function()
     end
   end)
 
+  it("is read by threads as by one", function()
+    local function outcome(text, threads, skip)
+      local before = cu.threads()
+      cu.threads(threads)
+      local ok, result = pcall(load_text, text, { columns = { 2, 3 }, skip = skip })
+      cu.threads(before)
+      return ok and result:tobytes() or result
+    end
+    local lines = {}
+    for i = 1, 90000 do
+      lines[i] = ("row %d;%d;%d%s"):format(i, i, -i, i % 1000 == 0 and "\r\n" or "")
+    end
+    local plain = table.concat(lines, "\n") .. "\n"
+    local quoted = ('"' .. ("a;1;2\n"):rep(20) .. '";3;4\n'):rep(2000)
+    for ending, wanted in pairs({
+      ["last;1;2"] = 90001 * 16,
+      [quoted .. plain] = 182000 * 16,
+      ["late;0,5;1\n" .. plain] = 180001 * 16,
+      ["x;y;1\n" .. plain] = "line 90091, column 2",
+      ["x;0,5;1\n" .. plain .. "x;0.5;1\n" .. plain] = "on line 90091 has a comma",
+      ["Total;1;2\n"] = "line 90091, 'Total'",
+    }) do
+      local shared = outcome(plain .. ending, 4)
+      assert.is_true(shared == outcome(plain .. ending, 1))
+      assert.is_truthy(#shared == wanted or type(wanted) == "string" and shared:find(wanted, 1, true), wanted)
+    end
+    assert.is_true(outcome(plain, 4, { 50000, 50001 }) == outcome(plain, 1, { 50000, 50001 }))
+  end)
+
   it("may have long rows, many lines to skip, or a last column that starts late", function()
     local wide = load_text("Title\nMore\nAnd more\nStill\n\n" .. ("0.125,"):rep(20000):rep(3, "\n"))
     assert.same({ { 3, 20000 }, 7500 }, { wide.shape, wide:sum() })

@@ -28,6 +28,11 @@ lc_status lc_store_cell(lc_csv_numbers *numbers, lc_cell cell, int64_t line, int
 // Comes after the last cell. Fails if the numbers could as well have been whole thousands.
 lc_status lc_check_mark(const lc_csv_numbers *numbers, char separator);
 
+typedef struct {
+    lc_buffer *buffer;
+    int64_t rows; // that it has been given
+} lc_csv_block;
+
 // Reads a table a piece at a time.
 typedef struct {
     lc_csv_rows rows;
@@ -36,13 +41,25 @@ typedef struct {
     int64_t least_cells;      // in a row
     int64_t most_cells;       // not counting empty ones at its end
 
-    lc_text text;                // that `rows` is in
-    LC_LIST(lc_buffer *) blocks; // of whole rows
-    int64_t block_room;          // the bytes that the last has left
+    lc_text text; // that `rows` is in
+    LC_LIST(lc_csv_block) blocks;
+    char *next_row; // in the last block
+    int64_t room;   // the rows that it has left
     int64_t row_count;
     int64_t reach;            // the most cells of any row, counted in the same way
     lc_cited_cell last_label; // the first cell of the last row
 } lc_csv_reader;
+
+static inline int64_t lc_csv_row_bytes(const lc_csv_reader *reader) {
+    return reader->columns.count * lc_dtype_size(reader->numbers.dtype);
+}
+
+// Starts a block with room for `rows`.
+lc_status lc_csv_add_block(lc_context *context, lc_csv_reader *reader, int64_t rows);
+// Reads complete rows while there is room.
+lc_status lc_csv_fill_block(lc_csv_reader *reader);
+// Reads as much of the text as threads can. A fault in it is left for lc_csv_fill_block to name.
+lc_status lc_csv_read_in_parts(lc_context *context, lc_csv_reader *reader);
 
 // An empty piece ends the text.
 lc_status lc_csv_add_text(lc_csv_reader *reader, lc_piece piece);

@@ -25,47 +25,54 @@ static lc_status check_width(lc_csv_reader *self) {
                    is_short ? self->least_cells : self->most_cells, self->rows.row_line);
 }
 
-static int64_t row_bytes(const lc_csv_reader *self) {
-    return self->columns.count * lc_dtype_size(self->numbers.dtype);
+// Gives the last block its count of rows.
+static void close_block(lc_csv_reader *self) {
+    if (self->blocks.count == 0) return;
+    lc_csv_block *last = &self->blocks.items[self->blocks.count - 1];
+    last->rows = (self->next_row - last->buffer->data) / lc_csv_row_bytes(self);
 }
 
-static lc_status add_block(lc_context *context, lc_csv_reader *self) {
-    const int64_t wanted =
-        lc_min(lc_max(self->row_count * row_bytes(self), LEAST_BLOCK), LARGEST_BLOCK);
-    const int64_t bytes = lc_max(wanted / row_bytes(self), 1) * row_bytes(self);
-    LC_SCOPED_BUFFER *block = NULL;
-    LC_TRY(lc_context_workspace(context, LC_CPU, bytes, &block));
-    LC_TRY(LC_APPEND(&self->blocks, block));
-    block = NULL;
-    self->block_room = bytes;
+lc_status lc_csv_add_block(lc_context *context, lc_csv_reader *reader, int64_t rows) {
+    LC_SCOPED_BUFFER *buffer = NULL;
+    LC_TRY(lc_context_workspace(context, LC_CPU, rows * lc_csv_row_bytes(reader), &buffer));
+    close_block(reader);
+    LC_TRY(LC_APPEND(&reader->blocks, ((lc_csv_block){buffer, 0})));
+    reader->next_row = buffer->data;
+    reader->room = rows;
+    buffer = NULL;
     return LC_OK;
+}
+
+static int64_t usual_block_rows(const lc_csv_reader *self) {
+    const int64_t row_bytes = lc_csv_row_bytes(self);
+    const int64_t wanted = lc_min(lc_max(self->row_count * row_bytes, LEAST_BLOCK), LARGEST_BLOCK);
+    return lc_max(wanted / row_bytes, 1);
 }
 
 static lc_status store_row(lc_csv_reader *self) {
     static const char nothing[] = "";
     const lc_cell empty = {nothing, nothing, false};
     const int64_t size = lc_dtype_size(self->numbers.dtype);
-    const lc_buffer *block = self->blocks.items[self->blocks.count - 1];
-    char *element = block->data + block->bytes - self->block_room;
+    char *element = self->next_row;
     for (int64_t i = 0; i < self->columns.count; i++, element += size) {
         const int64_t column = self->columns.items[i];
         const bool is_there = column < self->rows.cells.count;
         const lc_cell cell = is_there ? self->rows.cells.items[column] : empty;
         LC_TRY(lc_store_cell(&self->numbers, cell, self->rows.row_line, column + 1, element));
     }
-    self->block_room -= row_bytes(self);
+    self->next_row = element;
+    self->room--;
     self->row_count++;
     return LC_OK;
 }
 
 // Calls for each cell would take a third of the time.
-__attribute__((flatten)) static lc_status read_rows(lc_context *context, lc_csv_reader *self,
-                                                    lc_cell *label, int64_t *label_line) {
-    for (;;) {
-        if (self->block_room == 0) LC_TRY(add_block(context, self)); // before a row is taken
+__attribute__((flatten)) static lc_status read_rows(lc_csv_reader *self, lc_cell *label,
+                                                    int64_t *label_line) {
+    while (self->room > 0) {
         bool found = false;
         LC_TRY(lc_next_row(&self->rows, &found));
-        if (!found) return LC_OK;
+        if (!found) break;
         const lc_cell first = self->rows.cells.items[0];
         const bool is_bare = self->rows.cells.count == 1 && first.text == first.end;
         if (is_bare && self->least_cells > 1) continue;
@@ -74,6 +81,15 @@ __attribute__((flatten)) static lc_status read_rows(lc_context *context, lc_csv_
         *label = first;
         *label_line = self->rows.row_line;
     }
+    return LC_OK;
+}
+
+lc_status lc_csv_fill_block(lc_csv_reader *reader) {
+    lc_cell label = {0};
+    int64_t label_line = 0;
+    const lc_status status = read_rows(reader, &label, &label_line);
+    if (label_line) reader->last_label = lc_cite_cell(label, label_line, 1);
+    return status;
 }
 
 lc_status lc_csv_add_text(lc_csv_reader *reader, lc_piece piece) {
@@ -92,11 +108,13 @@ lc_status lc_csv_add_text(lc_csv_reader *reader, lc_piece piece) {
 }
 
 lc_status lc_csv_read_rows(lc_context *context, lc_csv_reader *reader) {
-    lc_cell label = {0};
-    int64_t label_line = 0;
-    const lc_status status = read_rows(context, reader, &label, &label_line);
-    if (label_line) reader->last_label = lc_cite_cell(label, label_line, 1);
-    if (status != LC_OK || !reader->rows.is_last) return status;
+    LC_TRY(lc_csv_read_in_parts(context, reader));
+    do {
+        if (reader->room == 0) LC_TRY(lc_csv_add_block(context, reader, usual_block_rows(reader)));
+        LC_TRY(lc_csv_fill_block(reader));
+    } while (reader->room == 0);
+    close_block(reader);
+    if (!reader->rows.is_last) return LC_OK;
     return lc_check_mark(&reader->numbers, reader->rows.separator);
 }
 
@@ -109,11 +127,9 @@ lc_status lc_csv_result(lc_context *context, const lc_csv_reader *reader, int64_
     const int64_t kept = columns * lc_dtype_size(dtype);
     char *to = out->data;
     for (int64_t i = 0; i < reader->blocks.count; i++) {
-        const lc_buffer *block = reader->blocks.items[i];
-        const int64_t used =
-            block->bytes - (i + 1 == reader->blocks.count ? reader->block_room : 0);
-        for (int64_t row = 0; row < used; row += row_bytes(reader)) {
-            to = mempcpy(to, block->data + row, (size_t)kept);
+        const lc_csv_block block = reader->blocks.items[i];
+        for (int64_t row = 0; row < block.rows; row++) {
+            to = mempcpy(to, block.buffer->data + row * lc_csv_row_bytes(reader), (size_t)kept);
         }
     }
     return LC_OK;
@@ -125,7 +141,8 @@ void lc_csv_free(lc_csv_reader *reader) {
     free(reader->columns.items);
     lc_text_free(&reader->numbers.missing);
     lc_text_free(&reader->text);
-    for (int64_t i = 0; i < reader->blocks.count; i++) lc_buffer_drop(&reader->blocks.items[i]);
+    for (int64_t i = 0; i < reader->blocks.count; i++)
+        lc_buffer_drop(&reader->blocks.items[i].buffer);
     free(reader->blocks.items);
     *reader = (lc_csv_reader){0};
 }

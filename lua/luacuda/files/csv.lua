@@ -7,7 +7,7 @@ local read_head = require("luacuda.files.csv_head")
 local read_options = require("luacuda.files.csv_options")
 local storage = require("luacuda.files.storage")
 
-local PIECE_BYTES = 1 << 16
+local PIECE_BYTES = 1 << 20 -- enough for threads to share, and still in the cache
 local TOTALS = { total = true, totals = true, ["grand total"] = true, sum = true }
 
 local csv = {}
