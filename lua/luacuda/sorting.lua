@@ -92,6 +92,7 @@ end
 local function permutation(n, options)
   if type(n) == "userdata" then
     check.array(n, "argument 1")
+    ---@cast n luacuda.Array
     options = check.options(options, "out", "seed")
     return n:take(permutation(#n, { device = n.device, seed = options.seed }), { axis = 1, out = options.out })
   end
