@@ -37,6 +37,10 @@ bench: build
 steadiness: build
 	@$(IN_TREE) $(PYTHON) -B examples/peers/steadiness.py $(if $(BUSY),--busy) $(LUA) lua/bin/luacuda
 
+DEVICE ?= cpu
+gate-rates: build
+	@$(IN_TREE) $(PYTHON) -B examples/peers/gate_rates.py --device $(DEVICE) $(LUA) lua/bin/luacuda
+
 # For `eval "$(make -s env)"`, after which lua5.4 and luacuda run from this checkout.
 env:
 	@echo "export $(IN_TREE) PATH='$(CURDIR)/lua/bin':\"\$$PATH\""
@@ -132,8 +136,9 @@ library install:
 install-module:
 	install -D -m 755 $(BUILD)/luacuda/core.so '$(INST_LIBDIR)/luacuda/core.so'
 	mkdir -p '$(INST_LUADIR)' && cp -R lua/luacuda '$(INST_LUADIR)/'
+	install -D -m 644 -t '$(INST_LUADIR)/luacuda/definitions' lua/definitions/*.lua
 	install -D -m 644 -t '$(INST_LUADIR)/luacuda/examples' examples/*.lua
-	install -D -m 644 -t '$(INST_LUADIR)/luacuda/docs' docs/reference.md
+	install -D -m 644 -t '$(INST_LUADIR)/luacuda/docs' $(patsubst %,docs/%.md,reference tutorial kernels numpy recipes)
 	install -D -m 644 -t '$(INST_LUADIR)/luacuda/docs/reference' docs/reference/*.md
 
 rock:
@@ -142,6 +147,6 @@ rock:
 clean:
 	rm -rf build
 
-.PHONY: build deps run experiments repl bench steadiness env spec-build test test-gpu test-kernels test-large oracle \
-	test-sanitize fuzz test-threads test-cuda12 test-soak test-compute-sanitizer format lint library install \
+.PHONY: build deps run experiments repl bench steadiness gate-rates env spec-build test test-gpu test-kernels \
+	test-large oracle test-sanitize fuzz test-threads test-cuda12 test-soak test-compute-sanitizer format lint library install \
 	install-module rock clean

@@ -26,23 +26,17 @@ local report = cu.sweep({
   check = "way",
   budget = quick and 0.02 or 0.2,
 })
-print(report)
+print(report:pivot({ rows = "n", columns = { "device", "way" } }))
 
 local largest = sizes[#sizes]
 for _, device in ipairs(cu.devices()) do
-  local by_way = {}
-  for _, row in ipairs(report.rows) do
-    if row.n == largest and row.device == device then
-      by_way[row.way] = row
-    end
+  local plain = report:find({ n = largest, device = device, way = "plain" })
+  local compiled = report:find({ n = largest, device = device, way = "compiled" })
+  print(("On %s at n = %d, compiled against plain: %s."):format(device, largest, cu.format.versus(compiled, plain)))
+end
+if cu.gpu() then
+  for _, way in ipairs({ "plain", "compiled" }) do
+    local size, reason = report:crossover("n", { where = { way = way } })
+    print(("When %s, %s."):format(way, size and ("the GPU wins from n = %d"):format(size) or reason))
   end
-  print(("On %s at n = %d, compiled is %s."):format(device, largest, cu.format.versus(by_way.compiled, by_way.plain)))
-end
-
-if not cu.gpu() then
-  return print("GPU cases left out: " .. cu.info().no_gpu)
-end
-for _, way in ipairs({ "plain", "compiled" }) do
-  local size, reason = report:crossover("n", { where = { way = way } })
-  print(("When %s: %s"):format(way, size and ("the GPU wins from n = %d."):format(size) or reason))
 end

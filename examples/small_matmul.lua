@@ -1,36 +1,52 @@
--- Is a tiny product faster on the GPU? And if not, from what size?
+-- Is a tiny product faster on the GPU?
 local cu = require("luacuda")
-local time, gpu = cu.format.time, cu.gpu()
+local time = cu.format.time
 local budget = arg[1] == "--quick" and 0.02 or 0.2
 
-local function on_each_device(title, op, a, b)
-  local cases = {}
-  for i, device in ipairs(cu.devices()) do
-    local x, y = a:astype("float32"):to_device(device), b:astype("float32"):to_device(device)
-    cases[i] = { device, function() return op(x, y) end }
+local function plain_dot(x, y)
+  local sum = 0
+  for i = 1, #x do
+    sum = sum + x[i] * y[i]
   end
-  local result = cu.compare(cases, { title = title, budget = budget })
-  print(result)
-  return result
+  return sum
 end
 
-local tiny = on_each_device("4x2 by 2x2", cu.matmul, cu.rand({ 4, 2 }), cu.rand({ 2, 2 }))
-on_each_device("Dot of two 5-vectors", cu.dot, cu.rand(5), cu.rand(5))
+local function plain_product(a, b)
+  local c = {}
+  for i, row in ipairs(a) do
+    c[i] = {}
+    for j = 1, #b[1] do
+      c[i][j] = row[1] * b[1][j] + row[2] * b[2][j]
+    end
+  end
+  return c
+end
 
-local own = gpu and cu.kernel([[
-  __global__ void product(const float *a, const float *b, float *c) {
-    float sum = 0;
-    for (int k = 0; k < N; k++) sum += a[threadIdx.y * N + k] * b[k * N + threadIdx.x];
-    c[threadIdx.y * N + threadIdx.x] = sum;
-  }]], "product", { defines = { N = 10 } }):bind({ grid = 1, block = { 10, 10 } })
-on_each_device("10x10, by our own kernel on the GPU", function(a, b)
-  local c = cu.empty({ 10, 10 }, { like = a })
-  return a.device == "cpu" and cu.matmul(a, b, { out = c }) or own(a, b, c) or c
-end, cu.randint(0, 1, { 10, 10 }), cu.randint(0, 1, { 10, 10 }))
+local function compare(title, plain, operation, a, b)
+  local cases = {}
+  for _, device in ipairs(cu.devices()) do
+    local x, y = a:to_device(device), b:to_device(device)
+    table.insert(cases, { device, function() return operation(x, y) end })
+  end
+  local x, y = a:totable(), b:totable()
+  table.insert(cases, { "plain Lua", function() return plain(x, y) end })
+  return cu.compare(cases, { title = title, budget = budget, rtol = 1e-5 })
+end
 
-local _, growing = cu.crossover(cu.matmul, { dtype = "float32", transfers = false, budget = budget })
-print(growing)
-if not gpu then return print("GPU cases left out: " .. cu.info().no_gpu) end
-print(("At 4x2 the GPU is %s: of its %s, only %s is work; the rest is the launch and the wait."):format(
-  tiny[2].verdict, time(tiny[2].median), time(tiny[2].gpu)))
-print(("A clock with no wait would show %s, and one cold call %s."):format(time(tiny[2].issue), time(tiny[2].first)))
+local function random(shape)
+  return cu.rand(shape, { dtype = "float32" })
+end
+
+local product = compare("4x2 by 2x2", plain_product, cu.matmul, random({ 4, 2 }), random({ 2, 2 }))
+print(product)
+print(compare("Dot of two 5-vectors", plain_dot, cu.dot, random(5), random(5)))
+
+local cpu = product:find({ label = "cpu" })
+local lua = product:find({ label = "plain Lua" })
+print(("At 4x2, plain Lua against the library on the CPU: %s."):format(cu.format.versus(lua, cpu)))
+if cu.gpu() then
+  local gpu = product:find({ label = cu.gpu() })
+  print(("The GPU against the CPU: %s."):format(cu.format.versus(gpu, cpu)))
+  print(("Of its %s, only %s is work; the rest is the launch and the wait."):format(time(gpu.median), time(gpu.gpu)))
+  print(("A clock with no wait would show %s, and one cold call %s."):format(time(gpu.issue), time(gpu.first)))
+end

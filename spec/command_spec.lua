@@ -32,7 +32,15 @@ describe("the command #process", function()
       ["run ../dot"] = { 2, "unknown experiment" },
       ["run --out"] = { 2, "needs a folder" },
       ["run --out in/x"] = { 1, "cannot make the folder" },
+      ["run --repeat 0"] = { 2, "--repeat needs a whole number" },
       ["time"] = { 2, "needs an expression" },
+      ["time --wrong 1"] = { 2, "unknown option '--wrong'" },
+      ["time --budget soon 1"] = { 2, "--budget needs a number of seconds, got 'soon'" },
+      ["diff in"] = { 2, "two reports" },
+      ["diff in in --fail-slower"] = { 2, "needs a percentage" },
+      ["diff in in"] = { 1, "luacuda: in: it is empty" },
+      ["-e 'cu.ones(3):sum{dim = 1}'"] = { 1, "'axis'" },
+      ["-e 'cu.max(cu.ones(3), 0)'"] = { 1, "cu.maximum" },
     }) do
       local output, errors, status = luacuda(arguments)
       assert.same({ "", wanted[1] }, { output, status })
@@ -43,6 +51,14 @@ describe("the command #process", function()
   it("times one expression, or compares several", function()
     assert.matches("a call .* on cpu", (luacuda("time -s 'local a = cu.ones(99)' 'a + a'")))
     assert.matches("\na %+ a .*baseline.*\n%-a ", (luacuda("time -s 'a = cu.ones(99)' 'a + a' -a")))
+    assert.matches("^[^\n]* a call .*7 samples of 3", (luacuda("time --budget 1 --samples=7 -n 3 1")))
+  end)
+
+  it("lists the user's own calls after an error", function()
+    local script = "local function inner() cu.timeit(7) end\nlocal function outer()\n  inner()\nend\nouter()"
+    local _, errors = luacuda("in", script)
+    local calls = errors:match("^luacuda: in:1: timeit: [^\n]*\n(.*)")
+    assert.equal("  from in:1, in inner\n  from in:3, in outer\n  from in:5\n", calls)
   end)
 
   it("writes one page from any folder", function()
@@ -50,7 +66,7 @@ describe("the command #process", function()
     local _, errors, status = luacuda(("run mandelbrot heat --quick --out %s/new/report"):format(folder.path))
     assert.same({ "", 0 }, { errors, status })
     local page = support.read_file(folder.path .. "/new/report/report.html")
-    assert.matches("openblas.*<h2>mandelbrot.*<table>.*<svg.*base64,iVBORw0KGgo.*<h2>heat.*<p>On ", page)
+    assert.matches("Conclusions.*<dd>On .*<h2>mandelbrot.*<table>.*<svg.*base64,iVBORw0KGgo.*<h2>heat.*openblas", page)
   end)
 
   it("reaches its prompt without loading a GPU library", function()
@@ -87,6 +103,20 @@ describe("the REPL #process", function()
     local output, errors = luacuda("", input)
     assert.matches("a call.*%-bound: .*cu.sum%(a%).*The size from which.*%%timeit CODE.* matmul ", output)
     assert.matches("no help on 'cu.nothing'.*'end' expected", errors)
+  end)
+
+  it("takes IPython's habits", function()
+    local folder <close> = support.folder()
+    local script = "#!/bin/lua\nlocal mine = ... .. arg[1]\nfunction fail() error('x') end"
+    support.write_file(folder.path .. "/my file", script)
+    local output, errors = luacuda("", table.concat({
+      "6 * 7", "_ + 1", "%timeit -n10 -r4 -_", "_.loops", "%timeit --quick 1", "help", "help(cu.eye)", "?kernels",
+      ('%%run "%s/my file" ab'):format(folder.path), "mine", "fail()", "cu.jit(function(x, y) end)",
+    }, "\n"))
+    assert.matches("^42\n43\n[^\n]*4 samples of 10.*\n10\nType Lua.*\ncu%.eye.*\n# Kernels in Lua.*\nabab\n", output)
+    assert.matches("\nkernel input:1%(x, y%)\n$", output)
+    assert.matches("^unknown option '%-%-quick'\n[^\n]*file:3: x\n$", errors)
+    assert.equal("cc\n", (luacuda(("-i '%s/my file' c"):format(folder.path), "mine")))
   end)
 
   it("edits, completes, remembers and is interrupted on a real terminal #build", function()

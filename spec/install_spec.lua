@@ -24,12 +24,13 @@ local function installs_by(command)
     local a = cu.ones({ 99, 99 }, { device = cu.gpu() })
     print(cu.matmul(a, a)[1][1], cu.info().toolkit)
     print(pcall(cu.kernel, "__global__ void k() {}", "k"))' &&
-    echo '?cu.dot' | luacuda && luacuda run heat --quick]]):format(luarocks, support.lua))
+    echo '?cu.dot' | luacuda && luacuda run heat --quick && echo '?tutorial' | luacuda &&
+    ls "$(luacuda definitions)"]]):format(luarocks, support.lua))
 end
 
 describe("the rock #build", function()
   local working = "^99.0\t" .. tostring(cu.info().toolkit) .. "\n" .. tostring(cu.info().toolkit ~= nil)
-    .. ".*two%svectors.*the graph is"
+    .. ".*two%svectors.*the graph against.*# Tutorial.*measuring%.lua"
 
   it("installs by luarocks make, here with no toolkit", function()
     local output = installs_by(QUICKLY .. "CUDA=none LUAROCKS make" .. UNOPTIMISED)

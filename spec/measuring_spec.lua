@@ -121,6 +121,20 @@ describe("crossover", function()
     raises(function() cu.crossover(function() error("mine") end) end, "mine")
   end)
 
+  it("takes the user's own inputs, made once a size, and compiles", function()
+    local sizes = {}
+    local function inputs(n)
+      sizes[#sizes + 1] = n
+      return cu.rand({ n, 3 }), 2.5
+    end
+    local function work(a, factor) return a * factor + 1, a:sum() end
+    local _, report = cu.crossover(work, { inputs = inputs, sizes = { 10, 20 }, compile = true, budget = 0.01 })
+    assert.same({ 10, 10, 20 }, sizes)
+    assert.is_true(report:find({ n = 20, device = "cpu" }).traffic <= 3 * 480 + 8)
+    assert.equal(cu.gpu() and 480 or 0, report.rows[#report.rows].uploaded)
+    raises(function() cu.crossover(work, { inputs = inputs, dtype = "int8" }) end, "cannot go with inputs")
+  end)
+
   support.it_on("cuda:0", it, pending)("counts transfers unless told not to", function()
     for transfers, moved in pairs({ [true] = { 512, 256 }, [false] = { 0, 0 } }) do
       local _, report =
@@ -151,6 +165,30 @@ describe("profile", function()
       assert.is_true(rows.matmul.of_ceiling > 0 and profile.phases.allocation > 0)
       assert.equal(device ~= "cpu" and 40000 or nil, rows.to_device and rows.to_device.bytes)
       assert.equal(device ~= "cpu", profile.phases.download > 0)
+    end)
+
+    it("tells kernels of one name apart, and says what bounds each", function()
+      local small = cu.zeros(256, { dtype = "float32", device = device })
+      local large = cu.zeros(1 << 22, { like = small })
+      local iterate = cu.jit(function(a, turns)
+        local i = cu.index()
+        for _ = 1, turns do a[i] = math.cos(a[i]) end
+      end, { name = "twin" })
+      local threads = cu.threads()
+      local function work()
+        iterate:launch({ grid = 1, block = 256 }, small, 20000)
+        iterate:launch({ threads = #large }, large, device == "cpu" and 20 or 2000)
+      end
+      cu.threads(math.max(threads, 2))
+      work()
+      local profile = cu.profile(work, { flops = { twin = 1e6 } })
+      cu.threads(threads)
+      local first, second = profile:find({ operation = "twin" }), profile:find({ operation = "twin #2" })
+      assert.same({ "grid", 1, 256, 1e6 }, { first.bound, first.blocks, first.threads, first.operations })
+      assert.equal("arithmetic", second.bound)
+      local page = profile:mime_bundle_repr()["text/html"]
+      assert.matches("roofline of " .. device .. ".*twin #2 %(give its flops%)", page)
+      raises(function() cu.profile(os.clock, { flops = { other = 1 } }) end, "no kernel of that name")
     end)
   end)
 

@@ -83,6 +83,11 @@ describe("a #process", function()
     end
   end)
 
+  it("with no Jansson", function()
+    local failing = "cu.load_report('spec/released/af21ed3_sweep.json')"
+    lacks("SPEC_HIDDEN_LIBRARY=jansson", "cpu", failing, "install libjansson", "create")
+  end)
+
   it("with no C compiler", function()
     for _, failing in ipairs({ "cu.cfunction('void f(void) {}', 'f')", "cu.fuse(function(x) return x end)(1)" }) do
       lacks("LUACUDA_CC=no-such-compiler", "cpu", failing, "install gcc", "create elementwise products streams")

@@ -33,7 +33,7 @@ describe("a saved report", function()
   it("is JSON with a version and the machine", function()
     local output = read_back(sample(), "r.JSON",
       "[(d := json.loads(text))['version'], d['title'][-8:], d['rows'][3], 'cpu' in d['info']]")
-    assert.equal([==[[1, '&\n\x1b[31m\ufffd', {'label': 'flat', 'median': 0.30000000000000004, 'n': 10, ]==]
+    assert.equal([==[[2, '&\n\x1b[31m\ufffd', {'label': 'flat', 'median': 0.30000000000000004, 'n': 10, ]==]
       .. [==['odd': None}, True]]==] .. "\n", output)
   end)
 
@@ -61,24 +61,51 @@ describe("a saved report", function()
   end)
 end)
 
-describe("a plot", function()
-  local function plotted(report)
-    local printed = stub(_G, "print")
-    report:plot()
-    local text = printed.calls[1].vals[1]
-    printed:revert()
-    return (text:gsub("\27%[%d+m", ""))
-  end
+describe("a report's rows", function()
+  local report = cu.report({
+    { n = 8, device = "cpu", median = 3, peak = 1 },
+    { n = 8, device = "cuda:0", median = 2, peak = 5, warning = "noisy" },
+    { n = 64, device = "cpu", error = "no room" },
+    { n = 64, device = "cuda:0", median = 0 / 0, peak = 7 },
+  })
 
-  it("has lines over a parameter", function()
-    local text = plotted(sample())
-    assert.matches("^[^\n]*\n?[^\n]*x[ .]+x[ .]+x\n", text)
-    assert.matches("1 ms %+[^\n]*o\n.*median against n, log%-log:  o =1%+1.*x flat$", text)
+  it("are found by their values, or by the least of one", function()
+    assert.equal(report.rows[2], report:best())
+    assert.equal(report.rows[1], report:best("peak"))
+    assert.equal(report.rows[4], report:find({ n = 64.0, device = "cuda:0" }))
+    support.raises(function() report:find({ n = 8 }) end, "report_spec.lua", "2 rows have n = 8")
+    support.raises(function() report:find({ n = 9 }) end, "no row has n = 9")
+    support.raises(function() report:best("time") end, "no row has 'time'", "device")
+    support.raises(function() report:best("device") end, "no row has a number")
   end)
 
-  it("has bars for labels, and refuses a report with no numbers", function()
-    local rows = { { label = "a", median = 1 }, { label = "bb", median = 18 } }
-    assert.equal("a   1.00 s  ██\nbb  18.0 s  " .. ("█"):rep(36), plotted(cu.report(rows)))
-    support.raises(function() cu.report({ { label = "a" } }):plot() end, "no column")
+  it("pivot, and keep their warnings", function()
+    local pivot = report:pivot({ rows = "n", columns = "device", value = "peak" })
+    assert.same({ { n = 8, cpu = 1, ["cuda:0"] = 5, warning = "cuda:0: noisy" },
+      { n = 64, ["cuda:0"] = 7, warning = "cpu: no room" } }, pivot.rows)
+    assert.matches("^ n  cpu  cuda:0  warning\n 8  1 B     5 B", tostring(pivot))
+    assert.same({ { device = "cpu", ["n = 8"] = 3 } },
+      report:pivot({ rows = "device", columns = "n", where = { peak = 1 } }).rows)
+    support.raises(function() report:pivot({ rows = "n", columns = "n" }) end, "several rows have n = 8")
+    support.raises(function() report:pivot({ rows = "n" }) end, "columns must be a key")
+  end)
+end)
+
+describe("in a notebook", function()
+  after_each(function() _G.ilua = nil end)
+
+  it("a report is HTML, and a picture a PNG", function()
+    assert.matches("<table>.*&lt;b&gt;.*<svg", sample():mime_bundle_repr()["text/html"])
+    assert.matches("^iVBORw0KGgo", cu.picture(cu.eye(3)):mime_bundle_repr()["image/png"])
+  end)
+
+  it("each is handed to the display function that xeus-lua has", function()
+    local report, shown = sample(), {}
+    _G.ilua = { display = { html = function(text) shown[#shown + 1] = text end } }
+    cu.picture(cu.eye(3)):display()
+    function _G.ilua.display.display_data(value) shown[#shown + 1] = value end
+    report:display()
+    assert.matches('<img [^>]*base64,iVBOR', shown[1])
+    assert.equal(report, shown[2])
   end)
 end)

@@ -26,6 +26,16 @@ lc_piece lcb_bytes(lua_State *L, int index, const char *what) {
     return piece;
 }
 
+static int push_text(lua_State *L) {
+    const lc_text *text = lua_touserdata(L, 1);
+    lua_pushlstring(L, text->data, text->length);
+    return 1;
+}
+
+void lcb_push_and_free_text(lua_State *L, lc_text *text) {
+    lcb_push_and_free(L, push_text, text, text->data);
+}
+
 // Takes a path, a string and perhaps an array to follow it.
 static int write_file(lua_State *L) {
     const char *path = lcb_string(L, 1, "the path");

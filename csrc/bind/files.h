@@ -10,3 +10,4 @@ lc_piece lcb_host_bytes(lua_State *L, int index);
 
 // A string, which may have zero bytes.
 lc_piece lcb_bytes(lua_State *L, int index, const char *what);
+void lcb_push_and_free_text(lua_State *L, lc_text *text);

@@ -1,6 +1,8 @@
 // What lua/luacuda measures with: the clock, the counters, the GPU's own timing and traces.
 #include "bind/deferred.h"
+#include "bind/files.h"
 #include "runtime/backend.h"
+#include "runtime/cache.h"
 #include "runtime/trace.h"
 #include "runtime/watch.h"
 
@@ -49,7 +51,8 @@ static int check_measurable(lua_State *L) {
     return 0;
 }
 
-// Calls a function. Returns the GPUs' busy time, and the most memory held beyond what was live.
+// Calls a function. Returns the GPUs' busy time, the most memory held beyond what was live, and the
+// bytes that the CPU's jobs read and wrote.
 static int meter(lua_State *L) {
     lc_context *context = lcb_context(L);
     int64_t peak = 0;
@@ -58,6 +61,7 @@ static int meter(lua_State *L) {
         peak -= lc_pool_memory(device).live;
     }
     context->metering = true;
+    context->metered_bytes = 0;
     lua_settop(L, 1);
     const bool failed = lua_pcall(L, 0, 0, 0) != LUA_OK;
     double seconds = 0;
@@ -69,7 +73,8 @@ static int meter(lua_State *L) {
     }
     lua_pushnumber(L, seconds);
     lua_pushinteger(L, lc_max(peak, 0));
-    return 2;
+    lua_pushnumber(L, context->metered_bytes);
+    return 3;
 }
 
 // Calls a function with arguments. Returns what disturbed it or nil, and then its results.
@@ -113,6 +118,12 @@ static void push_event(lua_State *L, const lc_event *event, double origin) {
     if (event->remark.ending) lcb_set_integer(L, "fused", event->remark.operations);
     set_number(L, "bytes", event->cost.bytes);
     set_number(L, "operations", event->cost.operations);
+    set_number(L, "arithmetic", event->cost.arithmetic);
+    if (event->cost.code) lcb_set_integer(L, "code", (int64_t)(uintptr_t)event->cost.code);
+    if (event->cost.blocks) {
+        lcb_set_integer(L, "blocks", event->cost.blocks);
+        lcb_set_integer(L, "threads", event->cost.threads);
+    }
     set_number(L, "start", event->start - origin);
     set_number(L, "host", event->host);
     set_number(L, "busy", event->busy);
@@ -153,6 +164,32 @@ static int trace(lua_State *L) {
     return 2;
 }
 
+// A view of a Lua string, not to be changed or freed.
+static lc_text text_at(lua_State *L, int index, const char *what) {
+    const lc_piece piece = lcb_bytes(L, index, what);
+    return (lc_text){.data = (char *)piece.bytes, .length = piece.length};
+}
+
+// Takes a key and a value for the disk cache.
+static int remember(lua_State *L) {
+    const lc_text key = text_at(L, 1, "the key");
+    const lc_text value = text_at(L, 2, "the value");
+    lc_cache_store(&key, &value);
+    return 0;
+}
+
+// Takes a key. Returns what the disk cache has for it, if anything.
+static int recall(lua_State *L) {
+    const lc_text key = text_at(L, 1, "the key");
+    lc_text value = {0};
+    if (!lc_cache_load(&key, &value)) {
+        lc_text_free(&value);
+        return 0;
+    }
+    lcb_push_and_free_text(L, &value);
+    return 1;
+}
+
 const lcb_function lcb_measure_functions[] = {
     {"now", now, LCB_FUNCTION, 0},
     {"counters", counters, LCB_INTERNAL, 0},
@@ -162,5 +199,7 @@ const lcb_function lcb_measure_functions[] = {
     {"gpu_clock", gpu_clock, LCB_INTERNAL, 0},
     {"meter", meter, LCB_INTERNAL, 0},
     {"trace", trace, LCB_INTERNAL, 0},
+    {"remember", remember, LCB_INTERNAL, 0},
+    {"recall", recall, LCB_INTERNAL, 0},
     {0},
 };

@@ -29,6 +29,18 @@ static int64_t edit_distance(const char *given, const char *name, int64_t name_l
     return row[columns];
 }
 
+// Our name for an option that other libraries call `given`, or else `given`.
+static const char *our_name_for(const char *given) {
+    static const char *const pairs[][2] = {
+        {"dim", "axis"},        {"dims", "axis"},     {"axes", "axis"},
+        {"correction", "ddof"}, {"number", "loops"},  {"repeat", "samples"},
+        {"cmap", "colormap"},   {"sep", "separator"}, {"pin_memory", "pinned"}};
+    for (int i = 0; i < LC_COUNT(pairs); i++) {
+        if (strcmp(given, pairs[i][0]) == 0) return pairs[i][1];
+    }
+    return given;
+}
+
 // Raises for the key at `index`, and suggests the nearest of `names`.
 static _Noreturn void unknown_option(lua_State *L, int index, const char *names) {
     if (lua_type(L, index) != LUA_TSTRING) {
@@ -39,7 +51,9 @@ static _Noreturn void unknown_option(lua_State *L, int index, const char *names)
     const char *nearest = names;
     int64_t least = INT64_MAX;
     for (const char *name = names; *name; name = next_name(name)) {
-        const int64_t distance = edit_distance(given, name, (int64_t)strcspn(name, ","));
+        const int64_t length = (int64_t)strcspn(name, ",");
+        const bool is_synonym = edit_distance(our_name_for(given), name, length) == 0;
+        const int64_t distance = is_synonym ? 0 : edit_distance(given, name, length);
         if (distance >= least) continue;
         least = distance;
         nearest = name;

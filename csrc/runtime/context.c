@@ -125,6 +125,11 @@ lc_status lc_context_run(lc_context *context, lc_stream *stream, const lc_job_ty
                          const void *job) {
     const lc_device device = stream ? stream->device : LC_CPU;
     context->counters.jobs[device]++;
+    if (context->metering && !stream && type->cost) {
+        lc_cost cost = {0};
+        type->cost(job, &cost);
+        context->metered_bytes += cost.bytes;
+    }
     if (context->trace || context->marking) return run_observed(context, stream, type, job);
     return run(context, stream, type, job);
 }

@@ -28,10 +28,11 @@ struct lc_context {
     uint32_t follows_host;              // a bit for each GPU where lc_follow_host was called
     uint32_t known_lost;                // a bit for each spoilt GPU that the user has been told of
     int spare_streams;
-    uint32_t dtypes_read;        // a bit for each dtype of which Lua was given a value
-    bool marking;                // one of NVIDIA's profilers is listening
-    struct lc_trace *trace;      // see trace.h
-    bool metering;               // GPU jobs are timed on the device
+    uint32_t dtypes_read;   // a bit for each dtype of which Lua was given a value
+    bool marking;           // one of NVIDIA's profilers is listening
+    struct lc_trace *trace; // see trace.h
+    bool metering;          // GPU jobs are timed on the device, and the CPU's count their bytes
+    double metered_bytes;
     struct lc_graph *recording;  // see graph.h
     struct lc_graph *building;   // whose jobs a backend is making a device graph of
     struct lc_tape *tape;        // see ops/compile/tape.h

@@ -14,6 +14,9 @@ typedef struct {
     double bytes;      // that it must read and write
     double operations; // of a product
     lc_dtype dtype;    // of those operations
+    double arithmetic; // of other work: about how many simple operations, or 0 if that is unknown
+    const void *code;  // tells apart compiled kernels that share a name
+    int64_t blocks, threads; // of a user's launch, and in each block; 0 where they do not apply
 } lc_cost;
 
 // Which random numbers a job draws.

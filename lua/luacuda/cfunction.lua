@@ -1,4 +1,5 @@
 --- cu.cfunction: wraps a C function in an entry that the core can call, and has the compiler tell its types.
+local ahead = require("luacuda.ahead")
 local check = require("luacuda.check")
 local core = require("luacuda.core")
 local kernel = require("luacuda.kernel")
@@ -71,15 +72,16 @@ end
 
 ---@param source string C
 ---@param name string
----@param options { defines: table<string, number|boolean|string>?, options: string[]? }?
+---@param options luacuda.SourceOptions?
 ---@return function
 return function(source, name, options)
   local compiled = check.arguments("cfunction", function()
     local text, flags = kernel.prepare(source, options, "function.c")
     check.that(type(name) == "string" and name:find("^[%a_][%w_]*$"), "the name", "a function's name", name)
     -- -Bsymbolic: a name that the C library has too must still mean the user's function.
-    return check.core(core.native, PRELUDE .. text .. wrapper(source, name), name, "-Wl,-Bsymbolic",
-      table.unpack(flags))
+    local request = { PRELUDE .. text .. wrapper(source, name), name, "-Wl,-Bsymbolic", table.unpack(flags) }
+    ahead.announce("cpu", table.unpack(request))
+    return check.core(core.native, table.unpack(request))
   end)
   return core.bind_native(compiled)
 end

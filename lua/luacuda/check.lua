@@ -192,6 +192,12 @@ function check.optional_count(value, what)
   return count
 end
 
+---@param value any
+---@param what string
+function check.optional_boolean(value, what)
+  check.that(value == nil or type(value) == "boolean", what, "true or false", value)
+end
+
 ---@param options any
 ---@param ... string the names that it may have
 ---@return table

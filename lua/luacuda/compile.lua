@@ -8,7 +8,6 @@ local COLUMNS = { { "kernel" }, { "device" }, { "operations" }, { "bytes", "byte
 local IS_WORK = { upload = true, kernels = true, download = true }
 
 ---@class luacuda.Compiled
----@overload fun(...): ...
 local Compiled = {}
 
 ---@param self any
@@ -46,5 +45,9 @@ end
 ---@return luacuda.Compiled
 return function(fn)
   check.arguments("compile", check.callable, fn, "argument 1")
-  return setmetatable({}, { __name = "luacuda.compiled", __index = Compiled, __call = core.compiled_call(fn) })
+  local metatable = { __name = "luacuda.compiled", __index = Compiled, __call = core.compiled_call(fn) }
+  function metatable.__tostring()
+    return "compiled " .. tostring(fn)
+  end
+  return setmetatable({}, metatable)
 end

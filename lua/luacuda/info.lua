@@ -4,20 +4,6 @@ local core = require("luacuda.core")
 local units = require("luacuda.units")
 
 ---@class luacuda.Info
----@field cpu string
----@field memory integer
----@field threads integer
----@field vector string
----@field vector_levels string
----@field openblas string
----@field openblas_core string?
----@field gpus luacuda.Hardware[]
----@field no_gpu string? why there is none
----@field toolkit string?
----@field driver string?
----@field overrides string?
----@field warning string? why the CPU's figures would mislead
----@field kernel_cache string?
 local Info = { __name = "luacuda.info" }
 
 ---@return string

@@ -2,7 +2,7 @@
 local core = require("luacuda.core")
 
 ---@type table<string, any>
-local cu = { version = "dev-1" }
+local cu = { version = require("luacuda.version") }
 
 --- A name such as "linalg.solve" goes in a table of its own.
 ---@param part { functions: table<string, function>, methods: table<string, function>? }
@@ -42,10 +42,12 @@ cu.timer = require("luacuda.measure.timer")
 cu.timeit = require("luacuda.measure.timeit")
 cu.compare = require("luacuda.measure.compare")
 cu.sweep = require("luacuda.measure.sweep")
+cu.tune = require("luacuda.measure.tune")
 cu.crossover = require("luacuda.measure.crossover")
 cu.profile = require("luacuda.measure.profile")
 cu.ceilings = require("luacuda.measure.ceilings").all
 cu.report = require("luacuda.report").from_rows
+cu.load_report = require("luacuda.report").load
 
 local units = require("luacuda.units")
 cu.format = {}

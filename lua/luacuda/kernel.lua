@@ -1,4 +1,5 @@
 --- cu.kernel: turns `defines` and `options` into what the compiler takes.
+local ahead = require("luacuda.ahead")
 local c_locale = require("luacuda.c_locale")
 local check = require("luacuda.check")
 local core = require("luacuda.core")
@@ -51,11 +52,12 @@ end
 
 ---@param source string CUDA C++
 ---@param name string
----@param options { defines: table<string, number|boolean|string>?, options: string[]? }?
+---@param options luacuda.SourceOptions?
 ---@return luacuda.Kernel
 function kernel.compile(source, name, options)
   local compiled = check.arguments("kernel", function()
     local text, flags = kernel.prepare(source, options, "kernel.cu")
+    ahead.announce("cuda", text, name, table.unpack(flags))
     return check.core(core.kernel, text, name, table.unpack(flags))
   end)
   return compiled -- a tail call would lose the caller's line

@@ -1,6 +1,9 @@
 --- cu.imread, cu.imsave and cu.imshow: arrays as pictures.
+local base64 = require("luacuda.base64")
 local check = require("luacuda.check")
 local core = require("luacuda.core")
+local html = require("luacuda.report.html")
+local notebook = require("luacuda.notebook")
 local storage = require("luacuda.files.storage")
 local terminal = require("luacuda.terminal")
 
@@ -76,7 +79,7 @@ end
 
 ---@param path string
 ---@param array luacuda.Array
----@param options { colormap: string?, scale: string? }?
+---@param options luacuda.PictureOptions?
 function picture.save(path, array, options)
   check.arguments("imsave", function()
     check.path(path)
@@ -154,16 +157,59 @@ local function in_letters(pixels)
   return lines
 end
 
+---@param pixels luacuda.Array
+---@return string
+local function as_text(pixels)
+  pixels = pixels:take(SHOWN_CHANNELS[pixels.shape[3]], { axis = 3 })
+  local lines = terminal.has_colour() and in_colour(fit_terminal(pixels, 2):totable())
+    or in_letters(fit_terminal(pixels, 1))
+  return table.concat(lines, "\n")
+end
+
+---@class luacuda.Picture
+local Picture = { __name = "luacuda.picture" }
+Picture.__index = Picture
+
+---@return string
+function Picture:__tostring()
+  check.arguments("tostring", check.self, self, Picture, "a picture")
+  return as_text(self.pixels)
+end
+
+--- What a Jupyter notebook under xeus-lua shows.
+---@return table<string, string>
+function Picture:mime_bundle_repr()
+  check.arguments("mime_bundle_repr", check.self, self, Picture, "a picture")
+  local description = ("a picture of %d by %d"):format(self.pixels.shape[1], self.pixels.shape[2])
+  local png = core.encode_png(self.pixels)
+  return { ["image/png"] = base64(png), ["text/html"] = html.picture(png, description), ["text/plain"] = description }
+end
+
+Picture.display = notebook.display
+
+---@param value any
+---@return boolean
+function picture.is_picture(value)
+  return getmetatable(value) == Picture
+end
+
 ---@param array luacuda.Array
----@param options { colormap: string?, scale: string? }?
+---@param options luacuda.PictureOptions?
+---@return luacuda.Picture
+function picture.new(array, options)
+  local pixels = check.arguments("picture", function()
+    return colours(array, read_style(array, options))
+  end)
+  return setmetatable({ pixels = pixels }, Picture)
+end
+
+---@param array luacuda.Array
+---@param options luacuda.PictureOptions?
 function picture.show(array, options)
   local pixels = check.arguments("imshow", function()
     return colours(array, read_style(array, options))
   end)
-  pixels = pixels:take(SHOWN_CHANNELS[pixels.shape[3]], { axis = 3 })
-  local lines = terminal.has_colour() and in_colour(fit_terminal(pixels, 2):totable())
-    or in_letters(fit_terminal(pixels, 1))
-  print(table.concat(lines, "\n"))
+  print(as_text(pixels))
 end
 
 return picture

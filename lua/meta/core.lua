@@ -1,32 +1,5 @@
 ---@meta luacuda.core
---- The types of the C module, for editors and lua-language-server. This file is never loaded.
-
----@class luacuda.Array
----@field shape integer[]
----@field ndim integer
----@field size integer
----@field nbytes integer
----@field dtype string
----@field device string
----@field T luacuda.Array
----@field real luacuda.Array
----@field imag luacuda.Array
----@field contiguous boolean
----@field pinned boolean
----@field [integer] any an element, or a view
----@field [string] function the functions whose first argument is an array
-
----@class luacuda.Complex
----@field real number
----@field imag number
-
----@class luacuda.Kernel
----@field name string
----@field registers integer
----@field shared integer
----@field spills integer
----@field launch fun(self: luacuda.Kernel, config: table, ...: any)
----@field bind fun(self: luacuda.Kernel, config: table): function
+--- The C module's internal types; lua/definitions/ has the public ones. This file is never loaded.
 
 --- What a Lua kernel's code may assume of a launch.
 ---@class luacuda.Form
@@ -51,14 +24,6 @@
 ---@field number integer
 ---@field inputs integer
 
----@class luacuda.Hardware
----@field device string
----@field name string
----@field memory integer
----@field cache integer
----@field cores integer
----@field arch string
-
 ---@class luacuda.Event
 ---@field phase string
 ---@field name string
@@ -68,7 +33,11 @@
 ---@field fused integer? how many operations it does, if cu.compile planned it
 ---@field ending string? and why no more
 ---@field bytes number
----@field operations number
+---@field operations number of a product
+---@field arithmetic number an estimate for other work, or 0
+---@field code integer? tells apart compiled kernels that share a name
+---@field blocks integer? of a user's launch
+---@field threads integer? in each
 ---@field start number
 ---@field host number
 ---@field busy number
@@ -121,7 +90,11 @@
 ---@field hardware fun(device: string): luacuda.Hardware
 ---@field is_freed fun(array: luacuda.Array): boolean
 ---@field kernel fun(source: string, name: string, ...: string): luacuda.Kernel
----@field meter fun(fn: function): number, integer
+---@field meter fun(fn: function): number, integer, number
+---@field compile_ahead fun(requests: string[])
+---@field parse_json fun(text: string): table?, string?
+---@field recall fun(key: string): string?
+---@field remember fun(key: string, value: string)
 ---@field precompile_sample fun(architecture: string): integer
 ---@field terminal_size fun(descriptor: integer): integer?, integer?
 ---@field write_file fun(path: string, text: string, more: luacuda.Array?)

@@ -5,7 +5,7 @@ local support = require("spec.support.init")
 -- The longest first, so that the cores finish together.
 local SIDE_BY_SIDE = "process install kernel conformance compile compiler hosting allocation fuzz language jit product"
   .. " blocks cache elementwise reduce complex complex_math embedding files inspect"
-  .. " sort scan index histogram linalg fft convolve csv formats recipes real_math shape take numpy"
+  .. " sort scan index histogram linalg fft convolve csv formats recipes real_math shape take numpy plot diff"
 
 local options = {}
 for i, option in ipairs(arg) do

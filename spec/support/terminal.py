@@ -46,7 +46,7 @@ with tempfile.TemporaryDirectory() as state:
     terminal.type("\x03", "interrupted")
     terminal.type("os.exit(3)", r"exit\(3\)", then="")
     terminal.type("\x03", "")
-    assert "\x1b[34m" in terminal.type(PLOT, "log-log")
+    assert "\x1b[34m" in terminal.type(PLOT, "against n")
     terminal.type("numbers:sum() + 1000\r", "1010")
     terminal.leave()
 

@@ -7,7 +7,12 @@
 enum { BUCKETS = 256 };
 static lc_program *programs[BUCKETS];
 
-static void describe(const void *job, lc_cost *cost) { *cost = ((const lc_fused_job *)job)->cost; }
+static void describe(const void *work, lc_cost *cost) {
+    const lc_fused_job *job = work;
+    *cost = job->cost;
+    cost->code = job->program;
+    cost->arithmetic = (double)job->rows * (double)job->length * (double)job->weight;
+}
 
 // Each launch says which of its arrays it writes.
 const lc_job_type lc_fused_type = {

@@ -43,6 +43,7 @@ static void describe(const void *work, lc_cost *cost) {
     for (int i = 0; i <= lc_map_ops[job->op].inputs; i++) {
         cost->bytes += lc_operand_bytes(&job->operands[i]) * lc_layout_distinct(&job->layout, i);
     }
+    if (job->op != LC_MAP_COPY) cost->arithmetic = (double)job->layout.size;
 }
 
 static lc_status run_on_cpu(lc_context *context, const void *job) {

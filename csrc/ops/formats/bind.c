@@ -2,12 +2,6 @@
 
 #include "ops/formats/picture.h"
 
-static int push_text(lua_State *L) {
-    const lc_text *text = lua_touserdata(L, 1);
-    lua_pushlstring(L, text->data, text->length);
-    return 1;
-}
-
 static int encode_png(lua_State *L) {
     const lc_array *pixels = lcb_host_contents(L, 1);
     const int64_t channels = pixels->shape.ndim == 3 ? pixels->shape.extents[2] : 0;
@@ -18,7 +12,7 @@ static int encode_png(lua_State *L) {
     const lc_status status = lc_encode_png(pixels, &png);
     if (status != LC_OK) lc_text_free(&png);
     lcb_check(L, status);
-    lcb_push_and_free(L, push_text, &png, png.data);
+    lcb_push_and_free_text(L, &png);
     return 1;
 }
 
@@ -36,5 +30,6 @@ const lcb_function lcb_formats_functions[] = {
     {"write_csv", lcb_write_csv, LCB_INTERNAL, 0},
     {"open_archive", lcb_open_archive, LCB_INTERNAL, 0},
     {"write_archive", lcb_write_archive, LCB_INTERNAL, 0},
+    {"parse_json", lcb_parse_json, LCB_INTERNAL, 0},
     {0},
 };

@@ -9,3 +9,4 @@ int lcb_csv_reader(lua_State *L);
 int lcb_write_csv(lua_State *L);
 int lcb_open_archive(lua_State *L);
 int lcb_write_archive(lua_State *L);
+int lcb_parse_json(lua_State *L);

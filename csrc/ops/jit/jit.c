@@ -5,7 +5,18 @@
 static void describe(const void *work, lc_cost *cost) {
     const lc_jit_job *job = work;
     lc_name_cost(cost, job->variant.name);
+    const bool has_blocks = job->rank == 0;
+    const int64_t count = job->arguments.head.count;
     cost->bytes = (double)job->bytes;
+    cost->code = job->variant.kernel;
+    if (has_blocks || job->variant.device != LC_CPU) {
+        lc_describe_grid(&job->plan, cost);
+    } else { // the CPU's threads share single indexes
+        cost->blocks = count;
+        cost->threads = 1;
+    }
+    const double indexes = (double)count * (double)(has_blocks ? cost->threads : 1);
+    cost->arithmetic = indexes * (double)job->variant.weight;
 }
 
 static lc_draw *draw_of(void *job) { return &((lc_jit_job *)job)->draw; }

@@ -205,6 +205,7 @@ const lcb_function lcb_kernel_functions[] = {
     {"kernel", compile_kernel, LCB_INTERNAL, false},
     {"native", compile_kernel, LCB_INTERNAL, true},
     {"bind_native", bind_native, LCB_INTERNAL, 0},
+    {"compile_ahead", lcb_compile_ahead, LCB_INTERNAL, 0},
     {"occupancy", occupancy, LCB_INTERNAL, 0},
     {"precompile", precompile, LCB_FUNCTION, false},
     {"precompile_sample", precompile, LCB_INTERNAL, true},

@@ -12,3 +12,4 @@ lc_kernel_source lcb_read_source(lua_State *L, int first,
 void lcb_push_kernel(lua_State *L, const lc_kernel *kernel);
 // A grid or a block. For an `index` of 0 it has no dimensions.
 void lcb_read_size(lua_State *L, int index, const char *what, lc_shape *size);
+int lcb_compile_ahead(lua_State *L);

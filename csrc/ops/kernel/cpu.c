@@ -139,6 +139,7 @@ static lc_status run_compiler(const lc_kernel_source *source, const workshop *sh
     return LC_FAIL(LC_INVALID, "'%s' does not compile:\n%s", source->name, log.data);
 }
 
+// With no `library`, it only fills the cache.
 static lc_status build(const lc_kernel_source *source, const lc_text *key, void **library,
                        bool *compiled) {
     __attribute__((cleanup(clear_workshop))) workshop shop = {0};
@@ -155,6 +156,7 @@ static lc_status build(const lc_kernel_source *source, const lc_text *key, void 
         if (cacheable) lc_cache_store(key, &image);
         *compiled = true;
     }
+    if (!library) return LC_OK;
     *library = dlopen(shop.library, RTLD_NOW | RTLD_LOCAL);
     return *library ? LC_OK
                     : LC_FAIL(LC_INVALID, "'%s' cannot be loaded: %s", source->name, dlerror());
@@ -176,15 +178,26 @@ static lc_status read_signature(void *library, native *function) {
     return LC_OK;
 }
 
+static lc_status make_key(const lc_kernel_source *source, lc_text *key) {
+    lc_text_format(key, "%s%c", source->name, 0);
+    name_compiler(key);
+    for (int i = 0; i < source->option_count; i++) {
+        lc_text_format(key, "%s%c", source->options[i], 0);
+    }
+    lc_text_format(key, "%c%s", 0, source->text);
+    return lc_text_check(key);
+}
+
+void lc_cpu_compile_ahead(const lc_kernel_source *source) {
+    LC_SCOPED_TEXT key = {0};
+    bool compiled = false;
+    if (lc_reads_own_files(source, is_standard_header) || make_key(source, &key) != LC_OK) return;
+    (void)build(source, &key, NULL, &compiled);
+}
+
 static lc_status find(const lc_kernel_source *source, const lc_kernel **found, bool *compiled) {
     LC_SCOPED_TEXT key = {0};
-    lc_text_format(&key, "%s%c", source->name, 0);
-    name_compiler(&key);
-    for (int i = 0; i < source->option_count; i++) {
-        lc_text_format(&key, "%s%c", source->options[i], 0);
-    }
-    lc_text_format(&key, "%c%s", 0, source->text);
-    LC_TRY(lc_text_check(&key));
+    LC_TRY(make_key(source, &key));
     for (const native *known = lc_reads_own_files(source, is_standard_header) ? NULL : loaded;
          known; known = known->next) {
         *found = &known->base;

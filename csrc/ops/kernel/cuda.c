@@ -28,9 +28,11 @@ static user_kernel *kernels;
 
 static const char *next_string(const char *string) { return string + strlen(string) + 1; }
 
+// With no `found`, it only fills the disk cache.
 static lc_status find_program(const lc_compile_request *request, program **found, bool *compiled) {
     LC_SCOPED_TEXT key = {0};
     LC_SCOPED_TEXT binary = {0};
+    if (!found) return lc_compile(request, &binary, compiled);
     LC_TRY(lc_compile_key(request, &key));
     for (*found = programs; request->cacheable && *found; *found = (*found)->next) {
         if (lc_text_equal(&(*found)->key, &key)) return LC_OK;
@@ -158,14 +160,27 @@ static lc_status prepare(user_kernel *kernel, bool is_generated, bool *compiled)
     return gpus ? load(kernel, LC_FIRST_GPU, found, expression) : LC_OK;
 }
 
+static lc_status join_strings(const lc_kernel_source *source, lc_text *strings) {
+    lc_text_format(strings, "%s%c%s%c", source->name, 0, source->text, 0);
+    for (int i = 0; i < source->option_count; i++) {
+        lc_text_format(strings, "%s%c", source->options[i], 0);
+    }
+    return lc_text_check(strings);
+}
+
+void lc_cuda_compile_ahead(const lc_kernel_source *source) {
+    LC_SCOPED_TEXT strings = {0};
+    if (lc_reads_own_files(source, NULL) || join_strings(source, &strings) != LC_OK) return;
+    const user_kernel kernel = {{.name = strings.data}, .option_count = source->option_count};
+    int expression = 0;
+    bool compiled = false;
+    (void)compile_for(&kernel, lc_cuda_arch(LC_FIRST_GPU), NULL, &expression, &compiled);
+}
+
 static lc_status find_kernel(const lc_kernel_source *source, const lc_kernel **found,
                              bool *compiled) {
     LC_SCOPED_TEXT strings = {0};
-    lc_text_format(&strings, "%s%c%s%c", source->name, 0, source->text, 0);
-    for (int i = 0; i < source->option_count; i++) {
-        lc_text_format(&strings, "%s%c", source->options[i], 0);
-    }
-    LC_TRY(lc_text_check(&strings));
+    LC_TRY(join_strings(source, &strings));
     for (const user_kernel *known = lc_reads_own_files(source, NULL) ? NULL : kernels; known;
          known = known->next) {
         *found = &known->base;

@@ -7,10 +7,17 @@
 #include <math.h>
 #include <string.h>
 
+void lc_describe_grid(const lc_launch_plan *plan, lc_cost *cost) {
+    cost->blocks = (int64_t)plan->grid[0] * plan->grid[1] * plan->grid[2];
+    cost->threads = (int64_t)plan->block[0] * plan->block[1] * plan->block[2];
+}
+
 static void describe(const void *work, lc_cost *cost) {
     const lc_launch_job *job = work;
     lc_name_cost(cost, job->kernel->name);
     cost->bytes = (double)job->bytes;
+    cost->code = job->kernel;
+    if (!job->kernel->on_cpu) lc_describe_grid(&job->plan, cost);
 }
 
 // Each launch says which of its arrays it writes.

@@ -67,6 +67,7 @@ lc_status lc_compile_kernel(lc_context *context, bool for_cpu, const lc_kernel_s
                             const lc_kernel **kernel);
 lc_status lc_plan_launch(const lc_kernel *kernel, const lc_launch_config *config,
                          lc_launch_plan *plan);
+void lc_describe_grid(const lc_launch_plan *plan, lc_cost *cost);
 lc_status lc_check_argument_count(const lc_kernel *kernel, int count);
 // Takes one argument a parameter. `result` is set if the kernel returns one.
 lc_status lc_launch(lc_context *context, const lc_kernel *kernel, const lc_launch_plan *plan,
@@ -85,6 +86,11 @@ typedef lc_status lc_compiler(const lc_kernel_source *source, const lc_kernel **
                               bool *compiled);
 lc_compiler lc_cpu_compile;
 lc_compiler lc_cuda_compile;
+
+// Each leaves a kernel in the disk cache, and takes no lock, so that many can run at once. A
+// failure is left for lc_compile_kernel to meet again and report.
+void lc_cpu_compile_ahead(const lc_kernel_source *source);
+void lc_cuda_compile_ahead(const lc_kernel_source *source);
 
 lc_cpu_runner lc_cpu_launch;
 lc_gpu_runner lc_cuda_launch;

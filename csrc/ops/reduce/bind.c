@@ -2,12 +2,23 @@
 #include "bind/deferred.h"
 #include "ops/reduce/statistics.h"
 
+// Where the options belong, users put an axis as in NumPy, or an operand as in math.max.
+static void refuse_second_operand(lua_State *L, lc_statistic statistic) {
+    const bool is_extreme = statistic == LC_STATISTIC_MIN || statistic == LC_STATISTIC_MAX;
+    const bool is_number = lua_type(L, 2) == LUA_TNUMBER;
+    if (is_extreme && (is_number || lcb_to_array(L, 2))) {
+        lcb_error(L,
+                  "it reduces one array, and the axis goes in the options, as in {axis = 1}; "
+                  "did you mean cu.%s, which compares two operands element by element?",
+                  statistic == LC_STATISTIC_MAX ? "maximum" : "minimum");
+    }
+    if (is_number) lcb_error(L, "the axis goes in the options, as in {axis = 1}");
+}
+
 static int statistic(lua_State *L) {
     lcb_array *array = lcb_array_at(L, 1, "argument 1");
     lc_statistic_request request = {.statistic = (lc_statistic)lua_tointeger(L, LCB_OWN)};
-    if (lua_type(L, 2) == LUA_TNUMBER) {
-        lcb_error(L, "the axis goes in the options, as in {axis = 1}");
-    }
+    refuse_second_operand(L, request.statistic);
     const bool spreads =
         request.statistic == LC_STATISTIC_VAR || request.statistic == LC_STATISTIC_STD;
     enum { OUT, AXIS, KEEPDIMS, DDOF, OPTION_COUNT };

@@ -33,6 +33,7 @@ static void describe(const void *work, lc_cost *cost) {
             lc_layout_distinct(&job->kept, i) * lc_layout_distinct(&job->reduced, i);
         cost->bytes += lc_operand_bytes(&job->operands[i]) * count;
     }
+    cost->arithmetic = (double)job->kept.size * (double)job->reduced.size;
 }
 
 const lc_job_type lc_reduce_type = {

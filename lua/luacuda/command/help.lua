@@ -1,13 +1,17 @@
---- `?name`: the section of the reference that has that name in its heading.
+--- `?name`: the section of the reference that has that name in its heading, or a page of the docs.
 local files = require("luacuda.command.files")
 
 local OVERVIEW = [[
-Type Lua. Expressions are printed, locals are kept, and the library is `cu`.
+Type Lua. Expressions are printed, locals are kept, `_` is the last result, and the library is `cu`.
   ?cu.matmul      help on a function       Tab      completes fields and methods
   %time CODE      times one run            Ctrl-C   stops the running statement
   %timeit CODE    times it properly        Ctrl-D   leaves
   %profile CODE   shows where its time goes
+  %run FILE       runs a script, and keeps its locals
+Whole pages: ?tutorial ?kernels ?numpy ?recipes
 ]]
+
+local IS_PAGE = { tutorial = true, kernels = true, numpy = true, recipes = true }
 
 ---@param path string
 ---@return string
@@ -29,6 +33,9 @@ end
 ---@param query string
 ---@return string? text
 return function(query)
+  if IS_PAGE[query] then
+    return (read_page(query .. ".md"):gsub("```[%w ]*\n", ""):gsub("`", ""):gsub("\n$", ""))
+  end
   local name = query:match("([%w_]+)[()%s]*$")
   local reference, index = read_reference(), {}
   for section in reference:gsub("\n##", "\0##"):gmatch("### ([^\0]*)") do

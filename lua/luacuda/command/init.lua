@@ -1,127 +1,95 @@
 --- The luacuda command.
-local Session = require("luacuda.command.session")
 local check = require("luacuda.check")
 local core = require("luacuda.core")
 local cu = require("luacuda")
-local run = require("luacuda.command.run")
+local experiments = require("luacuda.command.experiments")
+local files = require("luacuda.command.files")
+local traceback = require("luacuda.command.traceback")
+local words = require("luacuda.command.words")
 
-local EXPERIMENTS = table.concat(run.USUAL, " ") .. " " .. table.concat(run.OTHERS, " ")
 local USAGE = ([[
 usage: luacuda                       the REPL
        luacuda SCRIPT [ARGUMENT...]  runs a Lua script; - is standard input
+       luacuda -i SCRIPT [ARGUMENT...]
+                                     the same, and then the REPL, with the script's locals
        luacuda -e CODE               runs CODE
        luacuda info                  describes the CPU and the GPUs
-       luacuda time [-s SETUP] EXPR...
+       luacuda time [-s SETUP] [--budget SECONDS] [--loops N] [--samples N] [--cold] EXPR...
                                      times an expression, or compares several
-       luacuda run [EXPERIMENT...] [--quick] [--out DIR]
-                                     runs experiments; --out writes DIR/report.html
+       luacuda run [FILE | EXPERIMENT]... [--quick] [--repeat N] [--out DIR] [--json FILE]
+                                     runs experiments, in N processes; DIR gets report.html
+                                     and report.json, and FILE the latter alone
+       luacuda diff OLD.json NEW.json [--fail-slower PERCENT]
+                                     compares two reports; status 3 if a row is surely that much slower
+       luacuda definitions           prints the folder of types for lua-language-server
        luacuda --help | --version
 
 In all of them the library is the global `cu`. With none named, `run` runs the first six of:
-  %s]]):format(EXPERIMENTS)
+  %s]]):format(experiments.NAMES)
 
 local INTERRUPTED = 130 -- as a shell reports SIGINT
-local Misuse = {}
+local misuse = words.misuse
 
----@param format string
----@param ... any
----@return any never
-local function misuse(format, ...)
-  error(setmetatable({ format:format(...) }, Misuse))
-end
-
---- Each takes the words after its name, and returns false if it failed.
----@type table<string, fun(words: string[]): boolean?>
+--- Each takes the words after its name, and the whole command line. It may return a status.
+---@type table<string, fun(list: string[], command_line: string[]): integer?>
 local commands = {}
 
 ---@param describe fun(): any
----@return fun(words: string[])
+---@return fun(list: string[])
 local function printing(describe)
-  return function(words)
-    print(words[1] and misuse("unexpected '%s'", words[1]) or describe())
+  return function(list)
+    print(list[1] and misuse("unexpected '%s'", list[1]) or describe())
   end
 end
 
 commands.info = printing(cu.info)
+commands.definitions = printing(function() return files.find("definitions") end)
 commands["--version"] = printing(function() return "luacuda " .. cu.version end)
 commands["--help"] = printing(function() return USAGE end)
 commands["-h"] = commands["--help"]
+commands.time = require("luacuda.command.time").command
+commands.run = require("luacuda.command.run")
+commands.diff = require("luacuda.command.gate")
 
-commands["-e"] = function(words)
-  local chunk, problem = load(#words == 1 and words[1] or misuse("-e takes one piece of code"), "=(command line)", "t")
+commands["-e"] = function(list)
+  local chunk, problem = load(#list == 1 and list[1] or misuse("-e takes one piece of code"), "=(command line)", "t")
   ;(chunk or error(problem, 0))()
 end
 
-function commands.time(words)
-  local session, cases = Session.new(), {}
-  local function compile(code)
-    local piece, problem = session:compile(code or misuse("-s needs code"))
-    return piece or error(problem, 0)
-  end
-  while words[1] do
-    local word = table.remove(words, 1)
-    if word == "-s" then
-      compile(table.remove(words, 1))()
-    else
-      cases[#cases + 1] = { word }
-    end
-  end
-  for _, case in ipairs(cases[1] and cases or misuse("time needs an expression")) do
-    case[2] = compile(case[1])
-  end
-  print(cases[2] and cu.compare(cases, { check = false }) or cu.timeit(cases[1][2]))
-end
-
-function commands.run(words)
-  local names, quick, folder = {}, false, nil
-  while words[1] do
-    local word = table.remove(words, 1)
-    local name = word:gsub("%.lua$", "")
-    if word == "--quick" then
-      quick = true
-    elseif word == "--out" or word:find("^%-%-out=") then
-      folder = word:match("=(.*)") or table.remove(words, 1) or misuse("--out needs a folder")
-    elseif name:find("^[%w_]+$") and (" " .. EXPERIMENTS .. " "):find(" " .. name .. " ") then
-      names[#names + 1] = name
-    else
-      misuse(word:find("^%-") and "unknown option '%s'" or "unknown experiment '%s'; there are: %s", word, EXPERIMENTS)
-    end
-  end
-  return run.experiments(names[1] and names or run.USUAL, quick, folder)
+commands["-i"] = function(list)
+  require("luacuda.command.repl")(list)
 end
 
 ---@param path string
----@param words string[]
-local function run_script(path, words)
+---@param arguments string[]
+local function run_script(path, arguments)
   if path:find("^%-.") then
     misuse("unknown option '%s'", path)
   end
   local chunk, problem = loadfile(path ~= "-" and path or nil, "t")
-  _G.arg = table.move(words, 1, #words, 1, { [0] = path })
-  ;(chunk or error(problem, 0))(table.unpack(words))
+  _G.arg = table.move(arguments, 1, #arguments, 1, { [0] = path })
+  ;(chunk or error(problem, 0))(table.unpack(arguments))
 end
 
----@param words string[]
----@return boolean?
-local function dispatch(words)
-  local first, rest = words[1], table.move(words, 2, #words, 1, {})
-  if not first then
-    return require("luacuda.command.repl")()
-  elseif commands[first] and (rest[1] == "--help" or rest[1] == "-h") then
-    return commands["--help"]({})
+---@param command_line string[]
+---@return integer? status
+local function dispatch(command_line)
+  local first, rest = command_line[1] or "-i", table.move(command_line, 2, #command_line, 1, {})
+  if commands[first] and (rest[1] == "--help" or rest[1] == "-h") then
+    return commands["--help"]({}, command_line)
   elseif commands[first] then
-    return commands[first](rest)
+    return commands[first](rest, command_line)
   end
   run_script(first, rest)
 end
 
 --- A kernel's error shows only at a wait, so work that went well ends with one.
----@param words string[]
----@return boolean?
-local function run_to_the_end(words)
-  local outcome = dispatch(words)
+---@param command_line string[]
+---@return integer status
+local function run_to_the_end(command_line)
+  local status = dispatch(command_line)
   cu.sync()
-  return outcome
+  return status or 0
 end
 
 --- The same for a script that leaves by os.exit.
@@ -152,19 +120,19 @@ local function has_used_gpu()
   return false
 end
 
----@param words string[] the command line
+---@param command_line string[]
 ---@return integer status
 ---@return boolean should_close the Lua state
-return function(words)
+return function(command_line)
   _G.cu = cu
   core.catch_interrupts()
   wait_before_exit()
-  local ok, outcome = pcall(run_to_the_end, words)
+  local ok, outcome = xpcall(run_to_the_end, traceback, command_line)
   io.flush()
   if ok then
-    return outcome == false and 1 or 0, true
-  elseif type(outcome) == "table" and getmetatable(outcome) == Misuse then
-    io.stderr:write("luacuda: ", outcome[1], "\nTry 'luacuda --help'.\n")
+    return outcome, true
+  elseif words.as_misuse(outcome) then
+    io.stderr:write("luacuda: ", words.as_misuse(outcome), "\nTry 'luacuda --help'.\n")
     return 2, true
   end
   io.stderr:write("luacuda: ", tostring(outcome), "\n")

@@ -5,6 +5,9 @@ local complete = require("luacuda.command.complete")
 local cu = require("luacuda")
 local help = require("luacuda.command.help")
 local open_input = require("luacuda.command.input")
+local time = require("luacuda.command.time")
+local traceback = require("luacuda.command.traceback")
+local words = require("luacuda.command.words")
 
 local MOST_ENTRIES = 40
 
@@ -33,9 +36,13 @@ local function show(value, depth)
     .. (#entries > MOST_ENTRIES and ", ...}" or "}")
 end
 
+--- The first is kept as `_`.
 ---@param ... any
 local function print_results(...)
   local texts = {}
+  if ... ~= nil then
+    rawset(_G, "_", (...))
+  end
   for i = 1, select("#", ...) do
     texts[i] = show(select(i, ...), 0)
   end
@@ -45,11 +52,11 @@ local function print_results(...)
 end
 
 --- What each `%name` does with the compiled code; "" is a line with none.
----@type table<string, fun(piece: function)>
+---@type table<string, fun(piece: function, options: table?)>
 local ACTIONS = {
   [""] = function(piece) print_results(piece()) end,
-  timeit = function(piece) print(cu.timeit(piece)) end,
-  profile = function(piece) print(cu.profile(piece)) end,
+  timeit = function(piece, options) print_results(cu.timeit(piece, options)) end,
+  profile = function(piece) print_results(cu.profile(piece)) end,
   time = function(piece)
     local timer = cu.timer()
     local results = table.pack(piece())
@@ -58,6 +65,31 @@ local ACTIONS = {
     print(cu.format.time(seconds))
   end,
 }
+
+--- What `?name`, `help name` or `help(name)` asks about, if the line is one of those.
+---@param line string
+---@param session luacuda.Session
+---@return string?
+local function question_in(line, session)
+  local is_shadowed = session:variables().help ~= nil or rawget(_G, "help") ~= nil
+  local after_help = not is_shadowed and line:match("^%s*help%f[^%w_]([%s%w_.:()\"']*)$")
+  return line:match("^%s*%?%s*(.-)%s*$") or after_help and after_help:gsub("[%s()\"']", "") or nil
+end
+
+--- Words between blanks, or in quotes.
+---@param text string
+---@return string[]
+local function split_words(text)
+  local list = {}
+  while text:find("%S") do
+    local _, word, rest = text:match("^%s*([\"'])(.-)%1(.*)$")
+    if not word then
+      word, rest = text:match("^%s*(%S+)(.*)$")
+    end
+    list[#list + 1], text = word, rest
+  end
+  return list
+end
 
 --- Reads and runs one entry. Returns true at the end of input.
 ---@param session luacuda.Session
@@ -68,14 +100,21 @@ local function step(session, read)
   if not line then
     return line == nil
   end
-  local query = line:match("^%s*%?%s*(.-)%s*$")
+  local query = question_in(line, session)
   if query then
     print(help(query) or error(("there is no help on '%s'; ? lists the functions"):format(query), 0))
     return
   end
   local name, code = line:match("^%s*%%(%w+)(.*)$")
+  if name == "run" then
+    return session:run_file(split_words(code:find("%S") and code or error("%run needs a file", 0)))
+  end
   local action = ACTIONS[name or ""]
-    or error(("unknown command %%%s; there are %%time, %%timeit and %%profile"):format(name), 0)
+    or error(("unknown command %%%s; there are %%run, %%time, %%timeit and %%profile"):format(name), 0)
+  local options
+  if name == "timeit" then
+    code, options = time.split_line(code)
+  end
   if name and not code:find("%S") then
     error(("%%%s needs code to run"):format(name), 0)
   end
@@ -89,7 +128,7 @@ local function step(session, read)
     code = code .. "\n" .. line
     piece, problem, unfinished = session:compile(code)
   end
-  action(piece or error(problem, 0))
+  action(piece or error(problem, 0), options)
 end
 
 --- As pcall, and shows the error.
@@ -98,16 +137,20 @@ end
 ---@return boolean
 ---@return any
 local function attempt(fn, ...)
-  local ok, outcome = pcall(fn, ...)
+  local ok, outcome = xpcall(fn, traceback, ...)
   if not ok then
     io.flush()
-    io.stderr:write(check.is_interrupt(outcome) and "interrupted" or show(outcome, 0), "\n")
+    io.stderr:write(check.is_interrupt(outcome) and "interrupted" or words.as_misuse(outcome) or show(outcome, 0), "\n")
   end
   return ok, outcome
 end
 
-return function()
+---@param script string[] a file to run first, and its arguments; or nothing
+return function(script)
   local session = Session.new()
+  if script[1] then
+    attempt(session.run_file, session, script)
+  end
   local read, interactive = open_input(function(word)
     return complete(word, session:variables())
   end)

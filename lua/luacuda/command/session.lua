@@ -59,11 +59,12 @@ end
 
 ---@private
 ---@param body string valid Lua
+---@param source string its name in messages
 ---@return function?
-function Session:link(body)
+function Session:link(body, source)
   local known = names_in(body, function(name) return self.locals[name] end)
   local outer = load(("local %s; return function(...) %s\nend"):format(
-    table.concat({ "_keep_", table.unpack(known) }, ", "), body), "=input", "t")
+    table.concat({ "_keep_", table.unpack(known) }, ", "), body), source, "t")
   local piece = outer and outer()
   if not piece then
     return nil
@@ -80,22 +81,42 @@ end
 
 --- An expression compiles to a function that returns it.
 ---@param code string
+---@param source string? its name in messages
 ---@return function? piece
 ---@return string? problem
 ---@return boolean? unfinished whether more lines could complete it
-function Session:compile(code)
-  local is_expression, as_expression = load("return " .. code, "=input", "t")
+function Session:compile(code, source)
+  source = source or "=input"
+  local is_expression, as_expression = load("return " .. code, source, "t")
   if is_expression then
-    return self:link("return " .. code)
+    return self:link("return " .. code, source)
   end
-  local is_statement, problem = load(code, "=input", "t")
+  local is_statement, problem = load(code, source, "t")
   if not is_statement then
     return nil, problem, (problem .. "\n" .. as_expression .. "\n"):find("<eof>\n") ~= nil
   end
-  local names = code:find("%f[%w_]local%f[^%w_]") and names_in(code, tostring) or {}
+  local declared = {} -- these come first, since a long script has more names than can be kept
+  for list in code:gmatch("%f[%w_]local%f[^%w_]([%w_%s,<>]*)") do
+    declared[#declared + 1] = list
+  end
+  local names = declared[1] and names_in(table.concat(declared, " ") .. " " .. code, tostring) or {}
   local keeping = ('%s\n;_keep_({"%s"}, function() return %s end)'):format(
     code, table.concat(names, '", "'), table.concat(names, ", "))
-  return names[1] and self:link(keeping) or self:link(code) or is_statement -- nothing may follow a return
+  return names[1] and self:link(keeping, source) or self:link(code, source) or is_statement -- after a return
+end
+
+--- Runs a script as one piece.
+---@param words string[] its path and its arguments
+function Session:run_file(words)
+  local path = words[1]
+  local chunk, problem = loadfile(path, "t")
+  if not chunk then
+    error(problem, 0)
+  end
+  local file <close> = assert(io.open(path, "rb"))
+  local code = file:read("a"):gsub("^\u{feff}", ""):gsub("^#", "--")
+  _G.arg = table.move(words, 1, #words, 0, {})
+  ;(self:compile(code, "@" .. path) or chunk)(table.unpack(words, 2))
 end
 
 --- The locals' names and values.

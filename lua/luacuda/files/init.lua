@@ -38,7 +38,7 @@ local function load_by_content(file, start, path, options)
 end
 
 ---@param path string
----@param options { device: string?, dtype: string?, names: string[]? }?
+---@param options luacuda.LoadOptions?
 ---@return luacuda.Array|table<string, luacuda.Array>
 local function load(path, options)
   local loaded = check.arguments("load", function()
@@ -50,7 +50,7 @@ end
 
 ---@param path string
 ---@param contents luacuda.Array|table<string, luacuda.Array>
----@param options { compress: boolean?, header: string[]? }?
+---@param options luacuda.SaveOptions?
 local function save(path, contents, options)
   check.arguments("save", function()
     check.path(path)
@@ -74,6 +74,7 @@ return {
     save_csv = csv.save,
     imread = picture.read,
     imsave = picture.save,
+    picture = picture.new,
     imshow = picture.show,
   },
   methods = { imshow = picture.show },

@@ -14,6 +14,12 @@ local cu = core.functions
 local Kernel = { __name = "luacuda.jit" }
 Kernel.__index = Kernel
 
+---@return string
+function Kernel:__tostring()
+  check.arguments("tostring", check.self, self, Kernel, "a kernel")
+  return self.variants:summary()
+end
+
 ---@param self any
 ---@param config any
 ---@param arguments table with `n`

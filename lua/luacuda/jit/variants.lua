@@ -1,18 +1,13 @@
 --- A function's compilations: one for each kind of launch, signature, and set of captured functions.
 --- csrc/ops/jit/bind_variant.c finds the one that fits a launch.
 local Program = require("luacuda.jit.front.program")
+local ahead = require("luacuda.ahead")
 local check = require("luacuda.check")
 local compiler = require("luacuda.jit.compiler")
 local core = require("luacuda.core")
 local units = require("luacuda.units")
 
 local MOST_KEPT = 8 -- for one key
-
----@class luacuda.JitOptions
----@field check boolean?
----@field fma boolean?
----@field lanes boolean?
----@field name string?
 
 ---@class luacuda.Variants
 ---@field fn function
@@ -28,7 +23,7 @@ Variants.__index = Variants
 local function read_options(options, default_name)
   local given = check.options(options, "check", "fma", "lanes", "name")
   for _, name in ipairs({ "check", "fma", "lanes" }) do
-    check.that(given[name] == nil or type(given[name]) == "boolean", name, "true or false", given[name])
+    check.optional_boolean(given[name], name)
   end
   local name = given.name == nil and default_name or given.name
   check.that(type(name) == "string" and name:find("^[^%c]+$"), "name", "a line of text", name)
@@ -47,6 +42,16 @@ function Variants.new(fn, options)
   local file = about.short_src:match("[^/]*$"):gsub("%c", " ")
   options = read_options(options, ("%s:%d"):format(file, about.linedefined))
   return setmetatable({ fn = fn, parameters = about.nparams, options = options, by_key = {} }, Variants)
+end
+
+--- Such as "kernel blur.lua:3(source, out)".
+---@return string
+function Variants:summary()
+  local names = {}
+  for i = 1, self.parameters do
+    names[i] = debug.getlocal(self.fn, i) or "?"
+  end
+  return ("kernel %s(%s)"):format(self.options.name, table.concat(names, ", "))
 end
 
 --- Fails unless the function can be given these.
@@ -93,8 +98,9 @@ function Variants:compile(translation, key)
     dtype = program.dtype,
   }
   local source = is_for_cpu and compiler.with_headers(translation.source) or translation.source
-  local compiled = check.core(core.compile_variant, facts, program.captures, source, "lua_kernel", "-w",
-    table.unpack(translation.flags))
+  local request = { source, "lua_kernel", "-w", table.unpack(translation.flags) }
+  ahead.announce(is_for_cpu and "cpu" or "cuda", table.unpack(request))
+  local compiled = check.core(core.compile_variant, facts, program.captures, table.unpack(request))
   if key then
     local known = self.by_key[key] or {}
     self.by_key[key] = { compiled.variant, table.unpack(known, 1, math.min(#known, MOST_KEPT - 1)) }

@@ -63,12 +63,6 @@ function ceilings.one(name, device, dtype)
 end
 
 ---@class luacuda.Ceilings
----@field device string
----@field launch number seconds
----@field link number? bytes a second, from the host
----@field memory number bytes a second
----@field matmul number float32 operations a second
----@field warning string? what disturbed one of them
 local Ceilings = { __name = "luacuda.ceilings" }
 
 ---@return string

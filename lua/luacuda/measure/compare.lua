@@ -24,7 +24,7 @@ local function validate(cases, options)
   options = Measurement.read_options(options, "rtol", "check", "flops", "bytes", "title")
   check.that(options.rtol == nil or type(options.rtol) == "number" and options.rtol >= 0, "rtol", "0 or more",
     options.rtol)
-  check.that(options.check == nil or type(options.check) == "boolean", "check", "true or false", options.check)
+  check.optional_boolean(options.check, "check")
   check.type(options.title or "", "title", "string")
   return options
 end
@@ -116,5 +116,7 @@ return function(cases, options)
     report.add_warning(row, judgement.warning)
   end
   local columns = { "label", "median", "gpu", "issue", "rate", "bandwidth", "verdict", "results", "warning" }
-  return table.move(rows, 1, #rows, 1, report.new(rows, options.title, report.used_columns(rows, columns)))
+  local result = report.new(rows, options.title, report.used_columns(rows, columns))
+  result.parameters = { "label" }
+  return table.move(rows, 1, #rows, 1, result)
 end

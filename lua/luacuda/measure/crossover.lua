@@ -1,6 +1,7 @@
 --- cu.crossover: from what size does the GPU win this operation?
 local cells = require("luacuda.report.cells")
 local check = require("luacuda.check")
+local compile = require("luacuda.compile")
 local core = require("luacuda.core")
 local sweep = require("luacuda.measure.sweep")
 local units = require("luacuda.units")
@@ -14,20 +15,26 @@ local MOST_ELEMENTS, SLOWEST_CALL = 1 << 26, 0.5
 local function validate(op, options)
   check.callable(op, "argument 1")
   check.core(core.check_measurable)
-  options = check.options(options, "rank", "dtype", "transfers", "operands", "sizes", "budget")
-  check.that(options.transfers == nil or type(options.transfers) == "boolean", "transfers", "true or false",
-    options.transfers)
+  options = check.options(options, "rank", "dtype", "transfers", "operands", "sizes", "budget", "inputs", "compile")
+  check.optional_boolean(options.transfers, "transfers")
+  check.optional_boolean(options.compile, "compile")
+  check.callable(options.inputs or type, "inputs")
+  if options.inputs and (options.dtype or options.operands) then
+    check.fail("dtype and operands describe random operands, so they cannot go with inputs")
+  end
   check.type(options.sizes or {}, "sizes", "table")
   check.type(options.budget or 0, "budget", "number")
   local settings = {
-    rank = check.optional_count(options.rank, "rank") or 2,
+    rank = check.optional_count(options.rank, "rank"),
     dtype = check.core(cu.empty, 0, { dtype = options.dtype }).dtype,
     operands = check.optional_count(options.operands, "operands"),
     transfers = options.transfers ~= false,
     sizes = options.sizes,
+    inputs = options.inputs,
+    compile = options.compile,
     budget = options.budget or 0.05,
   }
-  check.that(settings.rank <= 8, "rank", "at most 8", settings.rank)
+  check.that((settings.rank or 0) <= 8, "rank", "at most 8", settings.rank)
   return settings
 end
 
@@ -47,9 +54,9 @@ end
 ---@param n integer
 ---@param count integer
 ---@param settings table
----@return luacuda.Array[]
+---@return table operands with `n`
 local function random_operands(n, count, settings)
-  local shape, operands = cu.full(settings.rank, n):totable(), {}
+  local shape, operands = cu.full(settings.rank, n):totable(), { n = count }
   for i = 1, count do
     local is_inexact = settings.dtype:find("float") or settings.dtype:find("complex")
     operands[i] = is_inexact and cu.rand(shape, { dtype = settings.dtype, seed = i })
@@ -59,32 +66,57 @@ local function random_operands(n, count, settings)
   return operands
 end
 
----@param operands luacuda.Array[]
----@param device string
----@return luacuda.Array ...
-local function moved(operands, device)
-  local copies = {}
-  for i, operand in ipairs(operands) do
-    copies[i] = operand:to_device(device)
-  end
-  return table.unpack(copies)
+---@param n integer
+---@param settings table
+---@return table operands with `n`
+local function operands_of(n, settings)
+  return settings.inputs and table.pack(settings.inputs(n)) or random_operands(n, settings.operands, settings)
 end
 
----@param op function
----@param point { n: integer, device: string }
+--- Values that are not arrays stay as they are.
+---@param values table with `n`
+---@param move fun(array: luacuda.Array): luacuda.Array
+---@return any ...
+local function moved(values, move)
+  local copies = {}
+  for i = 1, values.n do
+    copies[i] = cu.is_array(values[i]) and move(values[i]) or values[i]
+  end
+  return table.unpack(copies, 1, values.n)
+end
+
+--- How the elements of the user's operands grow with n: as n to this power.
 ---@param settings table
+---@return integer
+local function find_rank(settings)
+  local function elements(n)
+    local operands, most = operands_of(n, settings), 1
+    for i = 1, operands.n do
+      most = math.max(most, cu.is_array(operands[i]) and operands[i].size or 1)
+    end
+    return most
+  end
+  local power = math.log(elements(16) / elements(8), 2)
+  return math.min(math.max(math.floor(power + 0.5), 1), 8)
+end
+
+---@param op luacuda.Callable
+---@param device string
+---@param operands table with `n`, on the CPU
+---@param has_transfers boolean
 ---@return function
-local function case(op, point, settings)
-  local operands = random_operands(point.n, settings.operands, settings)
-  if point.device ~= "cpu" and settings.transfers then
+local function case(op, device, operands, has_transfers)
+  local function upload(array)
+    return array:to_device(device)
+  end
+  if device ~= "cpu" and has_transfers then
     return function()
-      local result = op(moved(operands, point.device))
-      return cu.is_array(result) and result:copy_to_host() or result
+      return moved(table.pack(op(moved(operands, upload))), cu.copy_to_host)
     end
   end
-  operands = { moved(operands, point.device) }
+  local placed = table.pack(moved(operands, upload))
   return function()
-    return op(table.unpack(operands))
+    return op(table.unpack(placed, 1, placed.n))
   end
 end
 
@@ -121,20 +153,39 @@ local function conclusion(rows, size, reason, terms)
   return ("%s; at n = %s it is %s."):format(text, cells.text(gpu.n), units.versus(gpu, cpu))
 end
 
+--- Fills in what the operands' kind leaves open, and makes one small call: its error says more than a table of them.
+---@param op function
+---@param settings table
+local function try_out(op, settings)
+  if settings.inputs then
+    settings.rank = settings.rank or settings.sizes and 1 or find_rank(settings)
+  else
+    settings.rank = settings.rank or 2
+    local takes_two = settings.operands or check.succeeds(op, table.unpack(random_operands(2, 2, settings)))
+    settings.operands = settings.operands or takes_two and 2 or 1
+  end
+  local smallest = settings.inputs and (settings.sizes or usual_sizes(settings.rank))[1] or 2
+  local operands = operands_of(smallest, settings)
+  op(table.unpack(operands, 1, operands.n))
+end
+
 ---@param op function
 ---@param options table?
 ---@return integer? size
 ---@return luacuda.Report
 return function(op, options)
   local settings = check.arguments("crossover", validate, op, options)
-  settings.operands = settings.operands or check.succeeds(op, table.unpack(random_operands(2, 2, settings))) and 2 or 1
-  op(table.unpack(random_operands(2, settings.operands, settings))) -- its own error says more than a table of them
+  try_out(op, settings)
+  local timed = settings.compile and compile(op) or op
+  local subject = settings.inputs and "Your inputs" or ("%s operands of rank %d"):format(settings.dtype, settings.rank)
+  local operands -- of one size, for every device, since the user's may be random
   local devices, terms = { "cpu", cu.gpu() }, settings.transfers and "transfers counted" or "data in place"
   local result = sweep({
-    title = ("%s operands of rank %d, %s"):format(settings.dtype, settings.rank, terms),
+    title = subject .. (settings.compile and ", compiled" or "") .. (devices[2] and ", " .. terms or ""),
     over = { { "n", settings.sizes or usual_sizes(settings.rank) }, { "device", devices } },
     case = function(point)
-      return case(op, point, settings)
+      operands = point.device == "cpu" and operands_of(point.n, settings) or operands
+      return case(timed, point.device, operands, settings.transfers)
     end,
     stop = function(rows)
       return not settings.sizes and is_settled(rows, #devices)
@@ -144,7 +195,7 @@ return function(op, options)
   })
   local size, reason = result:crossover("n")
   local verdict = devices[2] and conclusion(result.rows, size, reason, terms)
-    or "There is no GPU: " .. core.facts().no_gpu
+    or "There is no GPU, so there is no crossover."
   result.verdict = (result.verdict and result.verdict .. " " or "") .. verdict
   return size, result
 end

@@ -13,18 +13,10 @@ local FEWEST_SAMPLES, STEADY_SAMPLES = 3, 20
 local STEADY_WIDTH = 0.01 -- of the median's interval, over the median
 local LEAST_OVERTIME = 0.25 -- seconds: a scheduler takes about that long to sort threads out
 
----@class luacuda.TimingOptions
----@field budget number? seconds
----@field loops integer?
----@field samples integer?
----@field cold boolean?
----@field flops any
----@field bytes any
-
 ---@class luacuda.Measurement
 ---@field samples luacuda.Sample[]
 ---@field private probe luacuda.Probe
----@field private options luacuda.TimingOptions
+---@field private options luacuda.TimeitOptions
 ---@field private loops integer
 ---@field private totals table<string, integer>
 local Measurement = { FEWEST_ROUNDS = 6 } -- that give a ratio a 95% interval
@@ -38,7 +30,7 @@ function Measurement.read_options(given, ...)
   check.core(core.check_measurable)
   check.library("_G", "collectgarbage")
   local options = { budget = 0.5 } ---@type table<string, any>
-  for name, value in pairs(check.options(given, "budget", "loops", "samples", "cold", ...)) do
+  for name, value in pairs(check.options(given, "budget", "loops", "samples", "cold", "setup", ...)) do
     options[name] = value
   end
   for _, name in ipairs({ "budget", "flops", "bytes" }) do
@@ -47,7 +39,8 @@ function Measurement.read_options(given, ...)
     check.that(value == nil or is_amount or options.case and name ~= "budget" and type(value) == "function", name,
       "a positive number", value)
   end
-  check.that(options.cold == nil or type(options.cold) == "boolean", "cold", "true or false", options.cold)
+  check.optional_boolean(options.cold, "cold")
+  check.callable(options.setup or now, "setup")
   options.loops = check.optional_count(options.loops, "loops")
   options.samples = check.optional_count(options.samples, "samples")
   return options
@@ -56,31 +49,41 @@ end
 --- Calls in growing batches for a tenth of the budget: clocks ramp up, and pools fill.
 ---@param probe luacuda.Probe
 ---@param budget number
----@return number seconds a call, roughly
+---@return number seconds a call and its set-up, roughly
 local function warm_up(probe, budget)
+  local function time(loops)
+    local start = now()
+    probe:drained(loops)
+    return (now() - start) / loops
+  end
   local loops, deadline = 1, now() + math.min(budget / 10, 0.02)
-  local seconds = probe:drained(loops)
+  local seconds = time(loops)
   while now() < deadline do
     loops = math.ceil(math.min(2 * loops, SAMPLE_SECONDS / math.max(seconds, 1e-9)))
-    seconds = math.min(seconds, (probe:drained(loops))) -- a stall must not set the loop count
+    seconds = math.min(seconds, time(loops)) -- a stall must not set the loop count
   end
   return math.max(seconds, 1e-9)
 end
 
 ---@param fn function
----@param options luacuda.TimingOptions
+---@param options luacuda.TimeitOptions
 ---@param checker luacuda.Checker? sees what the first call returns
 ---@return luacuda.Measurement
 function Measurement.new(fn, options, checker)
-  local probe = Probe.new(fn, checker)
+  local probe = Probe.new(fn, options.setup, checker)
   local estimate = warm_up(probe, not (options.loops and options.samples) and options.budget or 0)
-  return setmetatable({
+  local self = setmetatable({
     probe = probe,
     options = options,
     loops = options.loops or options.cold and 1 or math.ceil(math.min(SAMPLE_SECONDS, options.budget / 50) / estimate),
-    samples = {},
-    totals = { uploaded = 0, downloaded = 0, launches = 0, compilations = 0, blas_products = 0 },
   }, Measurement)
+  self:forget_samples()
+  return self
+end
+
+function Measurement:forget_samples()
+  self.samples = {}
+  self.totals = { uploaded = 0, downloaded = 0, launches = 0, compilations = 0, blas_products = 0 }
 end
 
 function Measurement:sample()
@@ -88,9 +91,9 @@ function Measurement:sample()
   if self.options.cold then
     probe:flush_caches()
   end
-  local before = core.counters()
+  local before = probe:counters()
   table.insert(self.samples, probe:watched(probe.drained, self.loops))
-  local after = core.counters()
+  local after = probe:counters()
   for name, total in pairs(self.totals) do
     self.totals[name] = total + after[name] - before[name]
   end
@@ -163,7 +166,7 @@ end
 
 ---@private
 ---@param timing luacuda.Timing
-function Measurement:add_gpu_times(timing)
+function Measurement:add_queued_time(timing)
   local probe, options = self.probe, self.options
   local allowed = options.budget / 10
   -- Long enough that the one wait at the end counts for little.
@@ -172,7 +175,13 @@ function Measurement:add_gpu_times(timing)
     return probe:watched(probe.queued, run)
   end))
   timing.queued = queued.disturbed and math.min(queued.median, timing.median) or queued.median
-  local busy = statistics.median(readings_within(15, allowed, function()
+end
+
+---@private
+---@param timing luacuda.Timing
+function Measurement:add_busy_time(timing)
+  local probe, options = self.probe, self.options
+  local busy = statistics.median(readings_within(15, options.budget / 10, function()
     if options.cold then
       probe:flush_caches()
     end
@@ -190,11 +199,15 @@ function Measurement:finish()
     local each = self.totals[name] / (#self.samples * self.loops)
     timing[name] = math.tointeger(each) or each
   end
+  if self.probe.on_gpu and not self.options.setup then -- calls with a set-up between them cannot queue
+    self:add_queued_time(timing)
+  end
   if self.probe.on_gpu then
-    self:add_gpu_times(timing)
+    self:add_busy_time(timing)
   end
   collectgarbage() -- or garbage freed during the call would hide what it takes
-  timing.peak = select(2, self.probe:metered())
+  local _, peak, traffic = self.probe:metered()
+  timing.peak, timing.traffic = peak, traffic
   return complete_timing(timing, self.options, self.totals.blas_products > 0)
 end
 

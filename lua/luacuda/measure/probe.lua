@@ -11,19 +11,23 @@ local LEAST_CLOCK = 0.8 -- of a GPU's best; boosting alone moves it less
 ---@field first number the first call's time
 ---@field devices string[] those that the function has used
 ---@field on_gpu boolean
+---@field private setup function?
+---@field private untimed table<string, integer> what the set-up has added to each counter
 ---@field private flushers luacuda.Array[]?
 local Probe = {}
 Probe.__index = Probe
 
 --- Makes the first call.
 ---@param fn function
+---@param setup function? comes before every call
 ---@param checker luacuda.Checker? sees what it returns
 ---@return luacuda.Probe
-function Probe.new(fn, checker)
-  local self = setmetatable({ fn = fn, devices = {}, on_gpu = false }, Probe)
+function Probe.new(fn, setup, checker)
+  local self = setmetatable({ fn = fn, setup = setup, untimed = {}, devices = {}, on_gpu = false }, Probe)
+  self:set_up()
   sync()
   core.narrowest_read()
-  local before = core.counters()
+  local before = self:counters()
   if checker then
     checker.start_call()
   end
@@ -33,9 +37,39 @@ function Probe.new(fn, checker)
   self.first = now() - start - (core.check_describe() - checking_before)
   self:note_devices(before)
   if checker then
-    checker:see(fn, table.unpack(results, 1, results.n))
+    local function again()
+      self:set_up()
+      return fn()
+    end
+    checker:see(again, table.unpack(results, 1, results.n))
   end
   return self
+end
+
+--- Runs the set-up to its end, if there is one.
+function Probe:set_up()
+  if not self.setup then
+    return
+  end
+  local before = core.counters()
+  self.setup()
+  if self.flushers then
+    self:flush_caches()
+  end
+  sync()
+  for name, count in pairs(core.counters()) do
+    self.untimed[name] = (self.untimed[name] or 0) + count - (before[name] or 0)
+  end
+end
+
+--- The library's counters, less the set-up's share.
+---@return table<string, integer>
+function Probe:counters()
+  local counters = core.counters()
+  for name, count in pairs(self.untimed) do
+    counters[name] = counters[name] - count
+  end
+  return counters
 end
 
 --- Adds the devices used since the counters read `before`.
@@ -45,9 +79,9 @@ function Probe:note_devices(before)
   for _, device in ipairs(self.devices) do
     used[device] = true
   end
-  for name, count in pairs(core.counters()) do
+  for name, count in pairs(self:counters()) do
     local is_gpu = name:find("^cuda") ~= nil
-    if (is_gpu or name == "cpu") and count ~= before[name] and not used[name] then
+    if (is_gpu or name == "cpu") and count ~= (before[name] or 0) and not used[name] then
       table.insert(self.devices, name)
       self.on_gpu = self.on_gpu or is_gpu
     end
@@ -67,12 +101,36 @@ function Probe:queued(loops)
   return (now() - start) / loops
 end
 
+--- As `drained`, with the clock stopped for each set-up.
+---@private
+---@param loops integer
+---@return number seconds a call
+---@return number issue
+function Probe:each_after_setup(loops)
+  local fn, seconds, issuing = self.fn, 0, 0
+  for _ = 1, loops do
+    self:set_up()
+    local start = now()
+    fn()
+    local ended = now()
+    issuing = issuing + (ended - start)
+    if self.on_gpu then
+      sync()
+      ended = now()
+    end
+    seconds = seconds + (ended - start)
+  end
+  return seconds / loops, issuing / loops
+end
+
 --- Calls with a wait after each.
 ---@param loops integer
 ---@return number seconds a call
 ---@return number issue the part of that before the function returned
 function Probe:drained(loops)
-  if not self.on_gpu then -- there is nothing to wait for, and the clock would cost as much as a call
+  if self.setup then
+    return self:each_after_setup(loops)
+  elseif not self.on_gpu then -- there is nothing to wait for, and the clock would cost as much as a call
     local seconds = self:queued(loops)
     return seconds, seconds
   end
@@ -104,7 +162,9 @@ end
 --- One call, with the GPU's work timed on the GPU.
 ---@return number busy seconds
 ---@return integer peak bytes
+---@return number traffic bytes, on the CPU
 function Probe:metered()
+  self:set_up()
   return core.meter(self.fn)
 end
 

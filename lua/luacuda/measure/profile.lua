@@ -1,11 +1,15 @@
 --- cu.profile: where one call's time goes, operation by operation, and what bounds it.
-local ceilings = require("luacuda.measure.ceilings")
+local Bounds = require("luacuda.measure.bounds")
 local check = require("luacuda.check")
 local core = require("luacuda.core")
 local report = require("luacuda.report")
 local statistics = require("luacuda.measure.statistics")
 local units = require("luacuda.units")
 
+local SHOWN = {
+  "operation", "algorithm", "phase", "device", "calls", "time", "share", "gpu", "bytes", "of_ceiling", "ceiling",
+  "bound",
+}
 local NEGLIGIBLE_TIME = 1e-6 -- so that a short row which only some calls have counts for little
 
 --- Lays the events end to end, without the time that measuring took, and adds the gaps as Lua's.
@@ -37,22 +41,42 @@ local function lay_out(events, seconds)
   return timeline
 end
 
+---@param event table
+---@param namesakes table<string, integer> how many compiled kernels have had each name
+---@return table
+local function new_row(event, namesakes)
+  local count = event.code and (namesakes[event.name .. event.device] or 0) + 1 or 1
+  namesakes[event.name .. event.device] = event.code and count or nil
+  return {
+    operation = count > 1 and ("%s #%d"):format(event.name, count) or event.name,
+    phase = event.phase,
+    device = event.device,
+    dtype = event.dtype,
+    algorithm = event.algorithm,
+    is_compiled = event.code and true,
+    calls = 0,
+  }
+end
+
 ---@param timeline table[]
 ---@return table[] rows the costliest first
 ---@return table<string, table> by_key the same rows, by what they have in common across calls
 local function group(timeline)
-  local rows, by_key = {}, {}
+  local rows, by_key, namesakes = {}, {}, {}
   for _, event in ipairs(timeline) do
-    local key = table.concat({ event.phase, event.name, event.device, event.dtype or "", event.algorithm }, " ")
+    local key = table.concat(
+      { event.phase, event.name, event.device, event.dtype or "", event.algorithm or "", event.code }, " ")
     if not by_key[key] then
-      by_key[key] = { operation = event.name, phase = event.phase, device = event.device, dtype = event.dtype,
-        algorithm = event.algorithm, calls = 0, time = 0, bytes = 0, operations = 0, busy = 0 }
+      by_key[key] = new_row(event, namesakes)
       rows[#rows + 1] = by_key[key]
     end
     local row = by_key[key]
     row.calls = row.calls + 1
-    for _, name in ipairs({ "time", "bytes", "operations", "busy" }) do
-      row[name] = row[name] + event[name]
+    for _, name in ipairs({ "time", "bytes", "operations", "arithmetic", "busy" }) do
+      row[name] = (row[name] or 0) + (event[name] or 0)
+    end
+    if event.blocks and event.blocks > (row.blocks or 0) then
+      row.blocks, row.threads = event.blocks, event.threads
     end
   end
   table.sort(rows, function(a, b) return a.time > b.time end)
@@ -107,43 +131,6 @@ local function most_typical(calls)
   return calls[1]
 end
 
---- Reads ceilings, each once, and notes in `.disturbance` what disturbed any of them.
----@return table
-local function ceiling_reader()
-  local known = {}
-  return setmetatable({}, {
-    __call = function(self, name, device, dtype)
-      local key = table.concat({ name, device, dtype }, " ")
-      if not known[key] then
-        local ceiling, disturbance = ceilings.one(name, device, dtype)
-        known[key], self.disturbance = ceiling, self.disturbance or disturbance
-      end
-      return known[key]
-    end,
-  })
-end
-
---- Finds the ceiling that allows the row the least speed, and how near to it the row came.
----@param row table
----@param ceiling table from ceiling_reader
-local function add_ceiling(row, ceiling)
-  local floors = {}
-  if row.phase == "upload" or row.phase == "download" then
-    floors.link = row.bytes / ceiling("link", row.device)
-  elseif row.phase == "kernels" then
-    floors.memory = row.bytes / ceiling("memory", row.device)
-    floors.matmul = row.dtype and row.operations / ceiling("matmul", row.device, row.dtype)
-  else
-    return
-  end
-  floors.launch = row.calls * ceiling("launch", row.device)
-  for name, floor in pairs(floors) do
-    if not row.ceiling or floor / row.time > row.of_ceiling then
-      row.ceiling, row.of_ceiling = name, floor / row.time
-    end
-  end
-end
-
 ---@param rows table[]
 ---@param total number
 ---@return string
@@ -152,7 +139,7 @@ local function kernel_verdict(rows, total)
   for _, row in ipairs(rows) do
     if row.phase == "kernels" then
       kernels[#kernels + 1] = row
-      if row.ceiling == "launch" and row.of_ceiling > 0.6 then
+      if row.bound == "launch" then
         small, calls = small + row.time, calls + row.calls
       end
     end
@@ -162,11 +149,15 @@ local function kernel_verdict(rows, total)
     return ("launch-bound: %s of the time starts %s"):format(
       units.percent(small / total), units.counted(calls, "small operation"))
   end
-  local streams = top.ceiling == "memory" and top.of_ceiling >= 0.3
-  local against = (streams or top.ceiling == "matmul")
-    and (", at %s of the %s ceiling"):format(units.percent(top.of_ceiling), top.ceiling)
+  local detail = ""
+  if top.bound == "grid" then
+    detail = (", whose %s of %s leave%s cores idle"):format(
+      units.counted(top.blocks, "block"), units.counted(top.threads, "thread"), top.blocks == 1 and "s" or "")
+  elseif top.ceiling == "matmul" or top.ceiling == top.bound then
+    detail = (", at %s of the %s ceiling"):format(units.percent(top.of_ceiling), top.ceiling)
+  end
   return ("%s-bound: %s of the time is in %s%s"):format(
-    streams and "memory" or "compute", units.percent(top.time / total), top.operation, against or "")
+    top.bound == "arithmetic" and "compute" or top.bound, units.percent(top.time / total), top.operation, detail)
 end
 
 ---@param rows table[]
@@ -189,39 +180,75 @@ local function verdict(rows, phases, total)
     or kernel_verdict(rows, total)
 end
 
+---@param fn any
+---@param given any
+---@return { title: string?, samples: integer, flops: table<string, number> }
+local function validate(fn, given)
+  check.callable(fn, "argument 1")
+  check.core(core.check_measurable)
+  check.library("_G", "collectgarbage")
+  given = check.options(given, "title", "samples", "flops")
+  check.type(given.title or "", "title", "string")
+  local flops = given.flops or {}
+  check.that(type(flops) == "table", "flops", "a table of counts by kernel, such as {blur = 9e6}", flops)
+  for name, count in pairs(flops) do
+    check.that(type(count) == "number" and count > 0, ("flops['%s']"):format(name), "a positive number", count)
+  end
+  return { title = given.title, samples = check.optional_count(given.samples, "samples") or 1, flops = flops }
+end
+
+---@param rows table[]
+---@param flops table<string, number>
+local function add_flops(rows, flops)
+  for name, count in pairs(flops) do
+    local is_found = false
+    for _, row in ipairs(rows) do
+      if row.operation == name and row.phase == "kernels" then
+        row.operations, is_found = count * row.calls, true
+      end
+    end
+    if not is_found then
+      check.fail("flops names '%s', but no kernel of that name ran", name)
+    end
+  end
+end
+
+--- Leaves the fields that users see.
+---@param row table
+---@param total number
+local function tidy(row, total)
+  row.share = row.time / total
+  row.bytes = row.bytes > 0 and math.tointeger(row.bytes) or nil
+  row.calls = row.phase ~= "lua" and row.calls or nil
+  row.gpu = row.busy > 0 and row.busy or nil
+  row.busy, row.is_compiled = nil, nil
+end
+
 ---@param fn function
----@param options { title: string?, samples: integer? }?
+---@param options luacuda.ProfileOptions?
 ---@return luacuda.Report
 return function(fn, options)
-  local chosen = check.arguments("profile", function()
-    check.callable(fn, "argument 1")
-    check.core(core.check_measurable)
-    check.library("_G", "collectgarbage")
-    local given = check.options(options, "title", "samples")
-    check.type(given.title or "", "title", "string")
-    return { title = given.title, samples = check.optional_count(given.samples, "samples") or 1 }
-  end)
+  local chosen = check.arguments("profile", validate, fn, options)
   local calls = {}
   for i = 1, chosen.samples do
     calls[i] = trace_call(fn)
   end
-  local call, ceiling, total = most_typical(calls), ceiling_reader(), 0
+  local call, bounds, total = most_typical(calls), Bounds.new(), 0
   local rows, timeline, disturbance = call.rows, call.timeline, call.disturbance
+  check.arguments("profile", add_flops, rows, chosen.flops)
   local phases = { upload = 0, kernels = 0, download = 0, allocation = 0, compilation = 0, lua = 0 }
   for _, row in ipairs(rows) do
     phases[row.phase], total = phases[row.phase] + row.time, total + row.time
-    add_ceiling(row, ceiling)
+    bounds:judge(row)
   end
   for _, row in ipairs(rows) do
-    row.share, row.bytes = row.time / total, row.bytes > 0 and math.tointeger(row.bytes) or nil
-    row.calls, row.gpu, row.busy = row.phase ~= "lua" and row.calls or nil, row.busy > 0 and row.busy or nil, nil
+    tidy(row, total)
   end
-  local columns = {
-    "operation", "algorithm", "phase", "device", "calls", "time", "share", "gpu", "bytes", "of_ceiling", "ceiling",
-  }
-  local result = report.new(rows, chosen.title, report.used_columns(rows, columns))
+  local result = report.new(rows, chosen.title, report.used_columns(rows, SHOWN))
+  result.parameters = { "operation", "algorithm", "phase", "device", "dtype" }
   result.phases, result.time, result.timeline, result.verdict = phases, total, timeline, verdict(rows, phases, total)
+  result.roofline = function() return bounds:roofline(rows) end -- it may have a ceiling to measure
   result.warning = disturbance and disturbance .. ", so these shares may mislead; profile it again"
-    or ceiling.disturbance and ceiling.disturbance .. " while the ceilings were measured"
+    or bounds.disturbance and bounds.disturbance .. " while the ceilings were measured"
   return result
 end

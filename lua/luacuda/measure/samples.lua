@@ -48,6 +48,7 @@ function samples.summarize(list)
   local disturbance = disturbance_of(list)
   local times = values_of(list, "time", disturbance ~= nil)
   local timing = statistics.summarize(times) --[[@as luacuda.Timing]]
+  timing.times = times
   timing.issue = statistics.median(values_of(list, "issue", disturbance ~= nil))
   timing.samples, timing.discarded, timing.disturbed = #list, #list - #times, disturbance
   return timing

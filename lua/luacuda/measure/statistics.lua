@@ -1,15 +1,6 @@
 --- What a list of samples says. Timings have long tails, so the median leads.
 local statistics = {}
 
----@class luacuda.Summary
----@field median number
----@field mean number
----@field stdev number
----@field min number
----@field max number
----@field low number the 95% interval of the median
----@field high number
-
 --- The rank, from either end, of the samples that hold the median with 95% confidence, whatever
 --- their distribution. Below six samples even the extremes hold it with less.
 ---@param count integer
@@ -58,6 +49,25 @@ end
 ---@return number
 function statistics.median(samples)
   return statistics.summarize(samples).median
+end
+
+--- An interval for how many times the values of `new` are those of `old`, each end with about 92% confidence. It comes
+--- from the ranks of all their ratios (Hodges and Lehmann), so one stray value in five does not widen it.
+---@param new number[]
+---@param old number[]
+---@return number low
+---@return number high
+function statistics.ratio_interval(new, old)
+  local ratios = {}
+  for _, numerator in ipairs(new) do
+    for _, denominator in ipairs(old) do
+      ratios[#ratios + 1] = numerator / denominator
+    end
+  end
+  table.sort(ratios)
+  local deviation = math.sqrt(#ratios * (#new + #old + 1) / 12)
+  local left_out = math.max(math.floor(#ratios / 2 - 1.44 * deviation), 0)
+  return ratios[1 + left_out], ratios[#ratios - left_out]
 end
 
 return statistics

@@ -1,63 +1,22 @@
 --- cu.sweep: times a case at every point of a grid.
 local Checker = require("luacuda.measure.checker")
 local Measurement = require("luacuda.measure.measurement")
-local cells = require("luacuda.report.cells")
 local check = require("luacuda.check")
+local grid = require("luacuda.measure.grid")
 local report = require("luacuda.report")
 local terminal = require("luacuda.terminal")
-
-local RESERVED = " median mean stdev min max low high queued issue gpu first uploaded downloaded peak launches"
-  .. " compilations samples loops devices rate bandwidth warning error "
 
 ---@param options any
 ---@return table
 local function validate(options)
-  check.type(options, "argument 1", "table")
-  options = Measurement.read_options(options, "over", "case", "check", "rtol", "flops", "bytes", "title", "stop")
-  check.that(type(options.over) == "table" and options.over[1], "over", 'a list of {"name", values}', options.over)
-  local names = {}
-  for _, axis in ipairs(options.over) do
-    local well_formed = type(axis) == "table" and type(axis[1]) == "string" and type(axis[2]) == "table"
-      and axis[2][1] ~= nil
-    check.that(well_formed, "each entry of over", '{"name", {value, ...}} (a:totable() gives a list)', axis)
-    if names[axis[1]] or RESERVED:find(" " .. axis[1] .. " ", 1, true) then
-      check.fail("the parameter name '%s' is taken, by another or by a field of the timings", axis[1])
-    end
-    names[axis[1]] = true
+  options = grid.read_options(options, "check", "stop")
+  check.callable(options.stop or type, "stop")
+  local is_named = not options.check
+  for _, name in ipairs(grid.names(options.over)) do
+    is_named = is_named or name == options.check
   end
-  check.callable(options.case, "case")
-  check.callable(options.stop or print, "stop")
-  check.that(not options.check or names[options.check], "check", "a parameter's name", options.check)
-  check.type(options.rtol or 0, "rtol", "number")
-  check.type(options.title or "", "title", "string")
+  check.that(is_named, "check", "a parameter's name", options.check)
   return options
-end
-
---- Every combination, the last parameter varying fastest. `group` is the same for the points that
---- differ only in `check`.
----@param options table
----@return { values: table, label: string, group: string, ends_group: boolean }[]
-local function list_points(options)
-  local points = { { values = {}, label = "", group = "" } }
-  for _, axis in ipairs(options.over) do
-    local name, longer = axis[1], {}
-    for _, point in ipairs(points) do
-      for i, value in ipairs(axis[2]) do
-        local values = { [name] = value }
-        for key, earlier in pairs(point.values) do
-          values[key] = earlier
-        end
-        longer[#longer + 1] = {
-          values = values,
-          label = ("%s%s%s = %s"):format(point.label, point.label == "" and "" or ", ", name, cells.text(value)),
-          group = point.group .. (name == options.check and "" or "," .. i),
-          ends_group = point.ends_group or name == options.check and i == #axis[2],
-        }
-      end
-    end
-    points = longer
-  end
-  return points
 end
 
 ---@param values table
@@ -65,18 +24,7 @@ end
 ---@param checker luacuda.Checker?
 ---@return luacuda.Timing
 local function time_point(values, options, checker)
-  local own = setmetatable({}, { __index = options })
-  for _, name in ipairs({ "flops", "bytes" }) do
-    own[name] = type(options[name]) == "function" and options[name](values) or options[name]
-    if own[name] ~= nil and type(own[name]) ~= "number" then
-      error(("%s must return a number"):format(name), 0)
-    end
-  end
-  local fn = options.case(values)
-  if fn == nil then
-    error("case must return the function to time, got nil", 0)
-  end
-  local measurement <close> = Measurement.new(fn, own, checker)
+  local measurement <close> = grid.start(values, options, checker)
   Measurement.sample_in_turn({ measurement })
   return measurement:finish()
 end
@@ -86,7 +34,7 @@ end
 ---@param rows table[]
 ---@return string?
 local function run_points(options, rows)
-  local points = list_points(options)
+  local points = grid.points(options.over, options.check)
   local checker <close> = options.check and Checker.new(options.rtol) or nil
   for i, point in ipairs(points) do
     collectgarbage() -- frees the last point's arrays
@@ -95,10 +43,7 @@ local function run_points(options, rows)
       checker:start(point.group)
     end
     local ok, row = check.succeeds(time_point, point.values, options, checker)
-    local finished = ok and row or { error = tostring(row) }
-    for _, axis in ipairs(options.over) do
-      finished[axis[1]] = point.values[axis[1]]
-    end
+    local finished = grid.labelled(ok and row or { error = tostring(row) }, point, options.over)
     rows[#rows + 1] = finished
     if checker then
       local judgement = checker:judge(point.group, "(" .. point.label .. ")")
@@ -130,7 +75,7 @@ end
 ---@return luacuda.Report
 return function(options)
   options = check.arguments("sweep", validate, options)
-  local rows, names = {}, {}
+  local rows = {}
   local ok, problem = pcall(run_points, options, rows)
   terminal.progress("")
   collectgarbage()
@@ -139,13 +84,8 @@ return function(options)
   elseif not ok and not check.is_interrupt(problem) then
     error(problem, 0)
   end
-  for i, axis in ipairs(options.over) do
-    names[i] = axis[1]
-  end
-  local columns = table.move({ "median", "gpu", "rate", "bandwidth", "warning", "error" }, 1, 6, #names + 1,
-    { table.unpack(names) })
-  local result = report.new(rows, options.title, report.used_columns(rows, columns))
-  result.parameters, result.interrupted = names, not ok or nil
+  local result = grid.report(rows, options)
+  result.interrupted = not ok or nil
   if not ok then
     result.verdict = ("Interrupted after %d points."):format(#rows)
   elseif have_all_failed(rows) then

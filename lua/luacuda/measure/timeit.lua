@@ -3,7 +3,7 @@ local Measurement = require("luacuda.measure.measurement")
 local check = require("luacuda.check")
 
 ---@param fn function
----@param options luacuda.TimingOptions?
+---@param options luacuda.TimeitOptions?
 ---@return luacuda.Timing
 return function(fn, options)
   options = check.arguments("timeit", function()

@@ -5,24 +5,7 @@ local units = require("luacuda.units")
 
 local NOISY_WIDTH = 0.1 -- of the median's interval, over the median
 
----@class luacuda.Timing: luacuda.Summary
----@field queued number
----@field issue number
----@field gpu number?
----@field first number
----@field uploaded number
----@field downloaded number
----@field launches number
----@field compilations number
----@field peak integer
----@field samples integer
----@field discarded integer of those, as disturbed
----@field disturbed string? how, if too few were not
----@field loops integer
----@field devices string[]
----@field rate number? operations a second
----@field bandwidth number?
----@field warning string?
+---@class luacuda.Timing
 local Timing = { __name = "luacuda.timing" }
 
 ---@return string
@@ -61,7 +44,7 @@ local function time_empty_call()
 end
 
 ---@param timing luacuda.Timing
----@param options luacuda.TimingOptions
+---@param options luacuda.TimeitOptions
 ---@param used_blas boolean
 ---@return string?
 local function find_warning(timing, options, used_blas)
@@ -88,7 +71,7 @@ end
 
 --- Adds the rates and the warning to what was measured.
 ---@param timing luacuda.Timing
----@param options luacuda.TimingOptions
+---@param options luacuda.TimeitOptions
 ---@param used_blas boolean
 ---@return luacuda.Timing
 return function(timing, options, used_blas)

@@ -4,9 +4,11 @@ local units = require("luacuda.units")
 
 local cells = {}
 
+cells.IS_UNIT = { time = true, bytes = true, bandwidth = true, rate = true, percent = true }
+
 --- The units of the library's own fields, which need not be named again.
-cells.UNITS = { uploaded = "bytes", downloaded = "bytes", peak = "bytes", bytes = "bytes", rate = "rate",
-  bandwidth = "bandwidth", share = "percent", of_ceiling = "percent" }
+cells.UNITS = { uploaded = "bytes", downloaded = "bytes", peak = "bytes", bytes = "bytes", traffic = "bytes",
+  rate = "rate", bandwidth = "bandwidth", share = "percent", of_ceiling = "percent" }
 for name in ("median mean stdev min max low high queued issue gpu first time"):gmatch("%S+") do
   cells.UNITS[name] = "time"
 end

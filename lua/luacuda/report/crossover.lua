@@ -2,12 +2,6 @@
 local cells = require("luacuda.report.cells")
 local check = require("luacuda.check")
 
----@class luacuda.CrossoverOptions
----@field by string? the key that tells the two sides apart
----@field from any
----@field to any
----@field where table? values that a row must have
-
 ---@alias luacuda.CrossoverPoint { at: number, from: table?, to: table? } the two sides' rows at one value
 
 local crossover = {}

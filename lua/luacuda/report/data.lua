@@ -1,8 +1,9 @@
 --- A report for other programs: CSV, JSON, Markdown and Chrome's trace format.
 local c_locale = require("luacuda.c_locale")
 local cells = require("luacuda.report.cells")
+local identity = require("luacuda.report.identity")
 
-local data = { JSON_VERSION = 1 }
+local data = { JSON_FORMAT = "luacuda report", JSON_VERSION = 2 }
 
 --- The shortest text that reads back as the same number.
 ---@param value number
@@ -46,11 +47,17 @@ local function json(value, depth)
 end
 
 ---@param report luacuda.Report
----@param info luacuda.Info
+---@param origin luacuda.Origin
 ---@return string
-function data.json(report, info)
-  return json({ format = "luacuda report", version = data.JSON_VERSION, title = report.title, verdict = report.verdict,
-    warning = report.warning, info = info, rows = report.rows }, 0) .. "\n"
+function data.json(report, origin)
+  local saved = { format = data.JSON_FORMAT, version = data.JSON_VERSION, parameters = identity.parameters(report) }
+  for _, key in ipairs({ "title", "verdict", "warning", "columns", "rows", "yardsticks" }) do
+    saved[key] = report[key]
+  end
+  for _, key in ipairs({ "info", "luacuda", "date", "commit", "modified" }) do
+    saved[key] = origin[key]
+  end
+  return json(saved, 0) .. "\n"
 end
 
 ---@param report luacuda.Report

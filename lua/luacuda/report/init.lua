@@ -3,30 +3,24 @@ local c_locale = require("luacuda.c_locale")
 local cells = require("luacuda.report.cells")
 local chart = require("luacuda.report.chart")
 local check = require("luacuda.check")
-local core = require("luacuda.core")
 local crossover = require("luacuda.report.crossover")
-local data = require("luacuda.report.data")
+local diff = require("luacuda.report.diff")
 local html = require("luacuda.report.html")
-local info = require("luacuda.info")
+local identity = require("luacuda.report.identity")
+local load = require("luacuda.report.load")
+local notebook = require("luacuda.notebook")
 local plain = require("luacuda.report.plain")
-local svg = require("luacuda.report.svg")
+local query = require("luacuda.report.query")
+local save = require("luacuda.report.save")
 
 local UNITS = cells.UNITS
 
----@alias luacuda.Column { [1]: string, [2]: string? } a row's key, and a unit from cu.format
-
 ---@class luacuda.Report
----@field rows table[]
----@field columns luacuda.Column[]
----@field title string?
----@field verdict string? the conclusion, in words
----@field warning string? why the whole of it may mislead
----@field failed boolean? a sweep's, if every point did
----@field parameters string[]? a sweep's
----@field interrupted boolean? a sweep's
----@field timeline table[]? a profile's
----@field phases table<string, number>? a profile's
----@field time number? a profile's
+---@field plotted luacuda.PlotOptions? as last given to `plot`, for its saved pictures
+---@field roofline (fun(): luacuda.Chart?)? a profile's
+---@field yardsticks luacuda.Yardstick[]? of the machine, from `luacuda run`
+---@field is_timed_once boolean? a tuning's, if later runs will not have its rows
+---@field source luacuda.Report? what a pivot was made from
 local Report = { __name = "luacuda.report" }
 Report.__index = Report
 
@@ -75,46 +69,63 @@ function Report:__tostring()
   return plain.table(self)
 end
 
----@param self luacuda.Report
----@return luacuda.Chart
-local function chart_of(self)
+--- Calls `method`, once `self` is known to be a report.
+---@param method function
+---@param self any
+---@param ... any
+---@return any
+local function on_report(method, self, ...)
   check.self(self, Report, "a report")
-  return chart.of(self) or check.fail("the report has no column of positive numbers to plot")
+  return method(self, ...)
 end
 
-function Report:plot()
-  print(plain.plot(check.arguments("plot", chart_of, self)))
+---@param options luacuda.PlotOptions?
+function Report:plot(options)
+  print(plain.plot(check.arguments("plot", on_report, chart.demand, self, options)))
+  self.plotted = options
 end
-
----@type table<string, fun(self: luacuda.Report, machine: luacuda.Info): string>
-local WRITERS = {
-  csv = data.csv,
-  json = data.json,
-  md = data.md,
-  svg = function(self, machine)
-    local gpu = machine.gpus[1] and "; " .. machine.gpus[1].name or ""
-    local held_back = machine.warning and ", below the CPU's level" or ""
-    return svg(chart_of(self), self.title,
-      ("%s, %d threads, OpenBLAS %s%s%s"):format(machine.cpu, machine.threads, machine.openblas, held_back, gpu))
-  end,
-  html = function(self, machine)
-    return html.page("luacuda report", machine, { html.report(self) })
-  end,
-  trace = function(self, machine)
-    return self.timeline and data.trace(self, machine) or check.fail("only a profile has a trace")
-  end,
-}
 
 ---@param path string
-function Report:save(path)
-  check.arguments("save", function()
-    check.self(self, Report, "a report")
-    check.path(path)
-    local write = WRITERS[path:lower():gsub("%.trace%.json$", ".trace"):match("%.(%w+)$")]
-    check.that(write, "the path", "a name that ends in .csv, .json, .md, .svg, .html or .trace.json", path)
-    check.core(core.write_file, path, write(self, info()))
-  end)
+---@param options luacuda.PlotOptions?
+function Report:save(path, options)
+  check.arguments("save", on_report, save, self, path, options)
 end
+
+---@param key string?
+---@return table
+function Report:best(key)
+  local row = check.arguments("best", on_report, query.best, self, key)
+  return row -- a tail call would lose the caller's line
+end
+
+---@param values table
+---@return table
+function Report:find(values)
+  local row = check.arguments("find", on_report, query.find, self, values)
+  return row
+end
+
+---@param options luacuda.PivotOptions
+---@return luacuda.Report
+function Report:pivot(options)
+  return setmetatable(check.arguments("pivot", on_report, query.pivot, self, options), Report)
+end
+
+---@param old luacuda.Report
+---@return luacuda.Report
+function Report:diff(old)
+  check.arguments("diff", check.that, report.is_report(old), "the old one", "a report, as from cu.load_report", old)
+  return setmetatable(check.arguments("diff", on_report, diff, self, old), Report)
+end
+
+--- What a Jupyter notebook under xeus-lua shows.
+---@return table<string, string>
+function Report:mime_bundle_repr()
+  local fragment = check.arguments("mime_bundle_repr", on_report, html.report, self)
+  return { ["text/plain"] = tostring(self), ["text/html"] = fragment }
+end
+
+Report.display = notebook.display
 
 ---@param rows table[]
 ---@return string[]
@@ -154,7 +165,7 @@ end
 ---@return luacuda.Report
 local function build(rows, options)
   check.type(rows, "the rows", "table")
-  options = check.options(options, "title", "columns")
+  options = check.options(options, "title", "columns", "parameters")
   for _, row in ipairs(rows) do
     check.type(row, "each row", "table")
     check.that(row[1] == nil, "each row", "a table of named values, such as {n = 8, median = 1e-6}", row)
@@ -168,12 +179,13 @@ local function build(rows, options)
       key, unit = column[1], column[2]
     end
     check.type(key, "a column's key", "string")
-    local known = unit == nil or (" time bytes bandwidth rate percent "):find(" " .. tostring(unit) .. " ", 1, true)
-    check.that(known, "a column's unit", "time, bytes, bandwidth, rate or percent", unit)
+    check.that(unit == nil or cells.IS_UNIT[unit], "a column's unit", "time, bytes, bandwidth, rate or percent", unit)
     columns[i] = { key, unit or UNITS[key] }
   end
   show_disturbances(rows, columns)
-  return report.new(rows, options.title, columns)
+  local result = report.new(rows, options.title, columns)
+  result.parameters = options.parameters and identity.read_keys(result, options.parameters, "parameters")
+  return result
 end
 
 --- The smallest measured `key` from which `to` keeps winning.
@@ -199,11 +211,17 @@ function Report:crossover(key, options)
 end
 
 ---@param rows table[]
----@param options { title: string?, columns: (string|luacuda.Column)[]? }?
+---@param options luacuda.ReportOptions?
 ---@return luacuda.Report
 function report.from_rows(rows, options)
   local result = check.arguments("report", build, rows, options)
   return result -- a tail call would lose the caller's line
+end
+
+---@param path string
+---@return luacuda.Report
+function report.load(path)
+  return setmetatable(check.arguments("load_report", load, path), Report)
 end
 
 return report

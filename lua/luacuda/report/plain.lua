@@ -1,9 +1,11 @@
 --- A report in a terminal: its table, and its plot.
+local axis = require("luacuda.report.axis")
 local cells = require("luacuda.report.cells")
-local chart = require("luacuda.report.chart")
 local terminal = require("luacuda.terminal")
 
-local MARKS, COLOURS, HEIGHT = "ox+*#@%&=~", { 34, 31, 32, 35, 36, 33 }, 16
+local MARKS, COLOURS = "ox*#", { 34, 31, 32, 35 }
+local MOST_TOGETHER = #MARKS -- more lines in one plot cannot be followed
+local HEIGHT, PANEL_HEIGHT, LONGEST_BAR = 16, 11, 36
 
 local plain = {}
 
@@ -42,35 +44,38 @@ end
 ---@param text string? by default the series' mark
 ---@return string
 local function painted(number, text)
-  text = text or MARKS:sub((number - 1) % #MARKS + 1, (number - 1) % #MARKS + 1)
-  return terminal.has_colour() and ("\27[%dm%s\27[0m"):format(COLOURS[(number - 1) % #COLOURS + 1], text) or text
+  text = text or MARKS:sub(number, number)
+  return terminal.has_colour() and ("\27[%dm%s\27[0m"):format(COLOURS[number], text) or text
 end
 
 ---@param shown luacuda.Chart
 ---@return string[]
 local function bars(shown)
-  local lines = {}
+  local lines, longest = {}, math.max(shown.y.high, -shown.y.low)
   for i, series in ipairs(shown.series) do
     local value = series.points[1].y
-    lines[i] = { series.name, cells.text(value, shown.y.unit), ("█"):rep(math.ceil(36 * value / shown.y.high)) }
+    local length = value ~= 0 and math.ceil(LONGEST_BAR * (math.abs(value) / longest)) or 0
+    lines[i] = { series.name, cells.text(value, shown.y.unit), (value < 0 and "░" or "█"):rep(length) }
   end
   return align(lines, { false, true })
 end
 
+---@alias luacuda.Panel { series: luacuda.Series[], width: integer, height: integer }
+
 ---@param shown luacuda.Chart
----@param width integer
+---@param panel luacuda.Panel
 ---@return table<integer, table<integer, string>> canvas by line from the top, and column
-local function draw_series(shown, width)
-  local canvas = {}
+local function draw_series(shown, panel)
+  local canvas, width, height = {}, panel.width, panel.height
   local function put(x, y, text, over)
-    local line, column = HEIGHT - math.floor(y * (HEIGHT - 1) + 0.5), math.floor(x * (width - 1) + 1.5)
+    local line, column = height - math.floor(y * (height - 1) + 0.5), math.floor(x * (width - 1) + 1.5)
     canvas[line] = canvas[line] or {}
     canvas[line][column] = over and text or canvas[line][column] or text
   end
-  for number, series in ipairs(shown.series) do
+  for number, series in ipairs(panel.series) do
     local last_x, last_y
     for _, point in ipairs(series.points) do
-      local x, y = chart.position(shown.x, point.x), chart.position(shown.y, point.y)
+      local x, y = axis.position(shown.x, point.x), axis.position(shown.y, point.y)
       for step = 2, last_x and (x - last_x) * width - 1 or 0, 2 do
         put(last_x + step / width, last_y + (y - last_y) * step / width / (x - last_x), painted(number, "."))
       end
@@ -82,40 +87,88 @@ local function draw_series(shown, width)
 end
 
 ---@param shown luacuda.Chart
----@return string[]
-local function log_log(shown)
-  local width = math.max(20, math.min(terminal.size() - 14, 66))
-  local canvas, labels, lines, legend = draw_series(shown, width), {}, {}, {}
-  for _, tick in ipairs(chart.ticks(shown.y, HEIGHT // 2)) do
-    labels[HEIGHT - math.floor(tick.at * (HEIGHT - 1) + 0.5)] = tick.text
+---@param width integer
+---@return string
+local function horizontal_axis(shown, width)
+  local rule, under = ("-"):rep(width), ""
+  for _, tick in ipairs(axis.ticks(shown.x, width // 8)) do
+    local column = math.floor(tick.at * (width - 1) + 1.5)
+    rule = rule:sub(1, column - 1) .. "+" .. rule:sub(column + 1)
+    under = cells.pad(under .. " ", 11 + column - utf8.len(tick.text) // 2) .. tick.text
   end
-  for line = 1, HEIGHT do
+  return (" "):rep(11) .. "+" .. rule .. "\n" .. under
+end
+
+--- On the caption's line if it fits, and else a series a line.
+---@param shown luacuda.Chart
+---@param panel luacuda.Panel
+---@return string
+local function legend(shown, panel)
+  local scale = shown.x.is_log and (shown.y.is_log and ", log-log" or ", log x") or shown.y.is_log and ", log y" or ""
+  local parts = { ("%s against %s%s:"):format(shown.y.label, shown.x.label, scale) }
+  local length, indent = #parts[1], (" "):rep(12)
+  for number, series in ipairs(panel.series) do
+    parts[number + 1] = painted(number) .. " " .. series.name
+    length = length + 4 + utf8.len(series.name)
+  end
+  return indent .. table.concat(parts, length <= panel.width and "  " or "\n" .. indent)
+end
+
+---@param shown luacuda.Chart
+---@param panel luacuda.Panel
+---@return string
+local function draw_panel(shown, panel)
+  local canvas, labels, lines, height = draw_series(shown, panel), {}, {}, panel.height
+  for _, tick in ipairs(axis.ticks(shown.y, height // 2)) do
+    labels[height - math.floor(tick.at * (height - 1) + 0.5)] = tick.text
+  end
+  for line = 1, height do
     local marks = {}
-    for column = 1, width do
+    for column = 1, panel.width do
       marks[column] = (canvas[line] or {})[column] or " "
     end
     lines[line] = cells.pad(labels[line] or "", 10, true) .. (labels[line] and " +" or " |")
       .. table.concat(marks):match("^(.-) *$")
   end
-  local rule, under = ("-"):rep(width), ""
-  for _, tick in ipairs(chart.ticks(shown.x, width // 8)) do
-    local column = math.floor(tick.at * (width - 1) + 1.5)
-    rule = rule:sub(1, column - 1) .. "+" .. rule:sub(column + 1)
-    under = cells.pad(under .. " ", 11 + column - utf8.len(tick.text) // 2) .. tick.text
+  return table.concat(lines, "\n") .. "\n" .. horizontal_axis(shown, panel.width) .. "\n" .. legend(shown, panel)
+end
+
+--- Too many series go in several panels with the same axes: by their first key if they have two, and else in threes.
+---@param series luacuda.Series[]
+---@return luacuda.Series[][]
+local function in_panels(series)
+  if #series <= MOST_TOGETHER then
+    return { series }
   end
-  for number, series in ipairs(shown.series) do
-    legend[number] = painted(number) .. " " .. series.name
+  local panels, open, counts = {}, {}, {}
+  for _, one in ipairs(series) do
+    counts[one.group or ""] = (counts[one.group or ""] or 0) + 1
   end
-  lines[#lines + 1] = (" "):rep(11) .. "+" .. rule .. "\n" .. under
-  lines[#lines + 1] = ("%s%s against %s, log-log:  %s"):format((" "):rep(12), shown.y.label, shown.x.label,
-    table.concat(legend, "  "))
-  return lines
+  for _, one in ipairs(series) do
+    local group = one.group or ""
+    local parts = counts[group] <= MOST_TOGETHER and 1 or math.ceil(counts[group] / 3)
+    local share = math.ceil(counts[group] / parts)
+    if not open[group] or #open[group] == share then
+      open[group] = {}
+      panels[#panels + 1] = open[group]
+    end
+    table.insert(open[group], one)
+  end
+  return panels
 end
 
 ---@param shown luacuda.Chart
 ---@return string
 function plain.plot(shown)
-  return table.concat(shown.x and log_log(shown) or bars(shown), "\n")
+  if not shown.x then
+    return table.concat(bars(shown), "\n")
+  end
+  local panels, drawn = in_panels(shown.series), {}
+  local width = math.max(20, math.min(terminal.size() - 14, 66))
+  for i, series in ipairs(panels) do
+    drawn[i] = draw_panel(shown, { series = series, width = width, height = panels[2] and PANEL_HEIGHT or HEIGHT })
+  end
+  return table.concat(drawn, "\n\n")
 end
 
 return plain

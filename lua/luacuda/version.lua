@@ -1,0 +1,2 @@
+--- The rock's version.
+return "dev-1"
