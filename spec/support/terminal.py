@@ -51,5 +51,5 @@ with tempfile.TemporaryDirectory() as state:
     terminal.leave()
 
     terminal = Terminal(XDG_STATE_HOME=state, NO_COLOR="1")
-    assert "\x1b[34m" not in terminal.type("\x1b[A\x1b[A\r", "log-log")
+    assert "\x1b[34m" not in terminal.type("\x1b[A\x1b[A\r", "against n")
     terminal.leave()
