@@ -13,7 +13,7 @@ from pathlib import Path
 
 FAR = 3
 UNITS = {"s": 1, "ms": 1e-3, "µs": 1e-6, "ns": 1e-9}
-NAMING_COLUMNS = {"label", "rung", "n", "device", "way", "size", "operation"}
+NAMING_COLUMNS = {"label", "dtype", "n", "device", "data", "bytes", "operation"}
 Figure = tuple[str, float, bool]  # its name, its seconds, and whether it came with a warning
 
 

@@ -3,8 +3,8 @@ local ceilings = require("luacuda.measure.ceilings")
 local chart = require("luacuda.report.chart")
 local core = require("luacuda.core")
 
-local NEAR_LAUNCH, NEAR_MEMORY = 0.6, 0.3 -- shares of those ceilings
-local BRIEF_CALL = 10e-6 -- seconds, most of which start it
+local NEAR_LAUNCH, NEAR_MEMORY = 0.5, 0.3 -- shares of those ceilings
+local BRIEF_CALL = 5e-6 -- seconds, most of which start it
 local THREADS_TO_FILL = 128 -- a multiprocessor
 local USUAL_EFFICIENCY = 0.25 -- of ordinary arithmetic, against a product's
 local MOST_DRAWN = 7
@@ -84,7 +84,7 @@ function Bounds:kernel_bound(row, shares)
   local is_brief = row.time / row.calls < BRIEF_CALL or row.device ~= "cpu" and row.busy < row.time / 2
   if row.ceiling == "launch" and (shares.launch > NEAR_LAUNCH or is_brief) then
     return "launch"
-  elseif row.ceiling == "memory" and shares.memory >= NEAR_MEMORY then
+  elseif row.ceiling ~= "matmul" and shares.memory >= NEAR_MEMORY then
     return "memory"
   elseif leaves_cores_idle(row) then
     return "grid"
