@@ -55,6 +55,8 @@ describe("load_report", function()
     local swept = cu.load_report("spec/released/af21ed3_sweep.json")
     assert.same({ "n", "shift" }, swept.parameters)
     assert.equal("slower removed removed removed", changes(cu.report({ { n = 10, shift = 0.5, median = 1 } }), swept))
+    local by_bytes = load_text((support.read_file("spec/released/af21ed3_sweep.json"):gsub('"n":', '"bytes":')))
+    assert.same({ "bytes", "shift" }, by_bytes.parameters)
   end)
 
   it("names what is wrong with any other file", function()

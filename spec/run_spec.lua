@@ -73,6 +73,39 @@ describe("a user's experiment #process", function()
     assert.same({ 1, "nothing to judge" }, { status, output:match("nothing to judge") })
   end)
 
+  it("runs as a plain script does, with its modules, its globals and os.exit", function()
+    write("helper.lua", "print(cu.report({ { label = 'helper', median = SIZE, samples = 'many', times = 2 } }))")
+    write("mine.lua", [[
+      SIZE = 3
+      require("helper")
+      print(cu.report({ { n = 1, way = "a", median = 4 } }):pivot({ rows = "n", columns = "way" }))
+      cu.report({ { step = 1, loss = 5 }, { step = 2, loss = 6 } }):plot()
+      os.exit(true)]])
+    shell("unset LD_PRELOAD; mkdir other; echo 'print(cu.report({ { median = 7 } }))' >other/mine.lua")
+    local output, status = shell("luacuda run mine.lua other/mine.lua --repeat 2 --out out")
+    assert.equal(0, status, output)
+    local report = cu.load_report(folder.path .. "/out/report.json")
+    local helper = report:find({ label = "helper" })
+    assert.same({ { 3, 3 }, "many", 2 }, { helper.medians, helper.samples, helper.times })
+    assert.same({ 4, 6 }, { report:find({ way = "a" }).median, report:find({ step = 2 }).loss })
+    assert.equal(7, report:find({ experiment = "other/mine.lua" }).median)
+    assert.matches("<td[^>]*>6<.*<svg", support.read_file(folder.path .. "/out/report.html"))
+  end)
+
+  it("does not pass a gate by failing, or by having a column named error", function()
+    local function gate(row, ending)
+      local script = "print(cu.report({ { label = 'a', median = 1 }, { label = 'b', %s } })) %s"
+      write("mine.lua", script:format(row, ending))
+      local commands = "luacuda run mine.lua --json new.json; test -e old.json || luacuda run mine.lua --json old.json;"
+      return select(2, shell(commands .. "luacuda diff old.json new.json --fail-slower 5"))
+    end
+    assert.equal(0, gate("median = 1, error = 0.01", ""))
+    assert.equal(3, gate("median = 9, error = 0.01", ""))
+    assert.equal(3, gate("time = 9", ""))
+    assert.equal(1, gate("error = 'no room'", ""))
+    assert.equal(1, gate("median = 1", "os.exit(4)"))
+  end)
+
   it("is named with its line if it fails, and the others still run", function()
     write("dot.lua", "\ncu.compare(7)")
     write("broken.lua", "x = = 1")

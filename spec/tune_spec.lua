@@ -80,21 +80,37 @@ describe("tune", function()
     assert.is_truthy(report.warning)
   end)
 
+  it("skips a point that fails only in the final", function()
+    local calls = 0
+    local best, report = cu.tune({ over = { { "tile", { { x = 1 }, { x = 2 } } } }, loops = 1, samples = 9,
+      case = function(p)
+        return function()
+          calls = calls + (p.tile.x == 1 and 1 or 0)
+          assert(p.tile.x == 2 or calls < 8, "worn out")
+          spin(1e-3)
+        end
+      end })
+    assert.equal(2, best.tile.x)
+    assert.matches("The fastest is tile = {x = 2}", report.verdict)
+  end)
+
   it("remembers by name, key and grid, also when processes tune at once #process", function()
     local folder <close> = support.folder()
     support.write_file(folder.path .. "/tune.lua", [[
       local cu, timed = require("luacuda"), "remembered"
       local best = cu.tune({ name = arg[1], key = { shape = { tonumber(arg[2]) } }, fresh = arg[4] == "fresh",
-        over = { { "size", { { 1 }, { tonumber(arg[3]) } } } }, budget = 0.01, reference = function() return 1 end,
+        over = { { "size", { { 1 }, { tonumber(arg[3]) } } } }, budget = 0.01,
+        reference = arg[4] ~= "unchecked" and function() return 1 end or nil,
         case = function(p)
           timed = "timed"
           return function() return p.size[1] > 1 and 1 or 0 end
         end })
       io.write(best.size[1], " ", timed, "\n")]])
     local script = "export LUACUDA_CACHE_DIR=%s; tune() { %s %s/tune.lua $@; }; tune a 1 2 & tune a 1 2 & wait; echo;"
-      .. "tune a 1.0 2; tune b 1 2; tune a 2 2; tune a 1 3; tune a 1 2 fresh"
+      .. "tune a 1.0 2; tune b 1 2; tune a 2 2; tune a 1 3; tune a 1 2 fresh;"
+      .. "tune c 1 2 unchecked >/dev/null; tune c 1 2"
     local output = support.shell(script:format(folder.path, support.lua, folder.path))
-    assert.matches("^2 %a+\n2 %a+\n\n2 remembered\n2 timed\n2 timed\n3 timed\n2 timed\n$", output)
+    assert.matches("^2 %a+\n2 %a+\n\n2 remembered\n2 timed\n2 timed\n3 timed\n2 timed\n2 timed\n$", output)
   end)
 
   it("names the cause when it has no answer", function()

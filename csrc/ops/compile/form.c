@@ -153,7 +153,8 @@ static int block_to_keep(lc_draft *draft, int64_t lanes) {
     if (lanes <= LARGEST_BLOCK) return lanes <= USUAL_BLOCK ? USUAL_BLOCK : LARGEST_BLOCK;
     // Several of a cluster's blocks must fit on a multiprocessor, so that one can load while
     // another waits for its totals.
-    const int block = lanes <= USUAL_BLOCK * LC_LARGEST_CLUSTER ? USUAL_BLOCK : LOOPING_BLOCK;
+    const bool fits_cluster = lanes <= (int64_t)USUAL_BLOCK * LC_LARGEST_CLUSTER;
+    const int block = fits_cluster ? USUAL_BLOCK : LOOPING_BLOCK;
     draft->form.is_clustered = lanes <= (int64_t)block * LC_LARGEST_CLUSTER && has_clusters(draft);
     return draft->form.is_clustered ? block : 0;
 }

@@ -64,6 +64,13 @@ function experiments.named(list)
   for _, word in ipairs(list[1] and list or { table.unpack(names, 1, #USUAL) }) do
     add_named(word, scripts)
   end
+  local counts = {}
+  for _, script in ipairs(scripts) do
+    counts[script.name] = (counts[script.name] or 0) + 1
+  end
+  for _, script in ipairs(scripts) do
+    script.name = counts[script.name] > 1 and not script.is_built_in and script.path or script.name
+  end
   return scripts
 end
 

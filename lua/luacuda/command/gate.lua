@@ -2,6 +2,7 @@
 local cells = require("luacuda.report.cells")
 local check = require("luacuda.check")
 local cu = require("luacuda")
+local results = require("luacuda.command.results")
 local units = require("luacuda.units")
 local words = require("luacuda.command.words")
 
@@ -32,6 +33,9 @@ end
 local function gate(changes, percent)
   local compared, failed = 0, 0
   for _, row in ipairs(changes.rows) do
+    if row.failure then
+      error(cells.text(("%s ran before, and now fails: %s"):format(row.case, row.failure)), 0)
+    end
     local counts = row.ratio and not row.warning
     compared = compared + (counts and 1 or 0)
     if counts and row.ratio_low > 1 + percent / 100 then
@@ -58,5 +62,8 @@ return function(list)
   print("old: " .. origin_of(paths[1], old))
   print("new: " .. origin_of(paths[2], new))
   print(changes)
+  if options["fail-slower"] and new.warning == results.UNFINISHED then
+    error(("%s cannot pass a gate: %s"):format(paths[2], new.warning), 0)
+  end
   return options["fail-slower"] and gate(changes, options["fail-slower"]) or 0
 end

@@ -5,20 +5,30 @@ local MOST_CONCLUSIONS = 8 -- lines of one script
 
 local page = {}
 
---- The entries to show. A report that was measured and never printed counts, unless its rows are shown in another.
+--- The entries to show. A report that was never printed is shown whole, once, unless its rows are in another that
+--- was; then only its plot is left.
 ---@param record luacuda.Record
 ---@return luacuda.Entry[]
 local function shown_entries(record)
-  local is_shown, entries = {}, {}
+  local is_shown, entries = {}, {} -- of reports, and of rows
   for _, entry in ipairs(record.entries) do
-    local printed = entry.is_printed and entry.report
-    for _, row in ipairs(printed and (printed.source or printed).rows or {}) do
-      is_shown[row] = true
+    local report = entry.report
+    if report and entry.how == "printed" then
+      is_shown[report] = true
+      for _, row in ipairs((report.source or report).rows) do
+        is_shown[row] = true
+      end
     end
   end
   for _, entry in ipairs(record.entries) do
-    local is_repeat = entry.report and not entry.is_printed and is_shown[entry.report.rows[1] or false]
-    entries[#entries + 1] = not is_repeat and entry or nil
+    local report = entry.report
+    if not report or entry.how == "printed" then
+      entries[#entries + 1] = entry
+    elseif not is_shown[report] and not is_shown[report.rows[1] or report] then
+      entries[#entries + 1], is_shown[report] = { report = report, how = "measured" }, true
+    elseif not is_shown[report] and entry.how == "plotted" then
+      entries[#entries + 1], is_shown[report] = entry, true
+    end
   end
   return entries
 end
@@ -43,7 +53,7 @@ local function conclusions_of(record)
   end
   local lines, last = {}, nil
   for _, entry in ipairs(shown_entries(record)) do
-    if entry.report and (entry.is_printed or not lines[1]) then
+    if entry.report and (entry.how == "printed" or entry.how == "measured" and not lines[1]) then
       lines, last = {}, entry.report
     end
     lines[#lines + 1] = entry.text
@@ -56,7 +66,7 @@ end
 ---@return string
 local function markup_of(entry)
   if entry.report then
-    return html.report(entry.report)
+    return entry.how == "plotted" and html.plot(entry.report) or html.report(entry.report)
   elseif entry.png then
     return html.picture(entry.png, entry.name)
   end

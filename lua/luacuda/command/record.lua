@@ -1,12 +1,18 @@
 --- Runs one script, and keeps what it prints, draws and measures.
 local check = require("luacuda.check")
+local core = require("luacuda.core")
 local cu = require("luacuda")
 local picture = require("luacuda.picture")
 local report = require("luacuda.report")
 local traceback = require("luacuda.command.traceback")
 
 --- One of `text`, `png` and `report`.
----@alias luacuda.Entry { text: string?, png: string?, name: string?, report: luacuda.Report?, is_printed: boolean? }
+---@class luacuda.Entry
+---@field text string?
+---@field png string?
+---@field name string? of the picture
+---@field report luacuda.Report?
+---@field how "measured"|"printed"|"plotted"|nil of the report
 
 ---@class luacuda.Record
 ---@field name string
@@ -14,6 +20,27 @@ local traceback = require("luacuda.command.traceback")
 ---@field timings luacuda.Row[] those of cu.timeit
 ---@field failure string?
 ---@field is_interrupted boolean?
+
+local Report = getmetatable(cu.report({}))
+local Exit = {} -- marks what a script's os.exit raises
+local show = print
+
+--- Puts `replacements` in `target` until the result is closed.
+---@param target table
+---@param replacements table<string, any>
+---@return table
+local function lend(target, replacements)
+  local before = {}
+  for name, value in pairs(replacements) do
+    before[name] = target[name]
+    target[name] = value
+  end
+  return setmetatable({}, { __close = function()
+    for name in pairs(replacements) do
+      target[name] = before[name]
+    end
+  end })
+end
 
 --- A sweep returns its rows whatever became of it, but an experiment cannot go on from these.
 ---@param measured luacuda.Report
@@ -39,18 +66,31 @@ local function call_for_user(fn, ...)
   return table.pack(table.unpack(results, 2, results.n))
 end
 
+--- What a drawing prints is for the terminal alone; the page gets `entry_for` its arguments.
+---@param record luacuda.Record
+---@param draw function
+---@param entry_for fun(...: any): luacuda.Entry
+---@return function
+local function recording_drawing(record, draw, entry_for)
+  return function(...)
+    local _ <close> = lend(_G, { print = show })
+    call_for_user(draw, ...)
+    table.insert(record.entries, entry_for(...))
+  end
+end
+
 --- What stands in for some of `cu`'s functions while the script runs.
 ---@param record luacuda.Record
 ---@return table<string, function>
 local function listeners(record)
-  local own, imsave = {}, cu.imsave
+  local own = {}
   for _, name in ipairs({ "timeit", "compare", "sweep", "crossover", "tune" }) do
     local measure = cu[name]
     own[name] = function(...)
       local results = call_for_user(measure, ...)
       local measured = results[results.n]
       if report.is_report(measured) then
-        table.insert(record.entries, { report = measured })
+        table.insert(record.entries, { report = measured, how = "measured" })
         require_results(measured)
       else
         table.insert(record.timings, measured)
@@ -58,24 +98,13 @@ local function listeners(record)
       return table.unpack(results, 1, results.n)
     end
   end
-  function own.imsave(path, array, options)
-    call_for_user(imsave, path, array, options)
-    table.insert(record.entries, { png = picture.encode(array, options), name = path:match("[^/]*$") })
-  end
+  own.imsave = recording_drawing(record, cu.imsave, function(path, array, options)
+    return { png = picture.encode(array, options), name = path:match("[^/]*$") }
+  end)
+  own.imshow = recording_drawing(record, cu.imshow, function(array, options)
+    return { png = picture.encode(array, options), name = "a picture" }
+  end)
   return own
-end
-
---- Puts `replacements` in `cu` until the result is closed.
----@param replacements table<string, function>
----@return table
-local function lend(replacements)
-  local function swap()
-    for name, fn in pairs(replacements) do
-      cu[name], replacements[name] = fn, cu[name]
-    end
-  end
-  swap()
-  return setmetatable({}, { __close = swap })
 end
 
 ---@param record luacuda.Record
@@ -86,17 +115,41 @@ local function recording_print(record)
     for i = 1, select("#", ...) do
       local value = select(i, ...)
       if report.is_report(value) then
-        print()
-        table.insert(record.entries, { report = value, is_printed = true })
+        show()
+        table.insert(record.entries, { report = value, how = "printed" })
       elseif picture.is_picture(value) then
         table.insert(record.entries, { png = picture.encode(value.pixels), name = "a picture" })
       else
         texts[#texts + 1] = tostring(value)
       end
     end
-    print(...)
+    show(...)
     record.entries[#record.entries + 1] = texts[1] and { text = table.concat(texts, " ") }
   end
+end
+
+---@param status any
+local function leave_script(status)
+  error(setmetatable({ status = status }, Exit))
+end
+
+---@param path string
+---@param arguments string[]
+---@return string? problem
+local function run_script(path, arguments)
+  local _ <close> = lend(os, { exit = leave_script })
+  local ok, problem = xpcall(function()
+    local chunk, complaint = loadfile(path, "t")
+    ;(chunk or error(complaint, 0))(table.unpack(arguments))
+  end, traceback)
+  if getmetatable(problem) == Exit then
+    local status = (problem --[[@as table]]).status
+    ok, problem = status == nil or status == true or status == 0, ("it called os.exit(%s)"):format(status)
+  end
+  if ok then
+    ok, problem = pcall(cu.sync) -- or its last kernel's error would be the next one's
+  end
+  return not ok and tostring(problem) or nil
 end
 
 ---@param script luacuda.Script
@@ -104,14 +157,14 @@ end
 ---@return luacuda.Record
 return function(script, arguments)
   local record = { name = script.name, entries = {}, timings = {} }
-  local scope = { arg = { [0] = script.path, table.unpack(arguments) }, print = recording_print(record) }
-  local _ <close> = lend(listeners(record))
-  local ok, problem = xpcall(function()
-    local chunk, complaint = loadfile(script.path, "t", setmetatable(scope, { __index = _G }))
-    ;(chunk or error(complaint, 0))(table.unpack(arguments))
-    cu.sync() -- or its last kernel's error would be the next one's
-  end, traceback)
+  local own = listeners(record)
+  local plot = recording_drawing(record, Report.plot, function(self) return { report = self, how = "plotted" } end)
+  local _ <close> = lend(_G, { arg = { [0] = script.path, table.unpack(arguments) }, print = recording_print(record) })
+  local _ <close> = lend(cu, own)
+  local _ <close> = lend(core.methods, { imshow = own.imshow })
+  local _ <close> = lend(Report, { plot = plot })
+  local problem = run_script(script.path, arguments)
   record.is_interrupted = check.is_interrupt(problem)
-  record.failure = not ok and not record.is_interrupted and tostring(problem) or nil
+  record.failure = not record.is_interrupted and problem or nil
   return record
 end

@@ -7,7 +7,7 @@ local yardsticks = require("luacuda.measure.yardsticks")
 
 local SHOWN = { "median", "low", "high", "warning", "error" }
 
-local results = {}
+local results = { UNFINISHED = "the run did not finish, so rows are missing" }
 
 --- The record's reports, each with the rows that no earlier one has, and then its other timings.
 ---@param record luacuda.Record
@@ -15,8 +15,8 @@ local results = {}
 local function tables_of(record)
   local tables, is_taken, untitled = {}, {}, 0
   for _, entry in ipairs(record.entries) do
-    local source, rows = entry.report, {}
-    for _, row in ipairs(source and not source.source and not source.is_timed_once and source.rows or {}) do
+    local source, rows = entry.report and (entry.report.source or entry.report), {}
+    for _, row in ipairs(source and not source.is_timed_once and source.rows or {}) do
       rows[#rows + 1] = not is_taken[row] and row or nil
       is_taken[row] = true
     end
@@ -72,12 +72,30 @@ function results.gather(records)
         for key, value in pairs(row) do
           copy[key] = value
         end
-        rows[#rows + 1], has_times = copy, has_times or row.median ~= nil or row.error ~= nil
+        rows[#rows + 1] = copy
+        has_times = has_times or change.time_of(row) ~= nil or change.failure_of(row) ~= nil
       end
       add_new_keys(parameters, has_times and source.parameters or {})
     end
   end
   return as_report(rows, parameters)
+end
+
+--- Only a timing has samples; a row of the user's own may use those names for anything.
+---@param row table to be added to
+---@param versions table[]
+local function pool_samples(row, versions)
+  local times, samples = {}, 0
+  for _, version in ipairs(versions) do
+    if type(version.times) ~= "table" or not change.is_time(version.times[1]) or not math.type(version.samples) then
+      return
+    end
+    table.move(version.times, 1, #version.times, #times + 1, times)
+    samples = samples + version.samples
+  end
+  local summary = statistics.summarize(times)
+  row.mean, row.stdev, row.min, row.max = summary.mean, summary.stdev, summary.min, summary.max
+  row.times, row.samples, row.discarded = times, samples, samples - #times
 end
 
 --- The last process's row, with the times of all. Disturbed ones are left out, if enough others remain.
@@ -86,6 +104,9 @@ end
 local function pooled(versions)
   local timed, clean = {}, {}
   for _, row in ipairs(versions) do
+    if change.failure_of(row) then
+      return row
+    end
     timed[#timed + 1] = change.is_time(row.median) and row or nil
     clean[#clean + 1] = change.is_time(row.median) and not row.disturbed and row or nil
   end
@@ -93,19 +114,17 @@ local function pooled(versions)
     return timed[1] or versions[#versions]
   end
   local used = #clean >= change.FEWEST_PROCESSES and clean or timed
-  local row, medians, times, samples = clean[#clean] or timed[#timed], {}, {}, 0
+  local row, medians = clean[#clean] or timed[#timed], {}
   for i, version in ipairs(used) do
-    local own = version.times or { version.median }
-    medians[i], samples = version.median, samples + (version.samples or 1)
-    table.move(own, 1, #own, #times + 1, times)
+    medians[i] = version.median
     row.disturbed = row.disturbed or 2 * #clean <= #timed and version.disturbed or nil
   end
-  local across, within = statistics.summarize(medians), statistics.summarize(times)
-  row.rate = row.rate and row.rate * row.median / across.median
-  row.bandwidth = row.bandwidth and row.bandwidth * row.median / across.median
-  row.median, row.low, row.high = across.median, across.low, across.high
-  row.mean, row.stdev, row.min, row.max = within.mean, within.stdev, within.min, within.max
-  row.medians, row.times, row.samples, row.discarded = medians, times, samples, samples - #times
+  local summary = statistics.summarize(medians)
+  for _, key in ipairs(row.loops and { "rate", "bandwidth" } or {}) do
+    row[key] = type(row[key]) == "number" and row[key] * row.median / summary.median or row[key]
+  end
+  pool_samples(row, used)
+  row.medians, row.median, row.low, row.high = medians, summary.median, summary.low, summary.high
   row.warning = row.disturbed or row.warning
   return row
 end

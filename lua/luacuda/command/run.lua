@@ -125,7 +125,7 @@ return function(list, command_line)
     print("\n" .. tostring(summary))
   end
   whole.title = "luacuda experiments" .. (options.quick and ", quick form" or "")
-  whole.warning = (status ~= 0 or is_interrupted) and "the run did not finish, so rows are missing" or nil
+  whole.warning = (status ~= 0 or is_interrupted) and results.UNFINISHED or nil
   if options.json then
     call(core.write_file, options.json, data.json(whole, taken))
   end

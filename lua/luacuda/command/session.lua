@@ -89,7 +89,8 @@ function Session:compile(code, source)
   source = source or "=input"
   local is_expression, as_expression = load("return " .. code, source, "t")
   if is_expression then
-    return self:link("return " .. code, source)
+    -- A variable to close prevents a tail call, which would lose the line that errors name.
+    return self:link("local _stay_ <close> = nil return " .. code, source)
   end
   local is_statement, problem = load(code, source, "t")
   if not is_statement then

@@ -18,7 +18,9 @@ return function(problem)
     end
     if frame.what ~= "C" and not files.is_module(frame.source) then
       places[#places + 1] = ("%s:%d"):format(frame.short_src, frame.currentline)
-      lines[#lines + 1] = "  from " .. places[#places] .. (frame.name and ", in " .. frame.name or "")
+      local caller = debug.getinfo(level + 1, "S") -- whose name for the function this is
+      local name = caller and not files.is_module(caller.source) and frame.name
+      lines[#lines + 1] = "  from " .. places[#places] .. (name and ", in " .. name or "")
     end
   end
   local says_nothing_new = #places == 1 and (problem:find(places[1], 1, true) or places[1] == "input:1")

@@ -7,6 +7,7 @@ local NEAR_LAUNCH, NEAR_MEMORY = 0.5, 0.3 -- shares of those ceilings
 local BRIEF_CALL = 5e-6 -- seconds, most of which start it
 local THREADS_TO_FILL = 128 -- a multiprocessor
 local USUAL_EFFICIENCY = 0.25 -- of ordinary arithmetic, against a product's
+local ONLY_MOVES = { fill = true, copy = true, range = true, take = true, put = true }
 local MOST_DRAWN = 7
 
 ---@class luacuda.Bounds
@@ -70,7 +71,7 @@ end
 ---@return boolean
 function Bounds:is_light(row, memory_share)
   if not row.is_compiled or row.arithmetic == 0 then
-    return false
+    return ONLY_MOVES[row.operation] or false
   end
   local usual_rate = USUAL_EFFICIENCY * self:ceiling("matmul", row.device, "float32")
   return row.arithmetic / usual_rate / row.time < memory_share

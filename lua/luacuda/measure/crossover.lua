@@ -22,7 +22,8 @@ local function validate(op, options)
   if options.inputs and (options.dtype or options.operands) then
     check.fail("dtype and operands describe random operands, so they cannot go with inputs")
   end
-  check.type(options.sizes or {}, "sizes", "table")
+  check.that(options.sizes == nil or type(options.sizes) == "table" and options.sizes[1], "sizes", "a list",
+    options.sizes)
   check.type(options.budget or 0, "budget", "number")
   local settings = {
     rank = check.optional_count(options.rank, "rank"),

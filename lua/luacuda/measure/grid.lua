@@ -6,7 +6,6 @@ local report = require("luacuda.report")
 
 local RESERVED = " median mean stdev min max low high queued issue gpu first uploaded downloaded peak launches"
   .. " compilations samples loops devices rate bandwidth warning error "
-local SHOWN = { "median", "gpu", "rate", "bandwidth", "outcome", "warning", "error" }
 
 ---@class luacuda.Point
 ---@field values table
@@ -112,9 +111,11 @@ end
 
 ---@param rows table[]
 ---@param options table
+---@param extra string? another key to show
 ---@return luacuda.Report
-function grid.report(rows, options)
-  local keys = table.move(SHOWN, 1, #SHOWN, #options.over + 1, grid.names(options.over))
+function grid.report(rows, options, extra)
+  local shown = { "median", "gpu", "rate", "bandwidth", extra or "", "warning", "error" }
+  local keys = table.move(shown, 1, #shown, #options.over + 1, grid.names(options.over))
   local result = report.new(rows, options.title, report.used_columns(rows, keys))
   result.parameters = grid.names(options.over)
   return result

@@ -15,6 +15,7 @@ local LEAST_OVERTIME = 0.25 -- seconds: a scheduler takes about that long to sor
 
 ---@class luacuda.Measurement
 ---@field samples luacuda.Sample[]
+---@field is_sampling boolean? it stays so if the function raises
 ---@field private probe luacuda.Probe
 ---@field private options luacuda.TimeitOptions
 ---@field private loops integer
@@ -92,7 +93,9 @@ function Measurement:sample()
     probe:flush_caches()
   end
   local before = probe:counters()
+  self.is_sampling = true
   table.insert(self.samples, probe:watched(probe.drained, self.loops))
+  self.is_sampling = false
   local after = probe:counters()
   for name, total in pairs(self.totals) do
     self.totals[name] = total + after[name] - before[name]

@@ -1,5 +1,6 @@
 --- Finds the fastest of many cases. Clear losers go after a sample or two, and the rest take turns in a final.
 local Measurement = require("luacuda.measure.measurement")
+local check = require("luacuda.check")
 
 local CLEARLY_SLOWER, HOPELESS = 1.5, 4 -- times the leader's best sample
 local TRIAL_SAMPLES = 3
@@ -18,10 +19,20 @@ function Race.new()
 end
 
 ---@param entrant luacuda.Entrant
+---@param problem any
+local function disqualify(entrant, problem)
+  entrant.measurement:__close()
+  entrant.finish({ outcome = "skipped", error = tostring(problem) })
+end
+
+---@param entrant luacuda.Entrant
 ---@param outcome string
 local function retire(entrant, outcome)
-  local measurement <close> = entrant.measurement
-  local row = measurement:finish() --[[@as table]]
+  local ok, row = check.succeeds(entrant.measurement.finish, entrant.measurement)
+  if not ok then
+    return disqualify(entrant, row)
+  end
+  entrant.measurement:__close()
   row.outcome = outcome
   entrant.finish(row)
 end
@@ -47,15 +58,29 @@ function Race:enter(measurement, finish)
   end
 end
 
-function Race:run_final()
+--- If one fails, it is out, and the final is not over.
+---@private
+---@return boolean is_over
+function Race:try_final()
   local measurements = {}
   for i, entrant in ipairs(self.entrants) do
     measurements[i] = entrant.measurement
     measurements[i]:forget_samples()
   end
-  if measurements[1] then
-    Measurement.sample_in_turn(measurements)
+  local ok, problem = check.succeeds(Measurement.sample_in_turn, measurements)
+  for i, measurement in ipairs(measurements) do
+    if measurement.is_sampling then
+      disqualify(table.remove(self.entrants, i), problem)
+      return false
+    end
   end
+  return ok or error(problem, 0)
+end
+
+function Race:run_final()
+  repeat
+    local is_over = not self.entrants[1] or self:try_final()
+  until is_over
   while self.entrants[1] do
     retire(table.remove(self.entrants), "finalist")
   end

@@ -18,6 +18,9 @@ local function validate(given)
   check.type(options.name or "", "name", "string")
   check.callable(options.reference or type, "reference")
   check.optional_boolean(options.fresh, "fresh")
+  for _, name in ipairs(grid.names(options.over)) do
+    check.that(name ~= "outcome", "a parameter's name", "other than that of the report's own column", name)
+  end
   options.budget = given.budget or USUAL_BUDGET
   options.title = options.title or options.name
   options.address = options.name and tunings.address(options)
@@ -138,13 +141,13 @@ return function(given)
   end
   local best = points[tuning.place]
   rows[1] = rows[1] or grid.labelled({ median = tuning.median }, best, options.over)
-  local result = grid.report(rows, options)
+  local result = grid.report(rows, options, "outcome")
   result.remembered = is_remembered
   result.is_timed_once = options.address and not options.fresh
   result.verdict = ("The fastest is %s, at %s%s."):format(best.label, units.time(tuning.median),
     is_remembered and ", as remembered; fresh = true tunes again" or "")
   result.warning = tuning.disturbed and tuning.disturbed .. ", so another point may be faster"
-    or not (options.reference or is_remembered) and "with no reference, the results are unchecked"
+    or not options.reference and "with no reference, the results are unchecked"
     or nil
   return grid.labelled({}, best, options.over), result
 end

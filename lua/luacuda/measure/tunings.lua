@@ -39,8 +39,16 @@ local function refuse_in_key(value)
   return ""
 end
 
---- Where an answer is kept. A value of `over` that has no text, such as a function, counts by its place.
----@param options { name: string, key: any, over: luacuda.Grid }
+--- A Lua function counts by its code, and any other value that has no text by its place alone.
+---@param value any
+---@return string
+local function describe_in_grid(value)
+  local is_lua, code = pcall(string.dump, value, true)
+  return is_lua and ("%q"):format(code) or type(value)
+end
+
+--- Where an answer is kept. One that was never checked is no answer to a call that checks.
+---@param options { name: string, key: any, over: luacuda.Grid, reference: function? }
 ---@return string
 function tunings.address(options)
   local machine = info()
@@ -49,7 +57,8 @@ function tunings.address(options)
     hardware[#hardware + 1] = gpu.name .. ", " .. gpu.cores
   end
   local key = spelled(options.key, refuse_in_key, 1)
-  return "tuning " .. spelled({ options.name, key, options.over, hardware }, type, 1)
+  local parts = { options.name, key, options.over, hardware, options.reference ~= nil }
+  return "tuning " .. spelled(parts, describe_in_grid, 1)
 end
 
 ---@param address string

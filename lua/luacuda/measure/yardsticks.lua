@@ -6,6 +6,7 @@ local statistics = require("luacuda.measure.statistics")
 local cu = core.functions
 local SIZES = { 1 << 22, 1 << 24, 1 << 25, 1 << 26, 1 << 28 } -- bytes that are read and written
 local REACH = 4 -- a yardstick speaks for rows that move at least its size over this
+local LEAST_THREADED = 1 << 16 -- bytes that a row moves, for threads to matter to it
 local SAMPLES = 7
 
 ---@alias luacuda.Yardstick { name: string, bytes: integer?, median: number }
@@ -106,7 +107,7 @@ function yardsticks.effect(shifts, row, extreme)
   local on_host = 1 - (type(row.gpu) == "number" and math.min(row.gpu / row.median, 1) or 0)
   local effect = 1.0
   for _, shift in ipairs(shifts) do
-    local share = on_host
+    local share = (shift.name == "Lua" or traffic >= LEAST_THREADED) and on_host or 0
     if shift.bytes then
       local streaming = shift.median * traffic / shift.bytes
       share = shift.bytes <= REACH * traffic and math.min(streaming / row.median, on_host) or 0

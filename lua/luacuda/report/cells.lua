@@ -28,17 +28,27 @@ function cells.valid(text)
   end
 end
 
---- As tostring, but a plain list, such as a shape, shows its entries.
+--- As tostring, but a plain table, such as a shape, shows its entries.
 ---@param value any
 ---@return string
 function cells.raw(value)
   if type(value) ~= "table" or getmetatable(value) then
     return cells.valid(tostring(value))
   end
-  local entries = {}
-  for i, entry in ipairs(value) do
-    entries[i] = type(entry) == "table" and "{...}" or cells.text(entry)
+  local entries, named = {}, {}
+  for key, entry in pairs(value) do
+    local text = type(entry) == "table" and "{...}" or cells.text(entry)
+    if math.type(key) == "integer" and key >= 1 and key <= #value then
+      entries[key] = text
+    elseif type(key) == "string" then
+      named[#named + 1] = cells.text(key) .. " = " .. text
+    end
   end
+  for i = 1, #value do
+    entries[i] = entries[i] or "nil"
+  end
+  table.sort(named, c_locale.less)
+  table.move(named, 1, #named, #value + 1, entries)
   return "{" .. table.concat(entries, ", ") .. "}"
 end
 

@@ -18,6 +18,19 @@ function change.is_time(value)
   return type(value) == "number" and value > 0 and value < math.huge
 end
 
+---@param row table
+---@return number? seconds its median, or else its time
+function change.time_of(row)
+  return change.is_time(row.median) and row.median or change.is_time(row.time) and row.time or nil
+end
+
+--- In a row that has a time, `error` is the user's own figure.
+---@param row table
+---@return string? message
+function change.failure_of(row)
+  return type(row.error) == "string" and not change.time_of(row) and row.error or nil
+end
+
 --- Whether a row has a median from each of enough processes.
 ---@param row table
 ---@return boolean

@@ -13,30 +13,20 @@ local IS_PLACE = { experiment = true, table = true }
 local MOST_SHOWN_KEYS = 4
 local NOTABLE_SHIFT = 1.15
 
----@param rows table[]
----@param key string
----@return table[] timed those with a time there, as their `median`, and those that failed
-local function timed_rows(rows, key)
-  local timed = {}
-  for _, row in ipairs(rows) do
-    if change.is_time(row[key]) or row.error then
-      timed[#timed + 1] = setmetatable({ median = change.is_time(row[key]) and row[key] }, { __index = row })
+--- Those with a time, as their `median`, and those that failed. A profile's rows come from a single call, so they
+--- count only where there are no others.
+---@param report luacuda.Report
+---@return table[]
+local function timed_rows(report)
+  local timed, profiled = {}, {}
+  for _, row in ipairs(report.rows) do
+    local time, failure = change.time_of(row), change.failure_of(row)
+    if time or failure then
+      local view = setmetatable({ median = time or false, failure = failure or false }, { __index = row })
+      table.insert(row.phase and row.share and not row.median and profiled or timed, view)
     end
   end
-  return timed
-end
-
----@param new luacuda.Report
----@param old luacuda.Report
----@return table[] new_rows
----@return table[] old_rows
-local function comparable_rows(new, old)
-  local key = (timed_rows(new.rows, "median")[1] or timed_rows(old.rows, "median")[1]) and "median" or "time"
-  local new_rows, old_rows = timed_rows(new.rows, key), timed_rows(old.rows, key)
-  if not (new_rows[1] or old_rows[1]) then
-    check.fail("neither report has a row with a median or a time")
-  end
-  return new_rows, old_rows
+  return timed[1] and timed or profiled
 end
 
 ---@param declared string[][] each report's parameters
@@ -67,12 +57,13 @@ local function compared(new, old, keys, shifts)
     row[key] = source[key]
   end
   row.new, row.old = new and new.median or nil, old and old.median or nil
+  row.failure = new and old and old.median and new.failure or nil
   row.change = not old and "added" or not new and "removed" or "unclear"
   for key, value in pairs(new and old and row.new and row.old and change.between(new, old, shifts) or {}) do
     row[key] = value
   end
   for side, timing in pairs({ old = old, new = new }) do
-    local problem = timing.error or timing.disturbed
+    local problem = timing.failure or timing.disturbed
     row.warning = problem and (side == "new" or not row.warning) and side .. ": " .. tostring(problem) or row.warning
   end
   return row
@@ -152,7 +143,10 @@ end
 ---@param old luacuda.Report
 ---@return luacuda.Report
 return function(new, old)
-  local new_rows, old_rows = comparable_rows(new, old)
+  local new_rows, old_rows = timed_rows(new), timed_rows(old)
+  if not (new_rows[1] or old_rows[1]) then
+    check.fail("neither report has a row with a median or a time")
+  end
   local keys = matching_keys({ identity.parameters(new), identity.parameters(old) }, new_rows, old_rows)
   local shifts = yardsticks.shifts(new.yardsticks, old.yardsticks)
   local old_names, unmatched, rows, is_rough = identity.of_each(old_rows, keys), {}, {}, false
@@ -167,6 +161,9 @@ return function(new, old)
   for _, name in ipairs(old_names) do
     rows[#rows + 1] = unmatched[name] and compared(nil, unmatched[name], keys, shifts)
   end
+  local warnings = { machine_difference(new.info or info(), old.info or info()) or speed_difference(shifts) }
+  warnings[#warnings + 1] = old.warning and "old: " .. old.warning
+  warnings[#warnings + 1] = new.warning and "new: " .. new.warning
   local advice = " Processes drift by up to 15%; `luacuda run --repeat 5` on both sides finds smaller changes."
   return {
     rows = rows,
@@ -174,6 +171,6 @@ return function(new, old)
     parameters = keys[1] and keys or { "case" },
     title = new.title,
     verdict = tally(rows) .. (is_rough and advice or ""),
-    warning = machine_difference(new.info or info(), old.info or info()) or speed_difference(shifts),
+    warning = warnings[1] and table.concat(warnings, "; "),
   }
 end

@@ -93,6 +93,13 @@ local function drawing(shown)
 end
 
 ---@param report luacuda.Report
+---@param options luacuda.PlotOptions?
+---@return string
+function html.plot(report, options)
+  return drawing(chart.of(report, options or report.plotted)) or ""
+end
+
+---@param report luacuda.Report
 ---@param plot luacuda.PlotOptions?
 ---@return string
 function html.report(report, plot)
@@ -107,7 +114,7 @@ function html.report(report, plot)
     parts[#parts + 1] = (i == 1 and "<thead><tr>%s</tr></thead>" or "<tr>%s</tr>"):format(table.concat(line))
   end
   parts[#parts + 1] = "</table></div>"
-  parts[#parts + 1] = drawing(chart.of(report, plot or report.plotted))
+  parts[#parts + 1] = html.plot(report, plot)
   parts[#parts + 1] = drawing(report.roofline and report.roofline())
   parts[#parts + 1] = report.verdict and html.paragraph(report.verdict)
   parts[#parts + 1] = report.warning and html.paragraph("warning: " .. cells.text(report.warning))

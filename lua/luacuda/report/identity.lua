@@ -3,12 +3,27 @@ local c_locale = require("luacuda.c_locale")
 local cells = require("luacuda.report.cells")
 local check = require("luacuda.check")
 
---- The library's own results that have no unit.
-local IS_OUTCOME = {}
-for name in ([[launches compilations samples discarded disturbed loops devices times medians warning error verdict
-  speedup speedup_low speedup_high different checked results outcome calls operations arithmetic ceiling
-  bound]]):gmatch("%S+") do
-  IS_OUTCOME[name] = true
+--- Fields that are results in any row, and those that are so only in a profile's: a sweep may vary `bytes`.
+local RESULTS = {}
+for name in ([[median mean stdev min max low high queued issue gpu first uploaded downloaded peak traffic rate bandwidth
+  launches compilations samples discarded disturbed loops devices medians warning error verdict speedup speedup_low
+  speedup_high different checked results]]):gmatch("%S+") do
+  RESULTS[name] = "always"
+end
+for name in ("time share bytes of_ceiling calls operations arithmetic ceiling bound blocks threads"):gmatch("%S+") do
+  RESULTS[name] = "with no median"
+end
+
+---@param rows table[]
+---@param key string
+---@return boolean
+local function is_result(rows, key)
+  for _, row in ipairs(rows) do
+    if row.median then
+      return RESULTS[key] == "always" or key == "times" and type(row.times) == "table"
+    end
+  end
+  return RESULTS[key] ~= nil
 end
 
 local identity = {}
@@ -156,7 +171,7 @@ end
 ---@param key string
 ---@return boolean
 function identity.may_identify(rows, key)
-  if IS_OUTCOME[key] or cells.UNITS[key] then
+  if is_result(rows, key) then
     return false
   end
   for _, row in ipairs(rows) do
@@ -182,7 +197,7 @@ function identity.parameters(report)
     for _, row in ipairs(rows) do
       has_fraction = has_fraction or type(row[key]) == "number" and not math.tointeger(row[key])
     end
-    if not IS_OUTCOME[key] and not cells.UNITS[key] then
+    if not is_result(rows, key) then
       table.insert(has_fraction and fractional or keys, key)
     end
   end

@@ -89,6 +89,7 @@ local function upgrade(saved)
   saved.columns, saved.parameters = {}, is_present.median and parameters or nil
   for _, key in ipairs(keys) do
     saved.columns[#saved.columns + 1] = is_present[key] and { key, cells.UNITS[key] } or nil
+    is_present[key] = nil
   end
 end
 

@@ -71,10 +71,27 @@ end
 ---@param heading string
 ---@param row table
 local function pass_on_warning(line, heading, row)
-  local problem = row.error or row.warning
+  local problem = type(row.error) == "string" and row.error or row.warning
   if problem then
     line.warning = (line.warning and line.warning .. "; " or "") .. heading .. ": " .. tostring(problem)
   end
+end
+
+--- By identity. Values that round to the same text are numbered.
+---@param report luacuda.Report
+---@param rows table[]
+---@param keys string[]
+---@return table<string, string>
+local function headings_of(report, rows, keys)
+  local headings, counts = {}, {}
+  for _, row in ipairs(rows) do
+    local name, text = identity.of(row, keys), identity.describe(row, keys, report)
+    if not headings[name] then
+      counts[text] = (counts[text] or 0) + 1
+      headings[name] = counts[text] > 1 and ("%s #%d"):format(text, counts[text]) or text
+    end
+  end
+  return headings
 end
 
 ---@param report luacuda.Report
@@ -86,9 +103,10 @@ function query.pivot(report, options)
   for i, key in ipairs(keys.rows) do
     columns[i] = { key, identity.unit(report, key) }
   end
+  local headings = headings_of(report, keys.chosen, keys.columns)
   local unit, is_filled = identity.unit(report, keys.value), {}
   for _, row in ipairs(keys.chosen) do
-    local name, heading = identity.of(row, keys.rows), identity.describe(row, keys.columns, report)
+    local name, heading = identity.of(row, keys.rows), headings[identity.of(row, keys.columns)]
     if not by_identity[name] then
       by_identity[name] = {}
       for _, key in ipairs(keys.rows) do
