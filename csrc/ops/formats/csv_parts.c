@@ -68,8 +68,9 @@ static bool can_join(const lc_csv_reader *whole, const part *next) {
 static void join(lc_csv_reader *whole, const part *next) {
     const lc_csv_reader *reader = &next->reader;
     const int64_t bytes = reader->next_row - next->first_row;
-    if (whole->next_row != next->first_row)
+    if (whole->next_row != next->first_row) {
         memmove(whole->next_row, next->first_row, (size_t)bytes);
+    }
     whole->next_row += bytes;
     whole->room -= reader->row_count;
     whole->row_count += reader->row_count;

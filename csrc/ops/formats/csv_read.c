@@ -141,8 +141,9 @@ void lc_csv_free(lc_csv_reader *reader) {
     free(reader->columns.items);
     lc_text_free(&reader->numbers.missing);
     lc_text_free(&reader->text);
-    for (int64_t i = 0; i < reader->blocks.count; i++)
+    for (int64_t i = 0; i < reader->blocks.count; i++) {
         lc_buffer_drop(&reader->blocks.items[i].buffer);
+    }
     free(reader->blocks.items);
     *reader = (lc_csv_reader){0};
 }

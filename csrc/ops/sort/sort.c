@@ -6,7 +6,8 @@
 
 static void count_bytes(const void *work, lc_cost *cost) {
     const lc_sort_job *job = work;
-    const int64_t written = (job->values ? job->size : 0) + (job->positions ? sizeof(int64_t) : 0);
+    const int64_t position_bytes = job->positions ? (int64_t)sizeof(int64_t) : 0;
+    const int64_t written = (job->values ? job->size : 0) + position_bytes;
     cost->bytes = (double)job->rows * (double)(job->length * job->size + job->count * written);
 }
 
@@ -64,8 +65,8 @@ static lc_status sort_rows(lc_context *context, const lc_array *array, int axis,
     LC_TRY(lc_as_contiguous(context, &rows, array->dtype, &packed));
     LC_TRY(find_target(context, values, rows, axis, &values_stand_in, &sorted));
     LC_TRY(find_target(context, positions, rows, axis, &positions_stand_in, &order));
-    job->values = values ? sorted.target->data : NULL;
-    job->positions = positions ? (int64_t *)order.target->data : NULL;
+    job->values = sorted.target ? sorted.target->data : NULL;
+    job->positions = order.target ? (int64_t *)order.target->data : NULL;
     job->from = rows->data;
     LC_TRY(LC_SUBMIT(context, &sort_type, array->device, *job, sorted.target, order.target, rows));
     LC_TRY(lc_result_deliver(context, &sorted.view, &values_stand_in));

@@ -35,9 +35,11 @@ static void NAMED(decode)(const lc_sort_job *job, int64_t row, lc_ranks part, co
     const int64_t count = part.end - part.begin;
     const int size = job->size;
     char *values = job->values ? job->values + start * size : NULL;
-    if (sizeof(ITEM) == sizeof(KEY) && size == sizeof(KEY)) {
+    const size_t item_size = sizeof(ITEM);
+    const bool is_bare_key = item_size == sizeof(KEY);
+    if (is_bare_key && size == sizeof(KEY)) {
         NAMED(decode_sized)(items, sizeof(KEY), job->order, count, values);
-    } else if (sizeof(ITEM) == sizeof(KEY)) {
+    } else if (is_bare_key) {
         NAMED(decode_sized)(items, 1, job->order, count, values);
     } else {
         const char *from = job->from + row * job->length * size;
