@@ -63,7 +63,7 @@ describe("tune", function()
         end })
         print(table.concat(batches, " "), report.rows[4].error, core.counters().compilations - compiled)
       ]]):format(device), "LUACUDA_CACHE_DIR=" .. folder.path)
-      assert.equal("3\tnil\t0\n", output)
+      assert.matches(device == "cpu" and "^3\tnil\t0\n$" or "^3\tnil\t[01]\n$", output) -- a GPU's timer is a kernel too
     end)
   end)
 

@@ -51,23 +51,23 @@ function statistics.median(samples)
   return statistics.summarize(samples).median
 end
 
---- An interval for how many times the values of `new` are those of `old`, each end with about 92% confidence. It comes
---- from the ranks of all their ratios (Hodges and Lehmann), so one stray value in five does not widen it.
+--- The value that a fifth of them reach down to: of five, the least.
+---@param times number[]
+---@return number
+local function quick_end(times)
+  local sorted = table.move(times, 1, #times, 1, {})
+  table.sort(sorted)
+  return sorted[math.ceil(#sorted / 5)]
+end
+
+--- An interval for how many times as long `new` are as `old`. Noise only adds time, so a side is surely the slower
+--- by as much as its quickest are slower than the other's median. Two strays in five do not widen it.
 ---@param new number[]
 ---@param old number[]
 ---@return number low
 ---@return number high
 function statistics.ratio_interval(new, old)
-  local ratios = {}
-  for _, numerator in ipairs(new) do
-    for _, denominator in ipairs(old) do
-      ratios[#ratios + 1] = numerator / denominator
-    end
-  end
-  table.sort(ratios)
-  local deviation = math.sqrt(#ratios * (#new + #old + 1) / 12)
-  local left_out = math.max(math.floor(#ratios / 2 - 1.44 * deviation), 0)
-  return ratios[1 + left_out], ratios[#ratios - left_out]
+  return quick_end(new) / statistics.median(old), statistics.median(new) / quick_end(old)
 end
 
 return statistics
