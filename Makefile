@@ -59,7 +59,7 @@ test-kernels: SPEC := spec/kernel_spec.lua
 test-kernels: spec-build
 	@KERNELS=all $(BUSTED) --tags=build
 
-test-large: SPEC := spec/large_spec.lua
+test-large: SPEC := spec
 test-large: spec-build
 	@$(BUSTED) --tags=large
 
