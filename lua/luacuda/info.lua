@@ -26,7 +26,7 @@ function Info:__tostring()
 end
 
 ---@return luacuda.Info
-return function()
+local function read()
   local info, cpu = core.facts(), core.hardware("cpu")
   info.cpu, info.memory, info.threads, info.gpus = cpu.name, cpu.memory, cpu.cores, {}
   for _, device in ipairs(core.functions.devices()) do
@@ -36,3 +36,5 @@ return function()
   end
   return setmetatable(info, Info)
 end
+
+return { read = read, metatable = Info }

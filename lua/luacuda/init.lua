@@ -29,7 +29,7 @@ add_part(require("luacuda.covariance"))
 add_part(require("luacuda.sorting"))
 add_part(require("luacuda.quantile"))
 
-cu.info = require("luacuda.info")
+cu.info = require("luacuda.info").read
 cu.kernel = require("luacuda.kernel").compile
 cu.cfunction = require("luacuda.cfunction")
 cu.jit = require("luacuda.jit")

@@ -37,16 +37,6 @@ local function tables_of(record)
   return tables
 end
 
----@param rows table[]
----@param parameters string[]
----@return luacuda.Report
-local function as_report(rows, parameters)
-  local keys = table.move(SHOWN, 1, #SHOWN, #parameters + 1, { table.unpack(parameters) })
-  local whole = report.new(rows, nil, report.used_columns(rows, keys))
-  whole.parameters = parameters
-  return whole
-end
-
 ---@param list string[] to be added to
 ---@param keys string[]
 local function add_new_keys(list, keys)
@@ -78,7 +68,7 @@ function results.gather(records)
       add_new_keys(parameters, has_times and source.parameters or {})
     end
   end
-  return as_report(rows, parameters)
+  return report.over(rows, nil, parameters, SHOWN)
 end
 
 --- Only a timing has samples; a row of the user's own may use those names for anything.
@@ -148,7 +138,7 @@ function results.pool(runs)
   for i, name in ipairs(names) do
     rows[i] = pooled(versions[name])
   end
-  local whole = as_report(rows, parameters)
+  local whole = report.over(rows, nil, parameters, SHOWN)
   whole.yardsticks = yardsticks.pool(machines)
   return whole
 end
@@ -163,15 +153,13 @@ function results.summary(whole, processes)
     timed[#timed + 1] = row.medians and row
   end
   for _, key in ipairs(whole.parameters) do
-    keys[#keys + 1] = (key ~= "experiment" and key ~= "table" or identity.varies(timed, key)) and key or nil
+    keys[#keys + 1] = (not identity.IS_PLACE[key] or identity.varies(timed, key)) and key or nil
   end
   for i, row in ipairs(timed) do
     rows[i] = { case = identity.describe(row, keys), median = row.median, low = row.low, high = row.high }
     rows[i].warning = row.disturbed
   end
-  local summary = as_report(rows, { "case" })
-  summary.title = ("Over %d processes"):format(processes)
-  return summary
+  return report.over(rows, ("Over %d processes"):format(processes), { "case" }, SHOWN)
 end
 
 return results

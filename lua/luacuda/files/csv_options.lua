@@ -78,7 +78,7 @@ return function(options)
   local like = { dtype = given.dtype, like = given.like or given.out, device = "cpu" }
   local model <close> = check.core(core.functions.empty, 0, like)
   local read = { placing = storage.placing(given), dtype = model.dtype, header = given.header }
-  check.that(read.header == nil or type(read.header) == "boolean", "header", "true or false", read.header)
+  check.optional_boolean(read.header, "header")
   read.columns = given.columns ~= nil and read_columns(given.columns) or nil
   read.missing = given.missing == nil and {} or storage.list_of(given.missing, "missing", "a string", storage.is_name)
   read.first_line, read.skipped = read_skip(given.skip)

@@ -116,7 +116,7 @@ local FREED_ON_CLOSE = {
 function npz.save(path, contents, compress)
   local is_lone = cu.is_array(contents)
   check.that(is_lone or type(contents) == "table", "argument 2", "a table of arrays by name", contents)
-  check.that(compress == nil or type(compress) == "boolean", "compress", "true or false", compress)
+  check.optional_boolean(compress, "compress")
   local arrays = is_lone and { [LONE_NAME] = contents } or contents
   local members <close> = setmetatable({}, FREED_ON_CLOSE)
   for i, name in ipairs(sorted_names(arrays)) do

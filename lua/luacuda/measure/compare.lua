@@ -7,10 +7,7 @@ local samples = require("luacuda.measure.samples")
 local statistics = require("luacuda.measure.statistics")
 local units = require("luacuda.units")
 
---- Code and data placement alone move identical work by about this much, however long it is timed.
-local NOISE_FLOOR = 1.02
---- Two cases are alike only if their ratio is known to be below this.
-local WIDEST_NOISE = 1.1
+local NOISE_FLOOR, WIDEST_NOISE = statistics.NOISE_FLOOR, statistics.WIDEST_NOISE
 
 ---@param cases any
 ---@param options any
@@ -115,8 +112,7 @@ return function(cases, options)
     add_verdict(row, #ratios, rows[1])
     report.add_warning(row, judgement.warning)
   end
-  local columns = { "label", "median", "gpu", "issue", "rate", "bandwidth", "verdict", "results", "warning" }
-  local result = report.new(rows, options.title, report.used_columns(rows, columns))
-  result.parameters = { "label" }
+  local shown = { "median", "gpu", "issue", "rate", "bandwidth", "verdict", "results", "warning" }
+  local result = report.over(rows, options.title, { "label" }, shown)
   return table.move(rows, 1, #rows, 1, result)
 end

@@ -115,10 +115,7 @@ end
 ---@return luacuda.Report
 function grid.report(rows, options, extra)
   local shown = { "median", "gpu", "rate", "bandwidth", extra or "", "warning", "error" }
-  local keys = table.move(shown, 1, #shown, #options.over + 1, grid.names(options.over))
-  local result = report.new(rows, options.title, report.used_columns(rows, keys))
-  result.parameters = grid.names(options.over)
-  return result
+  return report.over(rows, options.title, grid.names(options.over), shown)
 end
 
 return grid

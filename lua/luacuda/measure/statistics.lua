@@ -1,6 +1,19 @@
 --- What a list of samples says. Timings have long tails, so the median leads.
 local statistics = {}
 
+--- Code and data placement alone move identical work by about this much, however long it is timed.
+statistics.NOISE_FLOOR = 1.02
+--- Two times are alike only if their ratio is known to be below this.
+statistics.WIDEST_NOISE = 1.1
+
+---@param values number[]
+---@return number[]
+local function in_order(values)
+  local sorted = table.move(values, 1, #values, 1, {})
+  table.sort(sorted)
+  return sorted
+end
+
 --- The rank, from either end, of the samples that hold the median with 95% confidence, whatever
 --- their distribution. Below six samples even the extremes hold it with less.
 ---@param count integer
@@ -23,8 +36,7 @@ end
 ---@return luacuda.Summary
 function statistics.summarize(samples)
   local count = #samples
-  local sorted = table.move(samples, 1, count, 1, {})
-  table.sort(sorted)
+  local sorted = in_order(samples)
   local sum, squares = 0, 0
   for _, sample in ipairs(sorted) do
     sum = sum + sample
@@ -55,9 +67,7 @@ end
 ---@param times number[]
 ---@return number
 local function quick_end(times)
-  local sorted = table.move(times, 1, #times, 1, {})
-  table.sort(sorted)
-  return sorted[math.ceil(#sorted / 5)]
+  return in_order(times)[math.ceil(#times / 5)]
 end
 
 --- An interval for how many times as long `new` are as `old`. Noise only adds time, so a side is surely the slower

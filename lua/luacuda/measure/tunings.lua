@@ -51,7 +51,7 @@ end
 ---@param options { name: string, key: any, over: luacuda.Grid, reference: function? }
 ---@return string
 function tunings.address(options)
-  local machine = info()
+  local machine = info.read()
   local hardware = { machine.cpu, machine.threads, machine.vector }
   for _, gpu in ipairs(machine.gpus) do
     hardware[#hardware + 1] = gpu.name .. ", " .. gpu.cores

@@ -6,7 +6,7 @@ local yardsticks = require("luacuda.measure.yardsticks")
 --- How far apart unchanged code is taken to come out, where a side has too few processes to tell.
 local DRIFT = 1.15
 local FEWEST_PROCESSES = 4
-local NOISE_FLOOR, WIDEST_NOISE = 1.02, 1.1
+local NOISE_FLOOR, WIDEST_NOISE = statistics.NOISE_FLOOR, statistics.WIDEST_NOISE
 
 ---@alias luacuda.Change { ratio: number, ratio_low: number, ratio_high: number, change: string }
 

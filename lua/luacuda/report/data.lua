@@ -18,17 +18,6 @@ local function exact(value)
   return tostring(value)
 end
 
----@param map table
----@return string[]
-local function sorted_keys(map)
-  local keys = {}
-  for key in pairs(map) do
-    keys[#keys + 1] = type(key) == "string" and key or nil
-  end
-  table.sort(keys, c_locale.less)
-  return keys
-end
-
 ---@param value any
 ---@param depth integer
 ---@return string
@@ -39,7 +28,7 @@ local function json(value, depth)
     return '"' .. cells.valid(tostring(value)):gsub('[\0-\31"\\]', function(c) return ("\\u%04x"):format(c:byte()) end)
       .. '"'
   end
-  local keys, items, joint = sorted_keys(value), {}, depth < 2 and ",\n" .. (" "):rep(depth + 1) or ", "
+  local keys, items, joint = identity.all_keys({ value }), {}, depth < 2 and ",\n" .. (" "):rep(depth + 1) or ", "
   for i, item in ipairs(keys[1] and keys or value) do
     items[i] = keys[1] and json(item, depth) .. ": " .. json(value[item], depth + 1) or json(item, depth + 1)
   end
@@ -98,7 +87,8 @@ function data.csv(report, info)
   for i, column in ipairs(report.columns) do
     keys[i], others[column[1]] = column[1], nil
   end
-  table.move(sorted_keys(others), 1, #sorted_keys(others), #keys + 1, keys)
+  local other_keys = identity.all_keys({ others })
+  table.move(other_keys, 1, #other_keys, #keys + 1, keys)
   for i = 0, #report.rows do
     local line = {}
     for j, key in ipairs(keys) do

@@ -8,8 +8,6 @@ local yardsticks = require("luacuda.measure.yardsticks")
 
 local CHANGES = { "slower", "faster", "same", "unclear", "added", "removed" }
 local COLUMNS = { { "old", "time" }, { "new", "time" }, { "ratio" }, { "ratio_low" }, { "ratio_high" }, { "change" } }
---- What `luacuda run` adds. One file or table may be compared with another of another name.
-local IS_PLACE = { experiment = true, table = true }
 local MOST_SHOWN_KEYS = 4
 local NOTABLE_SHIFT = 1.15
 
@@ -37,12 +35,20 @@ local function matching_keys(declared, new_rows, old_rows)
   local keys, seen = {}, {}
   for _, parameters in ipairs(declared) do
     for _, key in ipairs(parameters) do
-      local counts = not IS_PLACE[key] or identity.varies(new_rows, key) or identity.varies(old_rows, key)
+      local counts = not identity.IS_PLACE[key] or identity.varies(new_rows, key) or identity.varies(old_rows, key)
       keys[#keys + 1] = counts and not seen[key] and key or nil
       seen[key] = true
     end
   end
   return keys
+end
+
+---@param side string
+---@param row table?
+---@return string?
+local function problem_of(side, row)
+  local problem = row and (row.failure or row.disturbed)
+  return problem and side .. ": " .. tostring(problem) or nil
 end
 
 ---@param new table?
@@ -62,10 +68,7 @@ local function compared(new, old, keys, shifts)
   for key, value in pairs(new and old and row.new and row.old and change.between(new, old, shifts) or {}) do
     row[key] = value
   end
-  for side, timing in pairs({ old = old, new = new }) do
-    local problem = timing.failure or timing.disturbed
-    row.warning = problem and (side == "new" or not row.warning) and side .. ": " .. tostring(problem) or row.warning
-  end
+  row.warning = problem_of("new", new) or problem_of("old", old)
   return row
 end
 
@@ -133,7 +136,8 @@ local function columns_for(rows, keys)
   table.move(COLUMNS, 1, #COLUMNS, #columns + 1, columns)
   for _, row in ipairs(rows) do
     if row.warning then
-      return table.move({ { "warning" } }, 1, 1, #columns + 1, columns)
+      table.insert(columns, { "warning" })
+      break
     end
   end
   return columns
@@ -161,7 +165,8 @@ return function(new, old)
   for _, name in ipairs(old_names) do
     rows[#rows + 1] = unmatched[name] and compared(nil, unmatched[name], keys, shifts)
   end
-  local warnings = { machine_difference(new.info or info(), old.info or info()) or speed_difference(shifts) }
+  local machines = machine_difference(new.info or info.read(), old.info or info.read())
+  local warnings = { machines or speed_difference(shifts) }
   warnings[#warnings + 1] = old.warning and "old: " .. old.warning
   warnings[#warnings + 1] = new.warning and "new: " .. new.warning
   local advice = " Processes drift by up to 15%; `luacuda run --repeat 5` on both sides finds smaller changes."

@@ -28,6 +28,9 @@ end
 
 local identity = {}
 
+--- The keys that `luacuda run` adds. They count only if they vary, so that a file may be compared with a renamed one.
+identity.IS_PLACE = { experiment = true, table = true }
+
 ---@param report luacuda.Report
 ---@return string[]
 function identity.shown(report)

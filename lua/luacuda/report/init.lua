@@ -63,6 +63,19 @@ function report.used_columns(rows, keys)
   return columns
 end
 
+--- Shows the keys that identify a row, and then those of `results` that some row has.
+---@param rows table[]
+---@param title string?
+---@param parameters string[]
+---@param results string[]
+---@return luacuda.Report
+function report.over(rows, title, parameters, results)
+  local keys = table.move(results, 1, #results, #parameters + 1, { table.unpack(parameters) })
+  local made = report.new(rows, title, report.used_columns(rows, keys))
+  made.parameters = parameters
+  return made
+end
+
 ---@return string
 function Report:__tostring()
   check.arguments("tostring", check.self, self, Report, "a report")

@@ -60,7 +60,7 @@ local function validate(saved)
     check.fail("it is of version %d, and this luacuda reads up to %d; upgrade it", saved.version, data.JSON_VERSION)
   end
   expect(is_list_of(saved.rows, function(row) return type(row) == "table" end), "rows")
-  expect(type(saved.info) == "table" and pcall(tostring, setmetatable(saved.info, getmetatable(info()))), "info")
+  expect(type(saved.info) == "table" and pcall(tostring, setmetatable(saved.info, info.metatable)), "info")
   for _, key in ipairs(TEXTS) do
     expect(saved[key] == nil or type(saved[key]) == "string", key)
   end

@@ -30,7 +30,7 @@ end
 function origin.now(folder)
   local date = check.offered("os", "date")
   local commit, modified = git_state(folder)
-  return { info = info(), luacuda = version, date = date and date("!%Y-%m-%dT%H:%M:%SZ"), commit = commit,
+  return { info = info.read(), luacuda = version, date = date and date("!%Y-%m-%dT%H:%M:%SZ"), commit = commit,
     modified = modified }
 end
 

@@ -37,5 +37,5 @@ return function(report, path, plot)
   check.path(path)
   local write = WRITERS[path:lower():gsub("%.trace%.json$", ".trace"):match("%.(%w+)$")]
   check.that(write, "the path", "a name that ends in .csv, .json, .md, .svg, .html or .trace.json", path)
-  check.core(core.write_file, path, write(report, report.info or info(), plot or report.plotted))
+  check.core(core.write_file, path, write(report, report.info or info.read(), plot or report.plotted))
 end
