@@ -2,7 +2,6 @@
 
 import argparse
 import importlib.util
-import math
 import os
 import re
 import statistics
@@ -12,20 +11,24 @@ import tempfile
 from pathlib import Path
 
 import ceilings
+import cliff_hunt
 import clock
-import numpy as np
 import startup
 import timing
+from agreement import check
 from array_rows import array_rows
-from contestants import SAMPLED, Contestant, Inputs, Luacuda, Python
+from cliff_cases import cliff_cases
+from contestants import Contestant, Luacuda, Python
 from fft_rows import fft_rows
 from file_rows import file_rows
 from index_rows import index_rows
+from inputs import random_input
 from kernel_rows import kernel_rows
 from linalg_rows import linalg_rows
 from program_rows import program_rows
-from rows import Input, Row
+from rows import Row, label_of
 from sort_rows import sort_rows
+from timing import as_time
 
 PEERS = ("numpy", "cupy", "torch", "numba", "jax")
 # They hold OpenBLAS back, in NumPy and luacuda but not in PyTorch.
@@ -44,59 +47,6 @@ ROWS = (
 Speedups = dict[tuple[str, str], list[float]]  # by device and group
 
 
-def random_input(folder: Path, name: str, kind: Input) -> np.memmap:
-    """Every contestant reads it from one .npy file, which later rows of that size share."""
-    shape, dtype = kind[0], np.dtype(kind[1])
-    size, generator = math.prod(shape), np.random.default_rng(ord(name[0]))
-    path = folder / f"{name}-{size}-{dtype}.npy"
-    if not path.exists():
-        if dtype.kind == "f":
-            np.save(path, generator.random(size, dtype))
-        elif dtype.kind == "c":
-            np.save(path, generator.random(2 * size, np.finfo(dtype).dtype).view(dtype))
-        else:
-            limits = np.iinfo(dtype)
-            np.save(path, generator.integers(limits.min, limits.max, size, dtype, endpoint=True))
-    return np.load(path, mmap_mode="r").reshape(shape)
-
-
-def relative_error(values: np.ndarray, wanted: np.ndarray) -> float:
-    wanted = wanted.astype(np.result_type(wanted, np.float64))
-    return float(np.linalg.norm(values - wanted) / np.linalg.norm(wanted))
-
-
-def check(row: Row, inputs: Inputs, results: dict[str, np.ndarray]) -> tuple[bool, str]:
-    ours, theirs = results["luacuda"], [v for name, v in results.items() if name != "luacuda"]
-    if row.check == "uniform":
-        moments = [(v.mean(), v.var()) for v in results.values()]
-        return bool(np.allclose(moments, (1 / 2, 1 / 12), atol=2e-3)), ""
-    if row.exact:  # a peer's long float32 sum can be percents off, so float64 is the judge
-        exact = np.ravel(eval(row.exact, {"np": np, **inputs}))[:SAMPLED]
-        error, *others = (relative_error(v[: len(exact)], exact) for v in (ours, *theirs))
-        least = min(others, default=2e-6)
-        note = f"error {error:.1e}" + (f", best peer's {least:.1e}" if others else "")
-        return error <= max(least, 2**-24), note
-    if not theirs:
-        return True, "unchecked"
-    if any(v.shape != ours.shape for v in theirs):
-        return False, ""
-    if row.check == "mean":  # of random numbers, to five standard errors
-        doubt = 5 * ours.std() * math.sqrt(4 / len(ours))  # a short sample has each value twice
-        return all(abs(v.mean() - ours.mean()) < doubt for v in theirs), ""
-    if row.check == "picture":
-        return all(np.mean(v != ours) < 1e-3 for v in theirs), ""
-    if row.check == "exact":
-        return all(np.array_equal(v, ours) for v in theirs), ""
-    return all(relative_error(ours, v) < 1e-4 for v in theirs), ""
-
-
-def as_time(seconds: float) -> str:
-    unit, scale = next(
-        (u, s) for u, s in (("s", 1), ("ms", 1e-3), ("µs", 1e-6), ("ns", 1e-9)) if seconds >= s
-    )
-    return f"{float(f'{seconds / scale:.3g}'):g} {unit}"
-
-
 def print_row(label: str, times: timing.Times, limit: float | None, note: str = "") -> None:
     medians = {name: statistics.median(seconds) for name, seconds in times.items()}
     ours = medians.pop("luacuda")
@@ -113,10 +63,6 @@ def print_row(label: str, times: timing.Times, limit: float | None, note: str = 
     notes = [f"{name} {as_time(seconds)}" for name, seconds in medians.items() if name != peer]
     cells.append(", ".join(filter(None, [*notes, note])))
     print("| {:44} | {:>8} | {:>15} | {:>7} | {:>8} | {} |".format(*cells), flush=True)
-
-
-def label_of(row: Row) -> str:
-    return f"{'GPU' if row.device == 'cuda' else 'CPU'} {row.name}".strip()
 
 
 def least_time(row: Row) -> float | None:
@@ -182,7 +128,9 @@ def main() -> int:
     )
     with_clock = wanted(clock.NAME)
     conditions = [section for name, section in CONDITIONS.items() if wanted(name)]
-    if not (rows or with_startup or with_clock or conditions or any(map(wanted, clock.COMPILING))):
+    cases = [case for case in cliff_cases() if wanted(label_of(case.row))]
+    with_others = with_clock or conditions or any(map(wanted, clock.COMPILING))
+    if not (rows or cases or with_startup or with_others):
         parser.error(f"no row matches {arguments.filter!r}")
 
     peers = [Python(name) for name in PEERS if importlib.util.find_spec(name)]
@@ -192,8 +140,9 @@ def main() -> int:
         print("peers    ", ", ".join(f"{p.name} {p.module.__version__}" for p in peers))
         has_gpu = luacuda.ask("return cu.gpu()") != "nil"
         print("" if has_gpu else "GPU rows are left out.\n")
-        print(f"| {'work':44} |  luacuda |    fastest peer | speedup | of limit | also |")
-        print(f"| {'-' * 44} | -------: | --------------: | ------: | -------: | --- |")
+        if rows or with_startup:
+            print(f"| {'work':44} |  luacuda |    fastest peer | speedup | of limit | also |")
+            print(f"| {'-' * 44} | -------: | --------------: | ------: | -------: | --- |")
         rows = [row for row in rows if has_gpu or row.device == "cpu"]
         rows.sort(key=lambda row: row.device == "cpu")
         speedups: Speedups = {}
@@ -203,6 +152,10 @@ def main() -> int:
             times = startup.in_turns(names, arguments.lua)
             print_row(f"GPU {startup.NAME}", times, startup.context_alone())
         print_means(speedups)
+        for device in ("cuda", "cpu") if has_gpu else ("cpu",):
+            chosen = [case for case in cases if case.row.device == device]
+            if chosen:
+                agreed.append(cliff_hunt.hunt(chosen, arguments.lua, Path(folder)))
         if with_clock:
             clock.report(luacuda, has_gpu)
         clock.report_compiling(luacuda, has_gpu, wanted)

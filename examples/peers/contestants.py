@@ -21,7 +21,7 @@ class Contestant(Protocol):
     def begin(self, row: Row, inputs: Inputs) -> None: ...
     def set_up(self, row: Row) -> None: ...
     def batch(self, loops: int, wait_each: bool) -> float: ...
-    def sample(self) -> np.ndarray: ...
+    def sample(self, count: int = SAMPLED) -> np.ndarray: ...
     def end(self) -> None: ...
 
 
@@ -47,6 +47,15 @@ class Luacuda:
             raise RuntimeError(f"luacuda: {answer or 'the process ended'}")
         return answer
 
+    def keep(self, name: str, values: np.memmap, repeats: int, device: str) -> None:
+        """Gives all later rows a vector: the values, several times over."""
+        loaded = f"cu.load([==[{values.filename}]==], {{device = '{device}'}})"
+        self.ask(f"{name} = {loaded}:tile({{{repeats}}})")
+
+    def close(self) -> None:
+        self.process.kill()
+        self.process.wait()
+
     def begin(self, row: Row, inputs: Inputs) -> None:
         device = "cpu" if row.inputs_on_host else row.device
         for name, values in inputs.items():
@@ -63,9 +72,9 @@ class Luacuda:
     def batch(self, loops: int, wait_each: bool) -> float:
         return float(self.ask(f"return batch(work, {loops}, {str(wait_each).lower()})"))
 
-    def sample(self) -> np.ndarray:
+    def sample(self, count: int = SAMPLED) -> np.ndarray:
         path = self.folder / "result"
-        return np.fromfile(path, self.ask(f"return write_sample([==[{path}]==], work())"))
+        return np.fromfile(path, self.ask(f"return write_sample([==[{path}]==], work(), {count})"))
 
     def end(self) -> None:
         self.ask(f"forget({', '.join(map(repr, self.names))}) cu.threads({self.threads})")
@@ -79,6 +88,7 @@ class Python:
         self.module: Any = importlib.import_module(self.library)
         self.usual_threads = self.module.get_num_threads() if self.library == "torch" else None
         self.scope: dict[str, Any] = {}
+        self.kept: dict[str, Any] = {}
         self.sync: Any = None
 
     def has_gpu(self) -> bool:
@@ -97,10 +107,13 @@ class Python:
             return fractals.numba_cuda().to_device(np.array(values))
         return np.array(values) if device == "cpu" else self.module.asarray(values)
 
+    def keep(self, name: str, values: np.memmap, repeats: int, device: str) -> None:
+        self.kept[name] = self.module.tile(self.place(values, device), repeats)
+
     def begin(self, row: Row, inputs: Inputs) -> None:
         device = "cpu" if row.inputs_on_host else row.device
         self.scope = {name: self.place(values, device) for name, values in inputs.items()}
-        self.scope.update(xp=self.module, np=np)
+        self.scope.update(self.kept, xp=self.module, np=np)
         if self.usual_threads and row.threads:
             self.module.set_num_threads(row.threads)
         exec(f"def work(): return {row.code[self.name]}", self.scope)
@@ -130,12 +143,12 @@ class Python:
             sync()
         return (time.perf_counter() - start) / loops
 
-    def sample(self) -> np.ndarray:
+    def sample(self, count: int = SAMPLED) -> np.ndarray:
         result = self.scope["work"]()
         self.sync()
         result = result.copy_to_host() if hasattr(result, "copy_to_host") else result
         flat = result.reshape(-1) if hasattr(result, "reshape") else np.array([result])
-        ends: list[Any] = [flat[:SAMPLED], flat[-SAMPLED:]]
+        ends: list[Any] = [flat[:count], flat[-count:]]
         if hasattr(flat, "cpu"):
             ends = [end.cpu().numpy() for end in ends]
         elif hasattr(flat, "get"):

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 Input = tuple[tuple[int, ...], str]  # shape and dtype
+# "close" is over all the values, and "each" one by one. "positions" count from 1 in luacuda.
+Check = Literal["exact", "close", "each", "positions", "picture", "uniform", "mean"]
 
 
 @dataclass
@@ -16,7 +18,7 @@ class Row:
     # "drained" waits after every call and "queued" after the last; "returned" calls wait by
     # themselves; "first" runs the set-up anew before each single call.
     rule: Literal["drained", "queued", "returned", "first"] = "drained"
-    check: Literal["exact", "close", "picture", "uniform", "mean"] = "close"
+    check: Check = "close"
     exact: str = ""  # NumPy for the first values in float64: no peer may be nearer to them
     limit: tuple[str, float] | None = None  # a ceiling's name, and how much of it the work needs
     inputs_on_host: bool = False
@@ -26,6 +28,10 @@ class Row:
     @property
     def waits_after_each(self) -> bool:
         return self.device == "cuda" and self.rule in ("drained", "first")
+
+
+def label_of(row: Row) -> str:
+    return f"{'GPU' if row.device == 'cuda' else 'CPU'} {row.name}".strip()
 
 
 def everywhere(lua: str, python: str, device: str) -> dict[str, str]:

@@ -8,6 +8,7 @@ from contestants import Contestant
 from rows import Row
 
 ROUNDS, SAMPLE_SECONDS = 9, 0.005
+QUICK_SAMPLE_SECONDS = 0.002
 SLOW_CALL, SLOW_ROUNDS = 0.2, 3
 Times = dict[str, list[float]]  # each contestant's seconds a call, by round
 
@@ -53,6 +54,25 @@ def in_turns(contestants: list[Contestant], row: Row) -> Times:
             elif seconds < SLOW_CALL or number < SLOW_ROUNDS:
                 times[who.name].append(take_sample(who, row, loops, seconds < SLOW_CALL))
     return times
+
+
+def least_times(contestants: list[Contestant], row: Row, rounds: int) -> dict[str, float]:
+    """A quick look, for rows by the hundred: noise only adds time, so each one's best sample."""
+    least = {who.name: math.inf for who in contestants}
+    for number in range(rounds):
+        for who in contestants:
+            if number > 0 and least[who.name] > SLOW_CALL:
+                continue
+            loops = max(1, math.ceil(QUICK_SAMPLE_SECONDS / least[who.name]))
+            least[who.name] = min(least[who.name], take_sample(who, row, loops, warm_up=False))
+    return least
+
+
+def as_time(seconds: float) -> str:
+    unit, scale = next(
+        (u, s) for u, s in (("s", 1), ("ms", 1e-3), ("µs", 1e-6), ("ns", 1e-9)) if seconds >= s
+    )
+    return f"{float(f'{seconds / scale:.3g}'):g} {unit}"
 
 
 def as_ratio(theirs: list[float], ours: list[float]) -> str:

@@ -2,14 +2,13 @@
 local cu = require("luacuda")
 
 local scope = setmetatable({ cu = cu }, { __index = _G })
-local SAMPLED = 1000000
 
 -- Writes a result's first and last values, as sample() in contestants.py takes them.
-function scope.write_sample(path, result)
+function scope.write_sample(path, result, count)
   local flat = (cu.is_array(result) and result or cu.array(result)):reshape(-1)
   local file <close> = assert(io.open(path, "wb"))
-  assert(file:write(flat:slice(1, 1, math.min(#flat, SAMPLED)):tobytes()))
-  assert(file:write(flat:slice(1, math.max(#flat - SAMPLED, 0) + 1, #flat):tobytes()))
+  assert(file:write(flat:slice(1, 1, math.min(#flat, count)):tobytes()))
+  assert(file:write(flat:slice(1, math.max(#flat - count, 0) + 1, #flat):tobytes()))
   return flat.dtype
 end
 
