@@ -1,10 +1,11 @@
 // The reduction driver. Terms are folded in a tree whose shape depends on the job alone, so the
 // result is the same at every thread count and its error grows with the logarithm of the length.
 //
-// Work comes in tiles: one result whose terms the loop runs along, or, where neighbouring results
-// lie closer in memory than neighbouring terms, a run of results that the loop runs across.
-#include "cpu/chunk.h"
-#include "ops/reduce/reduce.h"
+// Work comes in tiles: one result, or some with few terms, whose terms the loop runs along; or,
+// where neighbouring results lie closer in memory than neighbouring terms, a run of results that
+// the loop runs across. Reductions that choose a term have a driver of their own: see choice.h.
+#include "ops/reduce/choice.h"
+#include "ops/reduce/stretch.h"
 #include "runtime/parallel.h"
 
 #include <string.h>
@@ -31,7 +32,7 @@ typedef struct {
 static tile find_tile(const plan *self, int64_t index) {
     const int64_t extent = self->job->kept.axes[0].extent;
     tile found = {.count = 1};
-    if (self->across) {
+    if (self->width > 1) {
         const int64_t start = index % self->tiles_in_row * self->width;
         found.count = lc_min(self->width, extent - start);
         index = index / self->tiles_in_row * extent + start;
@@ -62,39 +63,84 @@ static const void *read_input(const plan *self, int operand, int64_t offset, con
     return lc_read_run(run, count, operand == 1 ? self->x_dtype : self->y_dtype, chunk);
 }
 
+// The same for a stretch of the terms of a tile's result `row`.
+LC_INLINE const void *read_terms(const plan *self, int operand, const tile *at, int64_t row,
+                                 const lc_stretch *stretch, lc_chunk *chunk) {
+    const lc_reduce_job *job = self->job;
+    const lc_operand *input = &job->operands[operand];
+    if (!input->data) return NULL;
+    const int64_t start = at->offsets[operand] + row * job->kept.axes[0].strides[operand];
+    const lc_run first =
+        lc_run_of(input, start + stretch->offsets[operand], job->reduced.axes[0].strides[operand]);
+    const lc_dtype dtype = operand == 1 ? self->x_dtype : self->y_dtype;
+    if (stretch->runs == 1 && lc_run_is_ready(first, dtype)) return first.data;
+    return lc_read_stretch(stretch, operand, first, dtype, chunk);
+}
+
+// Folds terms [begin, end) into each of a tile's totals.
+static void fold_across(const plan *self, const tile *at, int64_t begin, int64_t end,
+                        const void *firsts, lc_word *totals) {
+    const lc_reduce_job *job = self->job;
+    const lc_axis *axis = &job->kept.axes[0];
+    const lc_axis *down = &job->reduced.axes[0];
+    const bool takes_four = self->terms->across_four && axis->strides[1] == 1 &&
+                            job->operands[1].dtype == self->x_dtype;
+    lc_chunk x_chunk;
+    lc_chunk y_chunk;
+    for (int64_t term = begin; term < end;) {
+        int64_t offsets[LC_MAX_OPERANDS];
+        const int64_t position = lc_layout_offsets(&job->reduced, term, offsets);
+        const void *x = read_input(self, 1, at->offsets[1] + offsets[1], axis, at->count, &x_chunk);
+        const void *y = read_input(self, 2, at->offsets[2] + offsets[2], axis, at->count, &y_chunk);
+        if (takes_four && lc_min(down->extent - position, end - term) >= 4) {
+            self->terms->across_four(totals, x, down->strides[1], at->count);
+            term += 4;
+            continue;
+        }
+        self->terms->across(job, totals, &(lc_terms){x, y, firsts ? firsts : x}, at->count, term++);
+    }
+}
+
+// The same, a result at a time.
+static void fold_along(const plan *self, const tile *at, int64_t begin, int64_t end,
+                       const char *firsts, lc_word *totals) {
+    const lc_reduce_job *job = self->job;
+    const int words = self->words;
+    lc_chunk x_chunk;
+    lc_chunk y_chunk;
+    lc_word later[LC_CHUNK];
+    for (int64_t term = begin; term < end;) {
+        const lc_stretch stretch =
+            lc_stretch_at(&job->reduced, term, lc_min(self->chunk_length, end - term));
+        const int64_t count = stretch.length * stretch.runs;
+        lc_word *parts = term == begin ? totals : later;
+        for (int64_t row = 0; row < at->count; row++) {
+            const void *x = read_terms(self, 1, at, row, &stretch, &x_chunk);
+            const void *y = read_terms(self, 2, at, row, &stretch, &y_chunk);
+            const void *first = firsts ? firsts + row * lc_dtype_size(self->x_dtype) : x;
+            const lc_total part = self->terms->along(job, &(lc_terms){x, y, first}, count, term);
+            parts[row * words] = part.words[0];
+            parts[row * words + words - 1] = part.words[words - 1];
+        }
+        if (term != begin) lc_fold_totals(job, totals, later, at->count);
+        term += count;
+    }
+}
+
 // Sets a tile's totals to those of terms [begin, end), taken in order.
 static void fold_leaf(const plan *self, const tile *at, int64_t begin, int64_t end,
                       lc_word *totals) {
     const lc_reduce_job *job = self->job;
-    const lc_axis *axis = self->across ? &job->kept.axes[0] : &job->reduced.axes[0];
-    lc_chunk x_chunk;
-    lc_chunk y_chunk;
+    const lc_axis *axis = &job->kept.axes[0];
     lc_chunk firsts_chunk;
     const void *firsts = self->needs_firsts && begin < end
                              ? read_input(self, 1, at->offsets[1], axis, at->count, &firsts_chunk)
                              : NULL;
-    lc_clear_totals(self->job, totals, at->count);
-    for (int64_t term = begin; term < end;) {
-        int64_t offsets[LC_MAX_OPERANDS];
-        const int64_t position = lc_layout_offsets(&job->reduced, term, offsets);
-        const int64_t count =
-            self->across ? at->count
-                         : lc_min(self->chunk_length, lc_min(axis->extent - position, end - term));
-        const void *x = read_input(self, 1, at->offsets[1] + offsets[1], axis, count, &x_chunk);
-        const void *y = read_input(self, 2, at->offsets[2] + offsets[2], axis, count, &y_chunk);
-        const lc_terms terms = {x, y, firsts ? firsts : x};
-        if (self->across) {
-            self->terms->across(job, totals, &terms, count, term++);
-            continue;
-        }
-        const lc_total part = self->terms->along(job, &terms, count, term);
-        if (term == begin) {
-            totals[0] = part.words[0];
-            totals[self->words - 1] = part.words[self->words - 1];
-        } else {
-            lc_fold_totals(self->job, totals, part.words, 1);
-        }
-        term += count;
+    lc_clear_totals(job, totals, at->count);
+    if (self->across) {
+        fold_across(self, at, begin, end, firsts, totals);
+    } else {
+        fold_along(self, at, begin, end, firsts, totals);
     }
 }
 
@@ -185,7 +231,8 @@ static bool runs_across(const lc_reduce_job *job) {
     const lc_axis *kept = &job->kept.axes[0];
     const lc_axis *reduced = &job->reduced.axes[0];
     if (kept->extent < 8) return false;
-    return reduced->extent < 16 || llabs(kept->strides[1]) < llabs(reduced->strides[1]);
+    if (reduced->extent < 16) return true;
+    return kept->strides[1] != 0 && llabs(kept->strides[1]) < llabs(reduced->strides[1]);
 }
 
 // One result from one contiguous chunk, where planning would take longer than the work.
@@ -193,8 +240,9 @@ static bool reduce_at_once(const lc_reduce_table *loops, const lc_reduce_job *jo
     const lc_operand *operands = job->operands;
     const lc_axis *axis = &job->reduced.axes[0];
     const lc_fold_loops *of_dtype = loops->of[operands[1].dtype];
-    if (!of_dtype || job->kept.size > 1 || job->reduced.ndim > 1 || axis->extent > LC_CHUNK ||
-        axis->strides[1] != 1 || (operands[2].data && axis->strides[2] != 1)) {
+    if (!of_dtype || !of_dtype[job->op].along || job->kept.size > 1 || job->reduced.ndim > 1 ||
+        axis->extent > LC_CHUNK || axis->strides[1] != 1 ||
+        (operands[2].data && axis->strides[2] != 1)) {
         return false;
     }
     const lc_terms terms = {operands[1].data, operands[2].data, operands[1].data};
@@ -206,27 +254,45 @@ static bool reduce_at_once(const lc_reduce_table *loops, const lc_reduce_job *jo
     return true;
 }
 
-static lc_status reduce(lc_context *context, const lc_reduce_job *job) {
+// What the loops take an input as.
+static lc_dtype loop_dtype(const lc_reduce_job *job, int operand, bool across) {
+    const lc_dtype dtype = job->operands[operand].dtype;
+    const lc_dtype wide = lc_term_dtype(dtype);
+    if (dtype == wide || lc_is_inexact(dtype)) return wide;
+    // float64 holds narrow integers exactly, and not every level converts int64 in lanes.
+    if (job->total_dtype == LC_FLOAT64) return LC_FLOAT64;
+    const lc_fold_loops *own = lc_reduce_loops()->of[dtype];
+    return !across && own && own[job->op].along ? dtype : wide;
+}
+
+// Whether the loop can take a whole leaf at once, as it lies, with the same result.
+static bool takes_whole_leaves(const plan *self) {
+    const lc_reduce_job *job = self->job;
+    const int64_t *strides = job->reduced.axes[0].strides;
+    if (self->across || !lc_is_order_free(job) || lc_has_short_runs(&job->reduced)) return false;
+    if (job->operands[1].dtype != self->x_dtype || strides[1] != 1) return false;
+    return !job->operands[2].data || strides[2] == 1;
+}
+
+static lc_status reduce_in_tree(lc_context *context, const lc_reduce_job *job) {
     const lc_reduce_table *loops = lc_reduce_loops();
-    if (reduce_at_once(loops, job)) return LC_OK;
+    const bool across = runs_across(job);
     plan self = {.job = job,
-                 .x_dtype = lc_term_dtype(job->operands[1].dtype),
-                 .y_dtype = lc_term_dtype(job->operands[2].dtype),
+                 .x_dtype = loop_dtype(job, 1, across),
+                 .y_dtype = loop_dtype(job, 2, across),
                  .words = lc_words_in(job->total_dtype),
-                 .across = runs_across(job),
-                 .needs_firsts = lc_needs_firsts(job->op),
-                 .width = 1};
+                 .across = across,
+                 .needs_firsts = lc_needs_firsts(job->op)};
     self.terms = &loops->of[self.x_dtype][job->op];
     self.chunk_length = lc_min(lc_chunk_length(self.x_dtype), lc_chunk_length(self.y_dtype));
     self.chunk_length = lc_min(self.chunk_length, lc_chunk_length(job->total_dtype));
-    int64_t tiles = job->kept.size;
-    if (self.across) {
-        const int64_t extent = job->kept.axes[0].extent;
-        self.width = lc_min(extent, self.chunk_length);
-        self.tiles_in_row = lc_ceil_div(extent, self.chunk_length);
-        tiles = tiles / extent * self.tiles_in_row;
-    }
     const int64_t length = job->reduced.size;
+    const int64_t extent = job->kept.axes[0].extent;
+    const int64_t short_rows = lc_max(1, LEAF_ALONG / lc_max(length, 1));
+    self.width = lc_min(lc_min(extent, self.chunk_length), across ? extent : short_rows);
+    self.tiles_in_row = lc_ceil_div(extent, self.width);
+    const int64_t tiles = job->kept.size / extent * self.tiles_in_row;
+    if (takes_whole_leaves(&self)) self.chunk_length = LEAF_ALONG;
     const int64_t tile_terms = lc_max(1, length * self.width);
     if (tile_terms < 2 * (int64_t)LEAST_SHARE || tiles > MOST_TASKS / 2) {
         const int64_t grain = tiles == 1 ? 1 : lc_ceil_div(LEAST_SHARE, tile_terms);
@@ -243,6 +309,15 @@ static lc_status reduce(lc_context *context, const lc_reduce_job *job) {
     lc_parallel_for(tiles * self.splits, 1, lc_threads(), fold_splits, &self);
     for (int64_t index = 0; index < tiles; index++) join_splits(&self, index);
     return LC_OK;
+}
+
+static lc_status reduce(lc_context *context, const lc_reduce_job *job) {
+    const bool is_choice = lc_is_choice(job);
+    if (!is_choice && reduce_at_once(lc_reduce_loops(), job)) return LC_OK;
+    lc_reduce_job arranged = *job;
+    if (lc_is_order_free(job)) lc_face_forwards(&arranged);
+    lc_lengthen_rows(&arranged);
+    return is_choice ? lc_cpu_choose(context, &arranged) : reduce_in_tree(context, &arranged);
 }
 
 // Whether any result is to be computed again with this scale.

@@ -115,8 +115,9 @@ LC_INLINE double lc_scaled_gap(double a, double b, double q) {
 }
 
 LC_INLINE double lc_integer_gap(uint64_t a, uint64_t b, bool is_negative) {
-    const double size = (double)(is_negative ? b - a : a - b);
-    return is_negative ? -size : size;
+    const uint64_t sign = 0 - (uint64_t)is_negative; // a branch would be mispredicted
+    const double size = (double)(((a - b) ^ sign) - sign);
+    return lc_double_of(lc_bits_of_double(size) | sign << 63);
 }
 
 LC_INLINE bool lc_is_close(double x, double y, double rtol, double atol) {

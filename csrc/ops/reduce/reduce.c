@@ -27,7 +27,7 @@ static void describe(const void *work, lc_cost *cost) {
         cost->bytes = lc_operand_bytes(&job->operands[0]) * (double)job->kept.size;
         return;
     }
-    lc_name_cost(cost, lc_reduce_ops[job->op].name);
+    lc_name_cost(cost, lc_reduce_ops[job->gives_position ? LC_REDUCE_FIND : job->op].name);
     for (int i = 0; i < LC_COUNT(job->operands); i++) {
         const double count =
             lc_layout_distinct(&job->kept, i) * lc_layout_distinct(&job->reduced, i);
@@ -67,11 +67,12 @@ void lc_start_reduce_job(lc_reduce_job *job, lc_reduce_op op, lc_dtype dtype) {
     job->p = 0;
     job->q = 0;
     job->rescue = false;
+    job->gives_position = false;
 }
 
 void lc_order_reduce_job(lc_reduce_job *job) {
     lc_layout_sort(&job->kept, 1);
-    if (job->op != LC_REDUCE_FIND) lc_layout_sort(&job->reduced, 1); // its result is a position
+    if (job->op != LC_REDUCE_FIND && !job->gives_position) lc_layout_sort(&job->reduced, 1);
     lc_layout_collapse(&job->kept);
     lc_layout_collapse(&job->reduced);
 }
@@ -103,6 +104,7 @@ static lc_status submit(lc_context *context, const lc_reduction *reduction, bool
     job.p = reduction->p;
     job.q = reduction->q;
     job.rescue = rescue;
+    job.gives_position = reduction->gives_position;
     job.operands[0] = lc_operand_of(out);
     job.operands[1] = lc_operand_of(x);
     job.operands[2] = y ? lc_operand_of(y) : (lc_operand){.dtype = x->dtype};

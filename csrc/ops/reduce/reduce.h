@@ -50,6 +50,8 @@ typedef struct {
     lc_finish finish;
     double p, q;
     bool may_need_rescue; // see portable.h
+    bool gives_position;  // of MIN's or MAX's first choice, from 1; only for work that the CPU does
+                          // now
 } lc_reduction;
 
 // `out` exists, has the axes that are kept, and overlaps no input.
@@ -75,6 +77,7 @@ typedef struct {
     lc_total identity;
     double p, q;
     bool rescue; // see portable.h; the result holds the first attempt, and q is not read
+    bool gives_position;
     lc_operand operands[3];
     lc_layout kept, reduced;
 } lc_reduce_job;
@@ -104,11 +107,13 @@ typedef struct {
     // Folds one term, at `position`, into each of `count` totals.
     void (*across)(const lc_reduce_job *job, lc_word *totals, const lc_terms *terms, int64_t count,
                    int64_t position);
+    // The same as four calls of `across` with only x, in one pass over the totals. Most have none.
+    void (*across_four)(lc_word *totals, const void *x, int64_t row_stride, int64_t count);
 } lc_fold_loops;
 
 typedef struct {
-    const lc_fold_loops
-        *of[LC_DTYPE_COUNT]; // [dtype][op]; NULL for a dtype that is converted first
+    // [dtype][op]. A dtype that is not its own lc_term_dtype has NULL, or only some `along` loops.
+    const lc_fold_loops *of[LC_DTYPE_COUNT];
 } lc_reduce_table;
 
 LC_DECLARE_LOOPS(lc_reduce_table, lc_reduce_loops)

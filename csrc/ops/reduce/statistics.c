@@ -1,6 +1,7 @@
 #include "ops/reduce/statistics.h"
 
 #include "array/view.h"
+#include "ops/compile/tape.h"
 #include "ops/elementwise/map.h"
 
 #include <math.h>
@@ -110,6 +111,11 @@ static lc_status compute_first(lc_context *context, const recipe *how, const lc_
     return lc_view_broadcast(first, &array->shape);
 }
 
+// Whether the position of an extreme can be found with it, as only the CPU's own driver does.
+static bool finds_in_one_pass(const lc_context *context, const lc_array *array) {
+    return array->device == LC_CPU && !context->defers && !lc_is_deferred(array);
+}
+
 // Whether var or std can do with the sums of the gaps and of their squares, which a fused kernel
 // takes in one pass. Their difference loses at most as many bits as the count has, which float64
 // can spare for narrower floats.
@@ -180,7 +186,10 @@ lc_status lc_compute_statistic(lc_context *context, const lc_statistic_request *
         LC_TRY(lc_result_prepare(context, out, &shape, lc_placed(dtype, array->device)));
     }
     LC_TEMPORARY(first);
-    if (how->first) {
+    if (how->result == AS_INDEX && finds_in_one_pass(context, array)) {
+        reduction.op = how->first->op;
+        reduction.gives_position = true;
+    } else if (how->first) {
         LC_TRY(compute_first(context, how->first, &reduction, count, &first));
         reduction.y = &first;
     }

@@ -1,5 +1,6 @@
-// The reduction loops: portable.h's table, once for each type.
-#include "ops/reduce/reduce.h"
+// The reduction loops: portable.h's table, once for each type, and those of choice.h.
+#include "cpu/chunk.h"
+#include "ops/reduce/choice.h"
 
 // Independent totals, the same number at every vector level so that all levels round alike.
 enum { LANES = 32, FEW_LANES = 8 };
@@ -111,9 +112,17 @@ enum { LANES = 32, FEW_LANES = 8 };
     }
 
 #define REDUCE_ENTRY(NAME, term) \
-    LC_WHEN(term)([LC_REDUCE_##NAME] = {ALONG_ENTRY(NAME), LOOP_NAME(across, NAME)}, )
+    LC_WHEN(term) \
+    ([LC_REDUCE_##NAME] = {ALONG_ENTRY(NAME), LOOP_NAME(across, NAME), FOUR_ENTRY(NAME)}, )
+#define FOUR_ENTRY(NAME) \
+    sizeof(T) != sizeof(float)                                                ? NULL \
+    : LC_REDUCE_##NAME == LC_REDUCE_SUM || LC_REDUCE_##NAME == LC_REDUCE_MEAN ? four_float32_SUM \
+    : LC_REDUCE_##NAME == LC_REDUCE_PROD                                      ? four_float32_PROD \
+                                                                              : NULL
 #define ALONG_ENTRY(NAME) \
-    sizeof(T) != sizeof(float)          ? LOOP_NAME(along, NAME) \
+    LC_REDUCE_##NAME == LC_REDUCE_OUTSIDE &&__builtin_types_compatible_p(T, int64_t) \
+        ? along_int64_outside \
+    : sizeof(T) != sizeof(float)        ? LOOP_NAME(along, NAME) \
     : LC_REDUCE_##NAME == LC_REDUCE_DOT ? along_float32_dot \
     : LC_REDUCE_##NAME == LC_REDUCE_MIN ? along_float32_MIN \
     : LC_REDUCE_##NAME == LC_REDUCE_MAX ? along_float32_MAX \
@@ -185,6 +194,71 @@ static inline int32_t in_order(int32_t bits) {
 FLOAT32_CHOICE(MIN, <, INT32_MIN)
 FLOAT32_CHOICE(MAX, >, INT32_MAX)
 
+// Their totals are twice as wide as they are, and would be most of the traffic.
+#define FOUR_FLOAT32_ROWS(fold) \
+    static void four_float32_##fold(lc_word *totals, const void *rows, int64_t row_stride, \
+                                    int64_t count) { \
+        const float *x = rows; \
+        LC_SIMD for (int64_t at = 0; at < count; at++) { \
+            double total = ((double *)totals)[at]; \
+            LC_UNROLL for (int row = 0; row < 4; row++) { \
+                total = LC_FOLD_##fold(total, x[row * row_stride + at]); \
+            } \
+            ((double *)totals)[at] = total; \
+        } \
+    }
+FOUR_FLOAT32_ROWS(SUM)
+FOUR_FLOAT32_ROWS(PROD)
+
+// Not every level converts int64 to float64 in lanes, and every take's indexes come this way.
+static lc_total along_int64_outside(const lc_reduce_job *job, const lc_terms *terms, int64_t count,
+                                    int64_t position) {
+    (void)position;
+    const int64_t *x = terms->x;
+    const int64_t extent = job->p < 0x1p63 ? (int64_t)job->p : INT64_MAX;
+    int64_t strays = 0;
+    for (int64_t i = 0; i < count; i++) strays += (x[i] == 0) | (x[i] > extent) | (x[i] < -extent);
+    return (lc_total){{{.integer = strays}}};
+}
+
+// Adds narrow integers' terms in a type that has more lanes than int64, and holds a piece's total.
+#define NARROW_LOOP(name, type, piece_type, term) \
+    static lc_total name##_##type(const lc_reduce_job *job, const lc_terms *terms, int64_t count, \
+                                  int64_t position) { \
+        (void)job; \
+        (void)position; \
+        enum { PIECE = 1 << 15 }; \
+        const type *x = terms->x; \
+        const type *y __attribute__((unused)) = terms->y; \
+        int64_t total = 0; \
+        for (int64_t at = 0; at < count; at += PIECE) { \
+            const int64_t end = lc_min(at + PIECE, count); \
+            piece_type piece = 0; \
+            for (int64_t i = at; i < end; i++) piece += (term); \
+            total += piece; \
+        } \
+        return (lc_total){{{.integer = total}}}; \
+    }
+
+#define NARROW_TABLE(type, bits_type) \
+    static const lc_fold_loops reductions_##type[LC_REDUCE_OP_COUNT] = { \
+        [LC_REDUCE_SUM] = {.along = sum_##type}, \
+        [LC_REDUCE_NONZERO] = {.along = nonzero_##bits_type}, \
+        [LC_REDUCE_UNEQUAL] = {.along = unequal_##bits_type}, \
+    };
+
+#define NARROW_LOOPS(signed_type, unsigned_type, sum_type, count_type) \
+    NARROW_LOOP(sum, signed_type, sum_type, x[i]) \
+    NARROW_LOOP(sum, unsigned_type, sum_type, x[i]) \
+    NARROW_LOOP(nonzero, unsigned_type, count_type, x[i] != 0) \
+    NARROW_LOOP(unequal, unsigned_type, count_type, x[i] != y[i]) \
+    NARROW_TABLE(signed_type, unsigned_type) \
+    NARROW_TABLE(unsigned_type, unsigned_type)
+
+NARROW_LOOPS(int8_t, uint8_t, int32_t, uint16_t)
+NARROW_LOOPS(int16_t, uint16_t, int32_t, uint16_t)
+NARROW_LOOPS(int32_t, uint32_t, int64_t, uint32_t)
+
 #define TOTAL_RING uint64_t
 #define TOTAL_WIDE T
 #define T int64_t
@@ -219,6 +293,13 @@ FLOAT32_CHOICE(MAX, >, INT32_MAX)
 #include "ops/reduce/vector.inc"
 
 const lc_reduce_table LC_LEVELLED(lc_reduce_loops) = {{
+    [LC_BOOL] = reductions_uint8_t,
+    [LC_INT8] = reductions_int8_t,
+    [LC_INT16] = reductions_int16_t,
+    [LC_INT32] = reductions_int32_t,
+    [LC_UINT8] = reductions_uint8_t,
+    [LC_UINT16] = reductions_uint16_t,
+    [LC_UINT32] = reductions_uint32_t,
     [LC_INT64] = reductions_int64_t,
     [LC_UINT64] = reductions_uint64_t,
     [LC_FLOAT32] = reductions_float,
@@ -226,3 +307,26 @@ const lc_reduce_table LC_LEVELLED(lc_reduce_loops) = {{
     [LC_COMPLEX64] = reductions_lc_complex64,
     [LC_COMPLEX128] = reductions_lc_complex128,
 }};
+
+#define IS_FLOAT 0
+#define K int8_t
+#include "ops/reduce/choice.inc"
+#define K int16_t
+#include "ops/reduce/choice.inc"
+#define K int32_t
+#include "ops/reduce/choice.inc"
+#define K int64_t
+#include "ops/reduce/choice.inc"
+#undef IS_FLOAT
+#define IS_FLOAT 1
+#define K int16_t
+#include "ops/reduce/choice.inc"
+#define K int32_t
+#include "ops/reduce/choice.inc"
+#define K int64_t
+#include "ops/reduce/choice.inc"
+
+const lc_choice_table LC_LEVELLED(lc_choice_loop_table) = {
+    .integers = {&choices_int8_t_0, &choices_int16_t_0, &choices_int32_t_0, &choices_int64_t_0},
+    .floats = {NULL, &choices_int16_t_1, &choices_int32_t_1, &choices_int64_t_1},
+};
