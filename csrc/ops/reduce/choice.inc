@@ -14,7 +14,9 @@ LC_INLINE OWN(rule) OWN(narrowed)(const lc_key_rule *rule) {
 }
 
 // Flips a negative float's magnitude, after which its bits are in the order of integers.
-LC_INLINE K OWN(in_order)(K bits) { return (K)(bits ^ ((K) - (bits < 0) & GREATEST_KEY)); }
+LC_INLINE K OWN(in_order)(K bits) {
+    return (K)(bits ^ (bits >> (8 * sizeof(K) - 1) & GREATEST_KEY));
+}
 
 LC_INLINE K OWN(key)(OWN(rule) rule, K bits) {
     if (!IS_FLOAT) return (K)((bits & rule.mask) ^ rule.flip);
@@ -28,29 +30,33 @@ LC_INLINE K OWN(rank)(OWN(rule) rule, K key) {
     return capped == (K)(rule.low_zero + 1) ? rule.low_zero : capped;
 }
 
+LC_INLINE K OWN(greater)(K a, K b) { return a > b ? a : b; }
+
 LC_INLINE K OWN(greatest)(OWN(rule) rule, const K *x, int64_t count) {
+    enum { CHAINS = 16 }; // a choice of 64 bits takes several cycles, so many go on at once
     K best = LEAST_KEY;
-    K other = LEAST_KEY; // a choice of 64 bits takes several cycles, so two halves take turns
-    const int64_t length = sizeof(K) == 8 ? (count + 1) / 2 : count;
-    for (int64_t i = 0; i < length; i++) {
-        const K key = OWN(key)(rule, x[i]);
-        const K later = sizeof(K) == 8 ? OWN(key)(rule, x[count - length + i]) : LEAST_KEY;
-        best = key > best ? key : best;
-        other = later > other ? later : other;
+    int64_t at = 0;
+    if (sizeof(K) == 8 && count >= 4 * (int64_t)CHAINS) {
+        K chains[CHAINS];
+        for (int i = 0; i < CHAINS; i++) chains[i] = LEAST_KEY;
+        for (; at + CHAINS <= count; at += CHAINS) {
+            LC_SIMD for (int i = 0; i < CHAINS; i++) {
+                chains[i] = OWN(greater)(chains[i], OWN(key)(rule, x[at + i]));
+            }
+        }
+#pragma GCC unroll 1 // or it is unrolled before it can be vectorised
+        for (int i = 0; i < CHAINS; i++) best = OWN(greater)(best, chains[i]);
     }
-    return best > other ? best : other;
+#pragma GCC unroll 1
+    for (; at < count; at++) best = OWN(greater)(best, OWN(key)(rule, x[at]));
+    return best;
 }
 
 // Where the first key is that reaches `rank`, as one of them does.
 LC_INLINE int64_t OWN(first_to_reach)(OWN(rule) rule, const K *x, int64_t count, K rank) {
     enum { GROUP = sizeof(K) == 1 ? 32 : 16 };
     int64_t at = 0;
-    for (; at + GROUP < count; at += GROUP) {
-        K reached = 0;
-#pragma GCC unroll 1 // or it is unrolled before it can be vectorised
-        for (int i = 0; i < GROUP; i++) reached |= (K) - (OWN(key)(rule, x[at + i]) >= rank);
-        if (reached) break;
-    }
+    while (at + GROUP < count && OWN(greatest)(rule, x + at, GROUP) < rank) at += GROUP;
     while (at + 1 < count && OWN(key)(rule, x[at]) < rank) at++;
     return at;
 }
@@ -78,7 +84,7 @@ static bool OWN(along)(const lc_key_rule *wide, lc_choices best, const lc_term_b
             const K key = OWN(greatest)(rule, x + at, lc_min(length, block.columns - at));
             const K rank = best.positions ? OWN(rank)(rule, key) : key;
             best_piece = rank > chosen ? at : best_piece;
-            chosen = rank > chosen ? rank : chosen;
+            chosen = OWN(greater)(chosen, rank);
             at += length;
             length = PIECE;
         }
@@ -97,11 +103,8 @@ LC_INLINE void OWN(keys_across)(OWN(rule) rule, K *keys, lc_term_block block) {
         const K *x = (const K *)block.data + row * block.row_stride;
         const K *next = row + 1 < block.rows ? x + block.row_stride : x;
         LC_SIMD for (int64_t i = 0; i < block.columns; i++) {
-            const K first = OWN(key)(rule, x[i]);
-            const K second = OWN(key)(rule, next[i]);
-            const K better = first > second ? first : second;
-            const K so_far = keys[i];
-            keys[i] = better > so_far ? better : so_far;
+            const K better = OWN(greater)(OWN(key)(rule, x[i]), OWN(key)(rule, next[i]));
+            keys[i] = OWN(greater)(keys[i], better);
         }
     }
 }
@@ -117,9 +120,9 @@ LC_INLINE void OWN(positions_across)(OWN(rule) rule, lc_choices best, lc_term_bl
         LC_SIMD for (int64_t i = 0; i < block.columns; i++) {
             const K rank = OWN(rank)(rule, OWN(key)(rule, x[i]));
             const K so_far = keys[i];
-            const K is_better = (K) - (rank > so_far);
-            best_rows[i] = (K)((number & is_better) | (best_rows[i] & ~is_better));
-            keys[i] = rank > so_far ? rank : so_far;
+            const K earlier = best_rows[i];
+            best_rows[i] = rank > so_far ? number : earlier;
+            keys[i] = OWN(greater)(so_far, rank);
         }
     }
     LC_SIMD for (int64_t i = 0; i < block.columns; i++) {
@@ -148,10 +151,7 @@ static void OWN(join)(lc_choices best, lc_choices later, int64_t count) {
     for (int64_t i = 0; best.positions && i < count; i++) {
         if (later_keys[i] > keys[i]) best.positions[i] = later.positions[i];
     }
-    LC_SIMD for (int64_t i = 0; i < count; i++) {
-        const K so_far = keys[i];
-        keys[i] = later_keys[i] > so_far ? later_keys[i] : so_far;
-    }
+    for (int64_t i = 0; i < count; i++) keys[i] = OWN(greater)(keys[i], later_keys[i]);
 }
 
 static void OWN(finish)(const lc_key_rule *wide, void *chosen, int64_t count) {
