@@ -218,3 +218,30 @@ describe("#loops put", function()
     end)
   end)
 end)
+
+describe("#loops on the cpu", function()
+  it("a large mask sets a number in few places or many", function()
+    local size = 70001
+    for _, step in ipairs({ 2, 63, 65, 7000, size + 1 }) do
+      local mask = cu.eq(cu.range(1, size) % step, 0)
+      for _, shape in ipairs({ { size }, { size, 2 } }) do
+        local a = cu.full(shape, 2, { dtype = "float32" })
+        a[mask] = 5
+        assert.is_true(cu.equal(cu.where(mask, 5, 2), a:reshape({ size, -1 }):select(2, -1)))
+      end
+    end
+  end)
+
+  it("long rows are put, added and filled in every dtype", function()
+    for _, dtype in ipairs(reference.dtypes) do
+      for _, length in ipairs({ 16, 37 }) do
+        local row = (cu.range(1, length) % 3):astype(dtype)
+        local a = cu.zeros({ 4, length }, { dtype = dtype })
+        a[{ 3 }] = row
+        a[{ 1 }] = 1
+        a:put(cu.array({ 3, 4 }, { dtype = "int64" }), row, { axis = 1, add = true })
+        assert(cu.equal(cu.stack({ cu.ones_like(row), cu.zeros_like(row), row + row, row }), a), dtype)
+      end
+    end
+  end)
+end)

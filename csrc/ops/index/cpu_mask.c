@@ -1,21 +1,16 @@
 // Counts a mask and packs what it selects, a segment at a time.
 #include "ops/index/mask.h"
+#include "ops/reduce/reduce.h"
 #include "ops/take/take.h"
 #include "runtime/parallel.h"
 
 #include <string.h>
 
 static int64_t count_flags(const uint8_t *flags, int64_t size) {
-    enum { IN_A_BYTE = 240 }; // a count of so many fits the vector's narrowest lanes
-    int64_t count = 0;
-    for (int64_t done = 0; done < size; done += IN_A_BYTE) {
-        const int64_t length = lc_min(IN_A_BYTE, size - done);
-        uint8_t some = 0;
-#pragma omp simd reduction(+ : some)
-        for (int64_t i = 0; i < length; i++) some += flags[done + i] != 0;
-        count += some;
-    }
-    return count;
+    const lc_fold_loops *loops = &lc_reduce_loops()->of[LC_BOOL][LC_REDUCE_NONZERO];
+    lc_reduce_job job;
+    lc_start_reduce_job(&job, LC_REDUCE_NONZERO, LC_BOOL);
+    return loops->along(&job, &(lc_terms){.x = flags}, size, 0).words[0].integer;
 }
 
 static void count_segments(const void *work, int64_t begin, int64_t end, int worker) {

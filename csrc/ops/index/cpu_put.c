@@ -5,7 +5,7 @@
 #include "ops/take/portable.h"
 #include "runtime/parallel.h"
 
-enum { BATCH = 2048 };
+enum { BATCH = 2048, LONG_ROW = 16 };
 
 typedef void store(void *to, int64_t place, const void *values, int64_t which);
 
@@ -23,6 +23,15 @@ static int pick(const lc_put_job *job, int64_t first, int size, int64_t begin, i
     return count;
 }
 
+// Writes neighbouring places in lanes, given a constant `value_stride`. No value lies among them.
+LC_INLINE void put_run(const lc_put_job *job, int64_t place, int64_t which, int64_t value_stride,
+                       int64_t length, store *write) {
+    void *to = job->to;
+    const void *values = job->values;
+#pragma omp simd
+    for (int64_t j = 0; j < length; j++) write(to, place + j, values, which + j * value_stride);
+}
+
 // Does the indexes whose positions are in [begin, end), for one row of the other axes.
 LC_INLINE void put_row(const lc_put_job *job, const int64_t *offsets, int64_t length, int64_t begin,
                        int64_t end, store *write) {
@@ -37,8 +46,14 @@ LC_INLINE void put_row(const lc_put_job *job, const int64_t *offsets, int64_t le
             const int64_t position = lc_position_of(job->indexes[i], job->extent);
             const int64_t place = offsets[0] + position * job->stride;
             const int64_t which = offsets[1] + i * job->value_stride;
-            for (int64_t j = 0; j < length; j++) {
-                write(job->to, place + j * strides[0], job->values, which + j * strides[1]);
+            if (length >= LONG_ROW && strides[0] == 1 && strides[1] == 1) {
+                put_run(job, place, which, 1, length, write);
+            } else if (length >= LONG_ROW && strides[0] == 1 && strides[1] == 0) {
+                put_run(job, place, which, 0, length, write);
+            } else {
+                for (int64_t j = 0; j < length; j++) {
+                    write(job->to, place + j * strides[0], job->values, which + j * strides[1]);
+                }
             }
         }
     }
@@ -103,7 +118,7 @@ static const lc_task adders[LC_DTYPE_COUNT] = {
 
 lc_status lc_cpu_put(lc_context *context, const void *work) {
     (void)context;
-    enum { LEAST_SHARED = 1 << 16, LONG_ROW = 16, BEYOND_CACHE = 1 << 22 };
+    enum { LEAST_SHARED = 1 << 16, BEYOND_CACHE = 1 << 22 };
     const lc_put_job *job = work;
     // Every thread reads all the indexes, which pays only if a write costs far more than that.
     const bool are_writes_dear = job->rest.axes[0].extent >= LONG_ROW ||

@@ -190,23 +190,46 @@ static lc_status fill_masked(lc_context *context, const lc_array *array, const l
     return lc_map_into(context, LC_MAP_WHERE, array->dtype, inputs, LC_COUNT(inputs), array);
 }
 
-lc_status lc_assign_masked(lc_context *context, const lc_array *array, const lc_array *mask,
-                           lc_input values) {
-    lc_shape all_rows;
-    LC_TRY(lc_check_writable(array));
-    LC_TRY(check_mask(array, mask, &all_rows));
-    if (!values.array || !lc_varies_under_mask(array, mask, values.array)) {
-        return fill_masked(context, array, mask, all_rows, values);
-    }
-    SELECTION(selected);
+// Whether counting the mask costs little beside a pass over the array, and waits for nothing.
+static bool is_worth_counting(const lc_context *context, const lc_array *array,
+                              const lc_array *mask) {
+    enum { LEAST_BYTES_A_FLAG = 4, LEAST_FLAGS = 1 << 16 };
+    if (array->device != LC_CPU || context->recording || context->deferral) return false;
+    if (!lc_array_is_contiguous(array) || !lc_array_is_contiguous(mask)) return false;
+    const int64_t flags = lc_array_size(mask);
+    return flags >= LEAST_FLAGS && lc_array_bytes(array) / flags >= LEAST_BYTES_A_FLAG;
+}
+
+static lc_status put_selected(lc_context *context, const lc_array *array, const lc_array *mask,
+                              const selection *selected, const lc_shape *all_rows,
+                              lc_input values) {
     LC_TEMPORARY(positions);
     LC_TEMPORARY(packed);
     lc_array rows;
-    LC_TRY(count_selected(context, mask, &selected));
-    LC_TRY(find_positions(context, &selected, mask, &positions));
-    LC_TRY(lc_reshape_for_indexing(context, array, &all_rows, &packed, &rows));
+    LC_TRY(find_positions(context, selected, mask, &positions));
+    LC_TRY(lc_reshape_for_indexing(context, array, all_rows, &packed, &rows));
     const lc_put_request request = {
         .axis = &(int64_t){1}, .is_in_range = true, .is_distinct = true};
     LC_TRY(lc_put(context, &request, &rows, &positions, values));
     return lc_result_deliver(context, array, &packed);
+}
+
+lc_status lc_assign_masked(lc_context *context, const lc_array *array, const lc_array *mask,
+                           lc_input values) {
+    enum { SPARSE = 64 }; // under one flag in so many, visiting them beats a pass over the array
+    lc_shape all_rows;
+    SELECTION(selected);
+    LC_TRY(lc_check_writable(array));
+    LC_TRY(check_mask(array, mask, &all_rows));
+    if (values.array && lc_varies_under_mask(array, mask, values.array)) {
+        LC_TRY(count_selected(context, mask, &selected));
+        return put_selected(context, array, mask, &selected, &all_rows, values);
+    }
+    if (!values.array && is_worth_counting(context, array, mask)) {
+        LC_TRY(count_selected(context, mask, &selected));
+        if (selected.count < lc_array_size(mask) / SPARSE) {
+            return put_selected(context, array, mask, &selected, &all_rows, values);
+        }
+    }
+    return fill_masked(context, array, mask, all_rows, values);
 }

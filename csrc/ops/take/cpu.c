@@ -4,13 +4,13 @@
 
 #include <string.h>
 
-enum { GRAIN = 32768 };
+enum { GRAIN = 32768, AHEAD = 16 };
 
 // Inlined with a constant `bytes`, a copy of one element is a single move.
 LC_INLINE void fetch(char *out, const char *from, int64_t index, int64_t extent, int64_t step,
                      int64_t bytes) {
     const int64_t position = lc_position_of(index, extent);
-    if (position >= 0 && position < extent) {
+    if (__builtin_expect((uint64_t)position < (uint64_t)extent, true)) {
         memcpy(out, from + position * step, (size_t)bytes);
     } else {
         memset(out, 0, (size_t)bytes);
@@ -19,12 +19,21 @@ LC_INLINE void fetch(char *out, const char *from, int64_t index, int64_t extent,
 
 LC_INLINE void take_runs(const lc_take_job *job, int64_t begin, int64_t end, int64_t bytes) {
     const char *from = job->from + begin / job->count * job->extent * bytes;
-    for (int64_t run = begin, which = begin % job->count; run < end; run++) {
-        fetch(job->out + run * bytes, from, job->indexes[which], job->extent, bytes, bytes);
-        if (++which == job->count) {
-            which = 0;
-            from += job->extent * bytes;
+    char *out = job->out + begin * bytes;
+    for (int64_t first = begin % job->count; begin < end; first = 0) {
+        const int64_t count = lc_min(job->count - first, end - begin);
+        for (int64_t i = 0; i < count; i++) {
+            if (!__builtin_constant_p(bytes) &&
+                i + AHEAD < count) { // or calls of memcpy miss in turn
+                const int64_t later = lc_position_of(job->indexes[first + i + AHEAD], job->extent);
+                if ((uint64_t)later < (uint64_t)job->extent)
+                    __builtin_prefetch(from + later * bytes);
+            }
+            fetch(out + i * bytes, from, job->indexes[first + i], job->extent, bytes, bytes);
         }
+        begin += count;
+        out += count * bytes;
+        from += job->extent * bytes;
     }
 }
 
