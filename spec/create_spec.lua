@@ -25,3 +25,55 @@ describe("a range", function()
     end)
   end)
 end)
+
+describe("#loops a long range", function()
+  it("has a loop's values in any dtype, whether or not its sums round", function()
+    for _, loop in ipairs({
+      { -3, 2100, 1 }, { 4200, 1, -2 }, { -0.25, 600.3, 0.25 }, { 7.5, -1100.01, -0.5 }, { -2.0, 2100.5, 1 },
+      { 0, 210, 0.1 }, { 2 ^ 35 - 1, 2 ^ 35, 2 ^ -11 }, { 0.5, 0.75, 1 },
+    }) do
+      local expected = {}
+      for value = loop[1], loop[2], loop[3] do
+        expected[#expected + 1] = value
+      end
+      for _, dtype in ipairs({ "float64", "float32", "bfloat16", "int64", "complex64" }) do
+        local range = cu.range(loop[1], loop[2], loop[3], { dtype = dtype })
+        assert(cu.equal(cu.array(expected):astype(dtype), range), dtype .. " from " .. loop[1])
+      end
+    end
+    assert.equal(-math.huge, 1 / cu.range(-0.0, 1)[1])
+    assert.same({ 254, 255 }, cu.range(254.0, 255.5, { dtype = "uint8" }):totable())
+    assert.is_true(cu.equal(cu.linspace(0, 1, 2049, { dtype = "float32" }), cu.range(0, 2048) / 2048))
+    assert.is_true(cu.equal(cu.linspace(0, 1000, 3001, { dtype = "int16" }), cu.range(0, 3000) // 3))
+  end)
+end)
+
+describe("large zeros", function()
+  local SIZE = (9 << 20) + 5
+  local bytes = { dtype = "uint8" }
+
+  it("are zero whatever their memory held, and however much of it was used", function()
+    for turn = 1, 14 do
+      local a <close> = cu.zeros(SIZE, bytes)
+      assert.same({ 0, 0 }, { a[1], a[SIZE] })
+      if turn % 7 < 4 then
+        a:set(1, turn):set(SIZE, turn)
+      else
+        assert.is_false(a:any())
+        a:fill(turn)
+      end
+    end
+  end)
+
+  it("are written where they are given, are negative, or are replayed", function()
+    local a <close> = cu.full(SIZE, 3, bytes)
+    assert.is_false(cu.zeros(SIZE, { dtype = "uint8", out = a }):any())
+    local negative <close> = cu.full(SIZE // 8, -0.0)
+    assert.equal(-math.huge, 1 / negative[SIZE // 8])
+    local made
+    local graph = cu.capture(function() made = cu.zeros(SIZE, bytes) end)
+    made:fill(1)
+    graph()
+    assert.is_false(made:any())
+  end)
+end)

@@ -38,6 +38,7 @@ typedef struct lc_buffer {
     bool may_pin;
     bool borrowed;         // from the host program, so another buffer may be the same memory
     bool blank;            // cu.empty made it, and nothing has written it
+    bool is_lazily_zeroed; // see runtime/zeros.h
     uint32_t made_in_case; // see runtime/checking.h
     int32_t place_on_tape; // from 1, or 0; see ops/compile/tape.h
     int64_t allocated_at;  // its context's count of allocated bytes, at the time

@@ -58,14 +58,38 @@ static lc_status allocate(lc_buffer *buffer) {
     return data ? LC_OK : LC_NO_MEMORY;
 }
 
+static int64_t stagger_of(const lc_buffer *buffer) {
+    return buffer->capacity >= HUGE_PAGE ? (intptr_t)buffer->data % HUGE_PAGE : 0;
+}
+
 static void deallocate(lc_buffer *buffer) {
     if (is_mapped(buffer)) {
-        const int64_t stagger =
-            buffer->capacity >= HUGE_PAGE ? (intptr_t)buffer->data % HUGE_PAGE : 0;
+        const int64_t stagger = stagger_of(buffer);
         munmap(buffer->data - stagger, (size_t)(stagger + buffer->capacity));
     } else {
         free(buffer->data);
     }
+}
+
+static bool discard_pages(lc_buffer *buffer) {
+    if (!is_mapped(buffer)) return false;
+    const int64_t stagger = stagger_of(buffer); // leaving it out would split the first huge page
+    return madvise(buffer->data - stagger, (size_t)(stagger + buffer->capacity), MADV_DONTNEED) ==
+           0;
+}
+
+// By a sample of its pages. One that the system will not tell of counts as resident.
+static bool is_mostly_resident(const lc_buffer *buffer) {
+    enum { SAMPLES = 5 };
+    const int64_t page = sysconf(_SC_PAGESIZE);
+    int resident = 0;
+    for (int i = 0; i < SAMPLES; i++) {
+        const int64_t middle = buffer->bytes / SAMPLES * i + buffer->bytes / SAMPLES / 2;
+        unsigned char state = 1;
+        (void)mincore(buffer->data + middle / page * page, 1, &state);
+        resident += state & 1;
+    }
+    return resident > SAMPLES / 2;
 }
 
 static void read_model(char *name, size_t size) {
@@ -122,6 +146,8 @@ const lc_backend lc_cpu_backend = {
     .is_blas_held_back = lc_blas_is_held_back,
     .allocate = allocate,
     .deallocate = deallocate,
+    .discard_pages = discard_pages,
+    .is_mostly_resident = is_mostly_resident,
     .run = run,
     .overwrite = overwrite,
 };

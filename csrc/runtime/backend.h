@@ -45,6 +45,9 @@ typedef struct {
     // Both read the buffer's device and capacity.
     lc_status (*allocate)(lc_buffer *buffer);
     void (*deallocate)(lc_buffer *buffer);
+    // Gives a buffer's pages back, so that it reads as zeros; false if it cannot. Both may be NULL.
+    bool (*discard_pages)(lc_buffer *buffer);
+    bool (*is_mostly_resident)(const lc_buffer *buffer);
 
     // Runs a job, or queues it on `stream`, which is NULL on the CPU.
     lc_status (*run)(lc_context *context, lc_stream *stream, const lc_job_type *type,

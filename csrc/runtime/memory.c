@@ -5,6 +5,7 @@
 #include "base/util.h"
 #include "runtime/backend.h"
 #include "runtime/pool.h"
+#include "runtime/zeros.h"
 
 #include <string.h>
 
@@ -71,6 +72,7 @@ static void unlock_and_destroy(const pool *self, lc_buffer *evicted) {
 }
 
 static void return_to_pool(lc_buffer *buffer) {
+    if (buffer->is_lazily_zeroed) lc_review_lazy_zeros(buffer);
     pool *self = lock_pool(buffer->device);
     lc_buffer *evicted = NULL;
     const int64_t room = self->limit / 4 - buffer->capacity; // others need the device too

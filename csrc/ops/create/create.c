@@ -4,28 +4,38 @@
 #include "base/allowance.h"
 #include "ops/copy/copy.h"
 #include "ops/elementwise/map.h"
+#include "runtime/zeros.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
 static void count_bytes(const void *work, lc_cost *cost) {
-    const lc_sequence_job *job = work;
-    cost->bytes = (double)(job->size * lc_dtype_size(job->dtype));
+    const lc_converted_sequence *job = work;
+    cost->bytes = (double)(job->values.size * lc_dtype_size(job->dtype));
 }
 
 static const lc_job_type sequence_type = {
     .name = "range",
-    .size = sizeof(lc_sequence_job),
+    .size = sizeof(lc_converted_sequence),
     .outputs = 1,
     .cost = count_bytes,
     .on_cpu = lc_cpu_sequence,
     .on_gpu = LC_IF_CUDA(lc_cuda_sequence),
 };
 
+static bool has_no_bits_set(lc_scalar value, lc_dtype dtype) {
+    lc_any_element stored = {0};
+    return lc_scalar_store(dtype, &stored, value) == LC_OK && !stored.words[0] && !stored.words[1];
+}
+
 lc_status lc_full(lc_context *context, const lc_shape *shape, lc_scalar value,
                   lc_placement placement, lc_array *out) {
+    // A graph fills at each replay, and a compiled function may never need the memory.
+    const bool may_skip_fill = !out->buffer && !context->recording && !context->defers;
     LC_TRY(lc_result_prepare(context, out, shape, placement));
+    if (may_skip_fill && has_no_bits_set(value, out->dtype) && lc_zero_lazily(out->buffer))
+        return LC_OK;
     return lc_fill(context, out, value);
 }
 
@@ -48,13 +58,16 @@ static lc_status sequence(lc_context *context, lc_sequence_job job, lc_placement
     if (job.size == 0) return LC_OK;
     LC_TEMPORARY(stand_in);
     const lc_array *target = out;
-    if (out->dtype != job.dtype || !lc_array_is_contiguous(out)) {
+    const bool floors = job.dtype == LC_FLOAT64 && lc_is_integer(out->dtype); // as NumPy does
+    const bool is_writable = out->dtype == job.dtype || (out->device == LC_CPU && !floors);
+    if (!is_writable || !lc_array_is_contiguous(out)) {
         LC_TRY(lc_result_prepare(context, &stand_in, &shape, lc_placed(job.dtype, out->device)));
         target = &stand_in;
     }
     job.out = target->data;
-    LC_TRY(LC_SUBMIT(context, &sequence_type, out->device, job, target));
-    if (job.dtype == LC_FLOAT64 && lc_is_integer(out->dtype)) { // as NumPy does
+    const lc_converted_sequence converted = {job, target->dtype};
+    LC_TRY(LC_SUBMIT(context, &sequence_type, out->device, converted, target));
+    if (floors) {
         LC_TRY(lc_map_into(context, LC_MAP_FLOOR, LC_FLOAT64, &(lc_input){.array = target}, 1,
                            target));
     }
@@ -92,10 +105,45 @@ static lc_status integer_range(lc_context *context, int64_t first, lc_scalar lim
     return sequence(context, job, placement, out);
 }
 
-// Lua adds the step over and over, so each value depends on the one before: the CPU makes them.
+// Sums of multiples of this unit are exact as far as 2^53 units.
+#define EXACT_UNIT 0x1p-16
+#define MOST_EXACT 0x1p35
+
+static bool is_multiple(double value, double unit) { return value / unit == floor(value / unit); }
+
+// Whether no addition of the step rounds, and no conversion to the dtype has a fraction to drop.
+static bool adds_exactly(double first, double last, double step, lc_dtype dtype) {
+    const double unit = lc_is_integer(dtype) ? 1 : EXACT_UNIT;
+    if (fmax(fmax(fabs(first), fabs(last)), fabs(step)) > MOST_EXACT) return false;
+    if (first == 0 && signbit(first)) return false; // which first + 0 * step would lose
+    return is_multiple(first, unit) && is_multiple(step, unit);
+}
+
+static lc_status exact_range(lc_context *context, double first, double last, double step,
+                             lc_placement placement, lc_array *out) {
+    const double limit = (step > 0 ? floor : ceil)(last / EXACT_UNIT);
+    const int64_t steps = (int64_t)(limit - first / EXACT_UNIT) / (int64_t)(step / EXACT_UNIT);
+    const double reached = first + (double)steps * step;
+    LC_TRY(check_ends_fit(lc_real(first), lc_real(reached), placement.dtype));
+    lc_sequence_job job = {
+        .size = steps + 1, .dtype = LC_FLOAT64, .first = first, .step = step, .last = reached};
+    if (lc_is_integer(placement.dtype)) {
+        job.dtype = LC_INT64;
+        job.integers =
+            (lc_integer_steps){.first = (uint64_t)(int64_t)first, .whole = (uint64_t)(int64_t)step};
+    }
+    return sequence(context, job, placement, out);
+}
+
+// Lua adds the step over and over. If that rounds, each value depends on the one before, and the
+// CPU makes them.
 static lc_status float_range(lc_context *context, double first, double last, double step,
                              lc_placement placement, lc_array *out) {
     if ((last - first) / step > (double)lc_host_memory() / sizeof(double)) return range_too_long();
+    const bool is_empty = step > 0 ? first > last : first < last;
+    if (!is_empty && adds_exactly(first, last, step, placement.dtype)) {
+        return exact_range(context, first, last, step, placement, out);
+    }
     lc_shape shape = {1, {0}};
     double value = first;
     while (step > 0 ? value <= last : value >= last) {
@@ -110,7 +158,11 @@ static lc_status float_range(lc_context *context, double first, double last, dou
     LC_TRY(lc_result_prepare(context, &values, &shape, lc_placed(LC_FLOAT64, LC_CPU)));
     double *elements = (double *)values.data;
     const int64_t count = shape.extents[0];
-    for (int64_t i = 0; i < count; i++) elements[i] = i ? elements[i - 1] + step : first;
+    value = first;
+    for (int64_t i = 0; i < count; i++) {
+        elements[i] = value;
+        value += step;
+    }
     if (count) {
         LC_TRY(check_ends_fit(lc_real(first), lc_real(elements[count - 1]), placement.dtype));
     }

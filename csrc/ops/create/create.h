@@ -25,5 +25,11 @@ static inline lc_status lc_linspace(lc_context *context, lc_scalar first, lc_sca
 lc_status lc_from_bytes(lc_context *context, const void *bytes, size_t length,
                         const lc_shape *shape, lc_placement placement, lc_array *out);
 
+// A GPU reads only `values`, so there the two dtypes are the same.
+typedef struct {
+    lc_sequence_job values;
+    lc_dtype dtype; // of what `values.out` points to
+} lc_converted_sequence;
+
 lc_cpu_runner lc_cpu_sequence;
 lc_gpu_runner lc_cuda_sequence;
