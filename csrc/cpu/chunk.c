@@ -1,18 +1,14 @@
 #include "cpu/chunk.h"
 
-static lc_move_loop mover(const lc_element_table *loops, lc_dtype dtype) {
-    return loops->move[__builtin_ctzll((uint64_t)lc_dtype_size(dtype))];
-}
-
 const void *lc_read_run(lc_run from, int64_t count, lc_dtype dtype, lc_chunk *chunk) {
     if (lc_run_is_ready(from, dtype)) return from.data;
     const lc_element_table *loops = lc_element_loops();
     lc_chunk packed;
     if (from.dtype == dtype) {
-        mover(loops, dtype)(chunk, 1, from.data, from.stride, count);
+        lc_moves_of(dtype)->line(chunk, 1, from.data, from.stride, count);
     } else if (from.stride == 0) {
         loops->cast[from.dtype][dtype](&packed, from.data, 1);
-        mover(loops, dtype)(chunk, 1, &packed, 0, count);
+        lc_moves_of(dtype)->line(chunk, 1, &packed, 0, count);
     } else {
         loops->cast[from.dtype][dtype](chunk, lc_read_run(from, count, from.dtype, &packed), count);
     }
@@ -30,5 +26,5 @@ void lc_write_run(lc_run to, int64_t count, lc_dtype dtype, const void *values) 
         loops->cast[dtype][to.dtype](&converted, values, count);
         values = &converted;
     }
-    mover(loops, to.dtype)(to.data, to.stride, values, 1, count);
+    lc_moves_of(to.dtype)->line(to.data, to.stride, values, 1, count);
 }

@@ -1,12 +1,15 @@
 // Conversions between every two dtypes, and strided moves.
 #include "array/portable/convert.h"
 #include "cpu/chunk.h"
+#include "cpu/vector_halves.h"
+#include "cpu/vector_moves.h"
 
 #define CAST_NAME(TO) LC_PASTE(cast_to_##TO##_from_, FROM)
 #define CAST_ENTRY(TO, ...) CAST_NAME(TO),
 #define CAST_LOOP(TO, name, type, ...) \
     static void CAST_NAME(TO)(void *out, const void *in, int64_t count) { \
-        LC_SIMD for (int64_t i = 0; i < count; i++) { \
+        const int64_t done = HEAD_START(LC_##TO); \
+        LC_SIMD for (int64_t i = done; i < count; i++) { \
             const __auto_type value = LOAD(((const STORED *)in)[i]); \
             ((type *)out)[i] = LC_TO_##TO(value); \
         } \
@@ -38,6 +41,9 @@
 #define STORED uint64_t
 #include "cpu/vector.inc"
 #define FROM float32
+#ifdef __AVX2__
+#define HEAD_START(to) ((to) == LC_FLOAT16 ? narrow_to_halves(out, in, count) : 0)
+#endif
 #define STORED float
 #include "cpu/vector.inc"
 #define FROM float64
@@ -47,6 +53,9 @@
 
 #define LOAD(stored) LC_PASTE(LC_PASTE(lc_, FROM), _to_float)(stored)
 #define FROM float16
+#ifdef __AVX2__
+#define HEAD_START(to) ((to) == LC_FLOAT32 ? widen_halves(out, in, count) : 0)
+#endif
 #define STORED uint16_t
 #include "cpu/vector.inc"
 #define FROM bfloat16
@@ -78,26 +87,8 @@ COMPLEX_CASTS(complex128)
 #define casts_from_bool casts_from_uint8
 #define CAST_ROW(NAME, name, ...) casts_from_##name,
 
-#define MOVE_LOOP(type) \
-    static void move_##type(void *to, int64_t to_stride, const void *from, int64_t from_stride, \
-                            int64_t count) { \
-        if (to_stride == 1 && from_stride == 0) { \
-            const type value = *(const type *)from; \
-            LC_SIMD for (int64_t i = 0; i < count; i++)((type *)to)[i] = value; \
-            return; \
-        } \
-        _Pragma("GCC unroll 4") for (int64_t i = 0; i < count; i++) { \
-            ((type *)to)[i * to_stride] = ((const type *)from)[i * from_stride]; \
-        } \
-    }
-
-MOVE_LOOP(uint8_t)
-MOVE_LOOP(uint16_t)
-MOVE_LOOP(uint32_t)
-MOVE_LOOP(uint64_t)
-MOVE_LOOP(lc_complex128)
-
 const lc_element_table LC_LEVELLED(lc_element_loops) = {
     .cast = {LC_DTYPES(CAST_ROW)},
-    .move = {move_uint8_t, move_uint16_t, move_uint32_t, move_uint64_t, move_lc_complex128},
+    .move = {MOVES_OF(uint8_t), MOVES_OF(uint16_t), MOVES_OF(uint32_t), MOVES_OF(uint64_t),
+             MOVES_OF(lc_complex128)},
 };

@@ -1,20 +1,10 @@
 // The elementwise driver: cuts a job into strips along its fastest axis, and feeds them to a loop.
+#include "ops/elementwise/cpu.h"
 #include "cpu/chunk.h"
-#include "ops/elementwise/map.h"
 #include "runtime/parallel.h"
 
 // Below this many elements a thread, asking for help costs more than it saves.
-enum { LEAST_SHARE = 32768, SHORT_AXIS = 16, TILE_LENGTH = 256, TILE_STRIPS = 32 };
-
-typedef struct {
-    const lc_map_job *job;
-    const lc_layout *layout;
-    lc_map_loop loop; // NULL for a copy, which gathering and scattering already do
-    int inputs;
-    lc_dtype working, produced;
-    int64_t chunk_length;
-    lc_axis across; // in a tiled job, the axis from strip to strip; the layout lacks it
-} plan;
+enum { LEAST_SHARE = 32768 };
 
 typedef struct {
     lc_chunk chunks[LC_MAX_OPERANDS];
@@ -22,11 +12,16 @@ typedef struct {
 } scratch;
 
 // Does `count` elements of the strip at `offsets`, from its element `start` on.
-static void run_chunk(const plan *self, scratch *space, const int64_t *offsets, int64_t start,
-                      int64_t count) {
+static void run_chunk(const lc_map_plan *self, scratch *space, const int64_t *offsets,
+                      int64_t start, int64_t count) {
     const lc_operand *operands = self->job->operands;
-    const int64_t *strides = self->layout->axes[0].strides;
+    const int64_t *strides = self->job->layout.axes[0].strides;
     const lc_run out = lc_run_of(&operands[0], offsets[0] + start * strides[0], strides[0]);
+    if (!self->loop && operands[1].data && operands[1].dtype == out.dtype) {
+        const lc_run from = lc_run_of(&operands[1], offsets[1] + start * strides[1], strides[1]);
+        lc_moves_of(out.dtype)->line(out.data, out.stride, from.data, from.stride, count);
+        return;
+    }
     const void *inputs[LC_MAX_OPERANDS] = {NULL};
     for (int i = 1; i <= self->inputs; i++) {
         if (operands[i].data) {
@@ -53,99 +48,45 @@ static void run_chunk(const plan *self, scratch *space, const int64_t *offsets, 
 // Does elements [begin, end) of the layout.
 static void run_range(const void *work, int64_t begin, int64_t end, int worker) {
     (void)worker;
-    const plan *self = work;
+    const lc_map_plan *self = work;
     scratch space;
     space.constants_ready = 0;
+    const int64_t chunk_length = (int64_t)sizeof(lc_chunk) >> lc_bits_to_cover(self->widest);
     while (begin < end) {
         int64_t offsets[LC_MAX_OPERANDS];
-        const int64_t position = lc_layout_offsets(self->layout, begin, offsets);
-        const int64_t length = lc_min(self->layout->axes[0].extent - position, end - begin);
-        for (int64_t start = 0; start < length; start += self->chunk_length) {
-            run_chunk(self, &space, offsets, start, lc_min(self->chunk_length, length - start));
+        const int64_t position = lc_layout_offsets(&self->job->layout, begin, offsets);
+        const int64_t length = lc_min(self->job->layout.axes[0].extent - position, end - begin);
+        for (int64_t start = 0; start < length; start += chunk_length) {
+            run_chunk(self, &space, offsets, start, lc_min(chunk_length, length - start));
         }
         begin += length;
     }
 }
 
-// Does tiles [begin, end), each some neighbouring pieces of strips.
-static void run_tiles(const void *work, int64_t begin, int64_t end, int worker) {
-    (void)worker;
-    const plan *self = work;
-    scratch space;
-    space.constants_ready = 0;
-    const int64_t length = self->layout->axes[0].extent;
-    const int64_t along = lc_ceil_div(length, TILE_LENGTH);
-    const int64_t across = lc_ceil_div(self->across.extent, TILE_STRIPS);
-    for (int64_t tile = begin; tile < end; tile++) {
-        const int64_t start = tile % along * TILE_LENGTH;
-        const int64_t first = tile / along % across * TILE_STRIPS;
-        int64_t corner[LC_MAX_OPERANDS];
-        int64_t offsets[LC_MAX_OPERANDS];
-        lc_layout_offsets(self->layout, tile / along / across * length, corner);
-        for (int64_t strip = first; strip < lc_min(first + TILE_STRIPS, self->across.extent);
-             strip++) {
-            for (int i = 0; i < LC_MAX_OPERANDS; i++) {
-                offsets[i] = corner[i] + strip * self->across.strides[i];
-            }
-            run_chunk(self, &space, offsets, start, lc_min(TILE_LENGTH, length - start));
-        }
-    }
-}
-
-static bool has_short_strips(const lc_layout *layout) {
-    return layout->ndim > 1 && layout->axes[0].extent < SHORT_AXIS &&
-           layout->axes[1].extent > layout->axes[0].extent;
-}
-
-// Tiles keep in cache what one strip reads and the next ones need. Returns 0 if none are needed.
-static int tiling_axis(const lc_layout *layout, int inputs) {
-    int axis = has_short_strips(layout);
-    for (int i = 1; i <= inputs && !axis; i++) axis = lc_layout_crossing_axis(layout, i);
-    return axis;
-}
-
-// Runs the job with `axis` as the one from strip to strip.
-static void map_in_tiles(plan *self, int axis, int workers) {
-    lc_layout layout = *self->layout;
-    if (has_short_strips(&layout)) {
-        layout.axes[0] = self->layout->axes[1];
-        layout.axes[1] = self->layout->axes[0];
-    }
-    self->across = layout.axes[axis];
-    lc_layout_remove(&layout, axis);
-    self->layout = &layout;
-    const int64_t length = layout.axes[0].extent;
-    const int64_t tiles = layout.size / length * lc_ceil_div(length, TILE_LENGTH) *
-                          lc_ceil_div(self->across.extent, TILE_STRIPS);
-    lc_parallel_for(tiles, lc_ceil_div(tiles, workers), workers, run_tiles, self);
-    self->layout = NULL;
-}
-
-static plan plan_job(const lc_map_job *job) {
-    plan self = {.job = job,
-                 .layout = &job->layout,
-                 .inputs = lc_map_ops[job->op].inputs,
-                 .working = job->dtype,
-                 .produced = job->dtype};
+static lc_map_plan plan_job(const lc_map_job *job) {
+    lc_map_plan self = {.job = job,
+                        .inputs = lc_map_ops[job->op].inputs,
+                        .working = job->dtype,
+                        .produced = job->dtype};
     if (job->op != LC_MAP_COPY) {
         const lc_dtype loop_dtype = lc_working_dtype(job->dtype);
         if (job->dtype != LC_BOOL) self.working = loop_dtype; // whose loops read bools as they are
         self.loop = lc_map_loops()->of[loop_dtype][job->op];
         self.produced = lc_map_result_dtype(job->op, loop_dtype);
     }
-    // An input that would shorten the chunks has made the working dtype as wide.
-    self.chunk_length = lc_min(lc_chunk_length(self.working), lc_chunk_length(self.produced));
-    self.chunk_length = lc_min(self.chunk_length, lc_chunk_length(job->operands[0].dtype));
+    self.widest = lc_max(lc_dtype_size(self.working), lc_dtype_size(self.produced));
+    for (int i = 0; i <= self.inputs; i++) {
+        self.widest = lc_max(self.widest, lc_dtype_size(job->operands[i].dtype));
+    }
     return self;
 }
 
 void lc_map_on_cpu(const lc_map_job *job) {
-    plan self = plan_job(job);
+    const lc_map_plan self = plan_job(job);
     const int64_t size = job->layout.size;
     const int workers = (int)lc_max(1, lc_min(lc_threads(), size / LEAST_SHARE));
-    const int axis = tiling_axis(&job->layout, self.inputs);
-    if (axis) {
-        map_in_tiles(&self, axis, workers);
+    if (lc_map_wants_tiles(&self)) {
+        lc_map_in_tiles(&self, workers);
     } else if (size <= LEAST_SHARE) {
         run_range(&self, 0, size, 0);
     } else {

@@ -70,7 +70,7 @@
     X(MINIMUM,  "minimum",  2, PLAIN,   SAME,   IS(LC_LESSER(x, y)), IS(LC_MINIMUM(x, y)), NO) \
     X(MAXIMUM,  "maximum",  2, PLAIN,   SAME,   IS(LC_GREATER(x, y)), IS(LC_MAXIMUM(x, y)), NO) \
     X(CLIP,     "clip",     3, CLIP,    SAME,   IS(LC_LESSER(LC_GREATER(x, y), z)), \
-                                                IS(LC_MINIMUM(LC_MAXIMUM(x, y), z)), NO) \
+                                                IS(x != x ? x : y != y ? y : LC_LESSER(LC_GREATER(x, y), z)), NO) \
     X(ABS,      "abs",      1, PLAIN,   PART,   IS(x > 0 ? (U)x : 0 - (U)x), IS(fabs(x)), IS(LC_OF_X(abs))) \
     X(SQRT,     "sqrt",     1, FLOAT,   SAME,   NO, IS(sqrt(x)), IS(LC_OF_X(sqrt))) \
     X(EXP,      "exp",      1, FLOAT,   SAME,   NO, IS(exp(x)), IS(LC_OF_X(exp))) \

@@ -38,70 +38,29 @@ VECTORISED(tanh)
 #endif
 #endif
 
-// Where exp's result is too small to be normal, the library goes over to scalar code, twenty times
-// slower; Gaussians and softmax are full of such. Those are made from a larger power instead, whose
-// product with `scale`, rounded to a whole number, is their bits. It selects with masks, or GCC
-// would call the library once for each branch. It does nothing, and gives false, if there are none.
-#define TINY_EXPONENTIALS(type, bits_type, library, least_normal, least, shift, scale, whole) \
-    static bool tiny_exponentials_##type(type *out, const type *xs, int64_t count) { \
-        typedef union { \
-            type value; \
-            bits_type bits; \
-        } either; \
-        bits_type has_tiny = 0; \
-        for (int64_t i = 0; i < count; i++) has_tiny |= xs[i] < (least_normal); \
-        if (!has_tiny) return false; \
-        LC_INDEPENDENT for (int64_t i = 0; i < count; i++) { \
-            const bits_type is_tiny = -(bits_type)(xs[i] < (least_normal)); \
-            const bits_type is_zero = -(bits_type)(xs[i] < (least)); \
-            const either kept = {.bits = (either){xs[i]}.bits & ~is_zero}; \
-            const either added = {.bits = (either){shift}.bits & is_tiny}; \
-            const either power = {library(kept.value + added.value)}; \
-            const either larger = {.bits = power.bits & is_tiny & ~is_zero}; \
-            const either rounded = {larger.value * (scale) + (whole)}; \
-            const bits_type tiny = rounded.bits - (either){whole}.bits; \
-            out[i] = (either){.bits = (power.bits & ~is_tiny) | tiny}.value; \
-        } \
-        return true; \
-    }
-// The scales are 2^149 / e^32 and 2^1074 / e^256.
-TINY_EXPONENTIALS(float, uint32_t, expf, -87.3366F, -105.0F, 32.0F, 0x1.c8465p102F, 0x1p23F)
-TINY_EXPONENTIALS(double, uint64_t, exp, -708.3965, -746.0, 256.0, 0x1.9755956ad4e9cp704, 0x1p52)
-
-static bool tiny_exponentials(size_t size, void *out, const void *xs, int64_t count) {
-    if (size == sizeof(float)) return tiny_exponentials_float(out, xs, count);
-    return tiny_exponentials_double(out, xs, count);
-}
-
-// lgamma, in a loop that vectorises. Negative numbers, which are slow, are done again one by one.
-// `count` is of whole vectors.
-#define LOG_GAMMAS(type) \
-    static void log_gammas_##type(type *out, const type *xs, int64_t count) { \
-        enum { LANES = LC_VECTOR_BYTES / sizeof(type), PIECE = 8 * LANES }; \
-        for (int64_t start = 0; start < count; start += PIECE) { \
-            const int64_t length = lc_min(PIECE, count - start); \
-            type kept[PIECE]; \
-            memcpy(kept, xs + start, (size_t)length * sizeof(type)); \
-            LC_INDEPENDENT for (int64_t i = 0; i < length; i++) { \
-                out[start + i] = (type)lc_log_gamma_of_positive(fabs((double)kept[i])); \
-            } \
-            for (int64_t i = 0; i < length; i++) { \
-                if (kept[i] < 0) out[start + i] = (type)lc_log_gamma_of_negative(kept[i]); \
-            } \
-        } \
-    }
-LOG_GAMMAS(float)
-LOG_GAMMAS(double)
-
-static void log_gammas(size_t size, void *out, const void *xs, int64_t count) {
-    if (size == sizeof(float)) {
-        log_gammas_float(out, xs, count);
-    } else {
-        log_gammas_double(out, xs, count);
-    }
-}
-
 #include <tgmath.h>
+
+// What the shortcuts share. A type's `shortcut` is given each row's elements first, and gives
+// whether it has done them.
+#define NAMED(name) LC_PASTE(name##_, T)
+
+#define IF_SIZE(bytes, size, type, otherwise) \
+    __builtin_choose_expr((bytes) == (size), (type)0, otherwise)
+#define UNSIGNED_OF(bytes) \
+    __typeof__(IF_SIZE( \
+        bytes, 1, uint8_t, \
+        IF_SIZE(bytes, 2, uint16_t, \
+                IF_SIZE(bytes, 4, uint32_t, IF_SIZE(bytes, 8, uint64_t, (__uint128_t)0)))))
+#define BY_WIDTH(for_float, for_double) \
+    __builtin_choose_expr(sizeof(T) == sizeof(float), for_float, for_double)
+#define PIECE (8 * LC_VECTOR_BYTES / (int64_t)sizeof(T))
+
+enum { WORTH_PREPARING = 32 }; // elements, for a divisor
+
+// Whether all the elements are the same, as those of a Lua number or a broadcast column are.
+static bool is_uniform(const void *values, size_t size, int64_t count) {
+    return memcmp(values, (const char *)values + size, (size_t)(count - 1) * size) == 0;
+}
 
 // The rows that the library's vector forms serve. A loop would do its last few elements with their
 // scalar forms, whose bits differ, so it does those in a vector of their own: no value then depends
@@ -151,14 +110,7 @@ static __attribute__((noinline)) void run_padded(lc_map_loop loop, size_t size, 
             run_padded(LOOP_NAME(NAME), sizeof(T), out, xs, (inputs) > 1 ? ys : xs, count); \
             return; \
         } \
-        if (IS_FROM_LIBRARY(NAME) && IS_ROW(NAME, EXP) && \
-            tiny_exponentials(sizeof(T), out, xs, count)) { \
-            return; \
-        } \
-        if (IS_ROW(NAME, LGAMMA)) { \
-            log_gammas(sizeof(T), out, xs, count); \
-            return; \
-        } \
+        if (TAKES_SHORTCUT(LC_MAP_##NAME, out, xs, ys, count)) return; \
         LC_PASTE(EACH_, FAMILY) for (int64_t i = 0; i < count; i++) { \
             const T x = ((const T *)xs)[i]; \
             const T y __attribute__((unused)) = ((const T *)((inputs) > 1 ? ys : xs))[i]; \
@@ -185,6 +137,7 @@ static __attribute__((noinline)) void run_padded(lc_map_loop loop, size_t size, 
 
 #define PART_TYPE T
 #define FAMILY integer
+#define SHORTCUTS "ops/elementwise/vector_integer.inc"
 #define U uint32_t
 #define T int8_t
 #include "ops/elementwise/vector.inc"
@@ -205,13 +158,16 @@ static __attribute__((noinline)) void run_padded(lc_map_loop loop, size_t size, 
 #define T uint64_t
 #include "ops/elementwise/vector.inc"
 #undef FAMILY
+#undef SHORTCUTS
 
 #define FAMILY real
+#define SHORTCUTS "ops/elementwise/vector_real.inc"
 #define T float
 #include "ops/elementwise/vector.inc"
 #define T double
 #include "ops/elementwise/vector.inc"
 #undef FAMILY
+#undef SHORTCUTS
 #undef PART_TYPE
 
 #define FAMILY pair
