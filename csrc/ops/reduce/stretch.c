@@ -6,7 +6,7 @@ const void *lc_read_stretch(const lc_stretch *stretch, int operand, lc_run first
                             lc_chunk *chunk) {
     if (stretch->runs == 1) return lc_read_run(first, stretch->length, dtype, chunk);
     const int64_t size = lc_dtype_size(first.dtype);
-    const lc_move_loop move = lc_element_loops()->move[__builtin_ctzll((uint64_t)size)];
+    const lc_move_loop move = lc_moves_of(first.dtype)->line;
     const int64_t between_runs = stretch->reduced->axes[1].strides[operand];
     lc_chunk unconverted;
     char *packed = (char *)(first.dtype == dtype ? chunk : &unconverted);
