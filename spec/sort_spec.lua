@@ -52,6 +52,18 @@ describe("sorting", function()
       end
     end)
 
+    it("sorts rows on either side of each power of two, with the greatest value among them #loops", function()
+      for _, dtype in ipairs({ "int16", "float32", "uint32", "int64" }) do
+        for power = 2, 14 do
+          for length = (1 << power) - 1, (1 << power) + 1 do
+            local a = random({ 2, length }, dtype)
+            a:set(1, 2, dtype == "float32" and NAN or cu.iinfo(dtype).max)
+            check_sort(a, length % 2 == 0)
+          end
+        end
+      end
+    end)
+
     it("takes values that are all alike, in order already, or crowded but for a few", function()
       local rising = cu.range(1, 400000, { device = device }):unsqueeze(1)
       local crowded = cu.where(cu.eq(rising % 1000, 0), rising << 40, rising * 7919 % 100003)

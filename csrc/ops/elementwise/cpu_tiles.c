@@ -152,23 +152,19 @@ static bool plan_move(const tiling *self, const int64_t *extents, int operand, c
     return differs;
 }
 
-static void plan_routes(const tiling *self, scratch *space) {
-    const int64_t *extents = space->extents;
+static void plan_route(const tiling *self, const int64_t *extents, int operand, route *way) {
     int64_t packed[LC_MAX_DIMS];
     pack_strides(self, extents, &self->packed, packed);
-    for (int i = 0; i <= self->plan->inputs; i++) {
-        int64_t in_memory[LC_MAX_DIMS];
-        int64_t staged[LC_MAX_DIMS];
-        for (int axis = 0; axis < self->layout->ndim; axis++) {
-            in_memory[axis] = self->layout->axes[axis].strides[i];
-        }
-        const bool crosses = !follows(self->layout, i, &self->packed);
-        pack_strides(self, extents, crosses ? &self->own[i] : &self->packed, staged);
-        route *way = &space->routes[i];
-        way->is_scattered = plan_move(self, extents, i, in_memory, staged, &way->pack);
-        way->is_turned = crosses && plan_move(self, extents, i, staged, packed, &way->turn);
-        way->source = NULL;
+    int64_t in_memory[LC_MAX_DIMS];
+    for (int axis = 0; axis < self->layout->ndim; axis++) {
+        in_memory[axis] = self->layout->axes[axis].strides[operand];
     }
+    const bool crosses = !follows(self->layout, operand, &self->packed);
+    int64_t staged[LC_MAX_DIMS];
+    pack_strides(self, extents, crosses ? &self->own[operand] : &self->packed, staged);
+    way->is_scattered = plan_move(self, extents, operand, in_memory, staged, &way->pack);
+    way->is_turned = crosses && plan_move(self, extents, operand, staged, packed, &way->turn);
+    way->source = NULL;
 }
 
 // Finds where a tile starts in each operand, and makes the routes fit its extents.
@@ -187,7 +183,11 @@ static void enter_tile(const tiling *self, scratch *space, int64_t tile, int64_t
         space->extents[place] = extent;
         space->size *= extent;
     }
-    if (!is_as_before) plan_routes(self, space);
+    if (is_as_before) return;
+    plan_route(self, space->extents, 0, &space->routes[0]);
+    for (int i = 1; i <= self->plan->inputs; i++) {
+        plan_route(self, space->extents, i, &space->routes[i]);
+    }
 }
 
 // Steps take turns between two buffers. This gives a step's, so that the last step's is `last`.

@@ -53,7 +53,7 @@ VECTORISED(tanh)
                 IF_SIZE(bytes, 4, uint32_t, IF_SIZE(bytes, 8, uint64_t, (__uint128_t)0)))))
 #define BY_WIDTH(for_float, for_double) \
     __builtin_choose_expr(sizeof(T) == sizeof(float), for_float, for_double)
-#define PIECE (8 * LC_VECTOR_BYTES / (int64_t)sizeof(T))
+#define PIECE (8 * (int64_t)(LC_VECTOR_BYTES / sizeof(T)))
 
 enum { WORTH_PREPARING = 32 }; // elements, for a divisor
 

@@ -52,7 +52,8 @@ LC_INLINE bool NAMED(divide)(bool gives_rest, T *out, const T *xs, const T *ys, 
         const NAMED(divisor) by = prepared;
         LC_INDEPENDENT for (int64_t i = 0; i < count; i++) {
             const T quotient = NAMED(divide_by)(xs[i], by);
-            out[i] = gives_rest ? (T)((U)xs[i] - (U)quotient * (U)y) : quotient;
+            const T rest = (T)((U)xs[i] - (U)quotient * (U)y);
+            out[i] = (T)(gives_rest ? rest : quotient);
         }
         return true;
     }
@@ -60,7 +61,7 @@ LC_INLINE bool NAMED(divide)(bool gives_rest, T *out, const T *xs, const T *ys, 
     LC_SIMD for (int64_t i = 0; i < count; i++) {
         const T quotient = NAMED(divide_as_reals)(xs[i], ys[i]);
         const T rest = (T)((U)xs[i] - (U)quotient * (U)ys[i]);
-        out[i] = (gives_rest ? rest : quotient) & (T)(0 - (ys[i] != 0));
+        out[i] = (T)((gives_rest ? rest : quotient) & (T)(0 - (ys[i] != 0)));
     }
     return true;
 }

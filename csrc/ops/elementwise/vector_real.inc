@@ -58,12 +58,12 @@ static inline T NAMED(half_power)(T x) { return sqrt(x == -INFINITY ? INFINITY :
 // does nothing, and gives false, if there are none.
 static bool NAMED(simple_powers)(T *out, const T *xs, const T *ys, int64_t count) {
     const T half = (T)0.5;
-    if (count > 0 && (ys[0] == half || ys[0] == -1) && is_uniform(ys, sizeof(T), count)) {
-        if (ys[0] == half) {
-            LC_SIMD for (int64_t i = 0; i < count; i++) out[i] = NAMED(half_power)(xs[i]);
-        } else {
-            LC_SIMD for (int64_t i = 0; i < count; i++) out[i] = 1 / xs[i];
-        }
+    if (count > 0 && ys[0] == half && is_uniform(ys, sizeof(T), count)) {
+        LC_SIMD for (int64_t i = 0; i < count; i++) out[i] = NAMED(half_power)(xs[i]);
+        return true;
+    }
+    if (count > 0 && ys[0] == -1 && is_uniform(ys, sizeof(T), count)) {
+        LC_SIMD for (int64_t i = 0; i < count; i++) out[i] = 1 / xs[i];
         return true;
     }
     NAMED(word) has_simple = 0;

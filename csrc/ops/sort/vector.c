@@ -5,6 +5,10 @@
 
 enum { FEW = 20 }; // are sorted by insertion
 
+// With narrower vectors a network loses to the sorts by digits.
+#define HAS_NETWORK (IS_BARE_KEY && LC_VECTOR_BYTES >= 32)
+enum { LEAST_FOR_NETWORK = 8, NETWORK_BYTES = 32768 };
+
 #define NAMED(name) LC_PASTE(name##_, KIND)
 #define LOOPS(kind, item) \
     { \
@@ -12,6 +16,7 @@ enum { FEW = 20 }; // are sorted by insertion
             scatter_##kind, sort_##kind \
     }
 
+#define IS_BARE_KEY 1
 #define KEY_OF(item) (item)
 #define POSITION_OF(item) 0
 #define MAKE_ITEM(key, position) (ITEM)(key)
@@ -29,9 +34,11 @@ enum { FEW = 20 }; // are sorted by insertion
 #define KEY uint64_t
 #include "ops/sort/vector.inc"
 
+#undef IS_BARE_KEY
 #undef KEY_OF
 #undef POSITION_OF
 #undef MAKE_ITEM
+#define IS_BARE_KEY 0
 #define KEY_OF(item) (item).key
 #define POSITION_OF(item) (item).position
 #define MAKE_ITEM(key, position) ((ITEM){key, position})

@@ -1,5 +1,16 @@
 // The loops for items of type ITEM, whose keys have type KEY.
 
+#if HAS_NETWORK
+#include "ops/sort/vector_network.inc"
+#else
+static bool NAMED(sort_by_network)(const ITEM *items, int64_t count, int passes) {
+    (void)items;
+    (void)count;
+    (void)passes;
+    return false;
+}
+#endif
+
 // Inlined with a constant `size`, it is vectorised.
 LC_INLINE bool NAMED(encode_sized)(const char *from, int size, lc_order order, lc_ranks part,
                                    ITEM *restrict items) {
@@ -157,13 +168,14 @@ static void NAMED(sort_downwards)(ITEM *items, ITEM *spare, int64_t count, lc_di
 static void NAMED(sort)(void *all, void *room, int64_t count, lc_ranks wanted) {
     enum { CACHED_BYTES = 1 << 20, MOST_PASSES = 3 };
     if (count <= FEW) {
-        NAMED(insert)(all, all, count);
+        if (!NAMED(sort_by_network)(all, count, MOST_PASSES)) NAMED(insert)(all, all, count);
         return;
     }
     const lc_key_range range = NAMED(find_range)(all, count);
     if (range.least == range.greatest) return;
     const int bits = (int)lc_min(lc_bits_to_cover(count), LC_MOST_DIGIT_BITS);
     const int passes = (int)lc_ceil_div(lc_spread_bits(range), bits);
+    if (NAMED(sort_by_network)(all, count, passes)) return;
     const bool is_all_wanted = wanted.begin <= 0 && wanted.end >= count;
     if (is_all_wanted && passes <= MOST_PASSES && count <= CACHED_BYTES / (int64_t)sizeof(ITEM)) {
         NAMED(sort_upwards)(all, room, (int)count, range, passes);
