@@ -20,7 +20,9 @@ static bool NAMED(tiny_exponentials)(T *out, const T *xs, int64_t count) {
     const T whole = BY_WIDTH(0x1p23F, 0x1p52);
     word has_tiny = 0;
     for (int64_t i = 0; i < count; i++) has_tiny |= xs[i] < least_normal;
-    if (!has_tiny) return false;
+    if (!has_tiny) {
+        return false;
+    }
     LC_INDEPENDENT for (int64_t i = 0; i < count; i++) {
         const word is_tiny = -(word)(xs[i] < least_normal);
         const word is_zero = -(word)(xs[i] < least);
@@ -97,7 +99,7 @@ static inline T NAMED(left_over)(T x, T y, T times) {
 // and gives false, unless all are such.
 LC_INLINE bool NAMED(remainders)(bool floors, T *out, const T *xs, const T *ys, int64_t count) {
 #ifndef __FP_FAST_FMA
-    if (sizeof(T) > sizeof(float)) return false;
+    if (BY_WIDTH(false, true)) return false; // no wider type makes the product exact
 #endif
     NAMED(word) is_hard = 0;
     for (int64_t i = 0; i < count; i++) {
