@@ -156,7 +156,7 @@ describe("#loops a sum", function()
   end)
 
   it("down float32 columns has the bits of one in float64", function()
-    for _, rows in ipairs({ 3, 4, 7, 70 }) do
+    for _, rows in ipairs({ 2, 3, 4, 5, 70 }) do
       local a = cu.randn({ rows, 37 }, { dtype = "float32", seed = rows })
       for _, name in ipairs({ "sum", "mean", "prod" }) do
         assert(cu.equal(cu[name](a, { axis = 1 }), cu[name](a:astype("float64"), { axis = 1 }):astype("float32")), name)

@@ -50,5 +50,6 @@ typedef struct {
 LC_DECLARE_LOOPS(lc_choice_table, lc_choice_loop_table)
 
 bool lc_is_choice(const lc_reduce_job *job);
-// It may rearrange the job.
-lc_status lc_cpu_choose(lc_context *context, lc_reduce_job *job);
+lc_status lc_cpu_choose(lc_context *context, const lc_reduce_job *job);
+// The same for one result from one contiguous run.
+void lc_choose_at_once(const lc_reduce_job *job);

@@ -43,9 +43,12 @@ static tile find_tile(const plan *self, int64_t index) {
 
 void lc_clear_totals(const lc_reduce_job *job, lc_word *totals, int64_t count) {
     const lc_total identity = job->identity;
-    const int words = lc_words_in(job->total_dtype);
-    for (int64_t i = 0; i < count * words; i++) totals[i] = identity.words[0];
-    for (int64_t i = 1; words > 1 && i < 2 * count; i += 2) totals[i] = identity.words[1];
+    if (lc_words_in(job->total_dtype) == 1) {
+#pragma omp simd
+        for (int64_t i = 0; i < count; i++) totals[i].bits = identity.words[0].bits;
+        return;
+    }
+    for (int64_t i = 0; i < count; i++) memcpy(totals + 2 * i, &identity, sizeof identity);
 }
 
 void lc_fold_totals(const lc_reduce_job *job, lc_word *totals, const lc_word *more, int64_t count) {
@@ -83,7 +86,7 @@ static void fold_across(const plan *self, const tile *at, int64_t begin, int64_t
     const lc_reduce_job *job = self->job;
     const lc_axis *axis = &job->kept.axes[0];
     const lc_axis *down = &job->reduced.axes[0];
-    const bool takes_four = self->terms->across_four && axis->strides[1] == 1 &&
+    const bool takes_rows = self->terms->across_rows && axis->strides[1] == 1 &&
                             job->operands[1].dtype == self->x_dtype;
     lc_chunk x_chunk;
     lc_chunk y_chunk;
@@ -92,9 +95,10 @@ static void fold_across(const plan *self, const tile *at, int64_t begin, int64_t
         const int64_t position = lc_layout_offsets(&job->reduced, term, offsets);
         const void *x = read_input(self, 1, at->offsets[1] + offsets[1], axis, at->count, &x_chunk);
         const void *y = read_input(self, 2, at->offsets[2] + offsets[2], axis, at->count, &y_chunk);
-        if (takes_four && lc_min(down->extent - position, end - term) >= 4) {
-            self->terms->across_four(totals, x, down->strides[1], at->count);
-            term += 4;
+        const int rows = (int)lc_min(lc_min(down->extent - position, end - term), LC_MOST_ROWS);
+        if (takes_rows && rows > 1) {
+            self->terms->across_rows(totals, x, rows, down->strides[1], at->count);
+            term += rows;
             continue;
         }
         self->terms->across(job, totals, &(lc_terms){x, y, firsts ? firsts : x}, at->count, term++);
@@ -236,17 +240,23 @@ static bool runs_across(const lc_reduce_job *job) {
 }
 
 // One result from one contiguous chunk, where planning would take longer than the work.
-static bool reduce_at_once(const lc_reduce_table *loops, const lc_reduce_job *job) {
-    const lc_operand *operands = job->operands;
+static bool is_one_chunk(const lc_reduce_job *job) {
     const lc_axis *axis = &job->reduced.axes[0];
-    const lc_fold_loops *of_dtype = loops->of[operands[1].dtype];
-    if (!of_dtype || !of_dtype[job->op].along || job->kept.size > 1 || job->reduced.ndim > 1 ||
-        axis->extent > LC_CHUNK || axis->strides[1] != 1 ||
-        (operands[2].data && axis->strides[2] != 1)) {
-        return false;
+    if (job->kept.size > 1 || job->reduced.ndim > 1 || axis->extent > LC_CHUNK) return false;
+    return axis->strides[1] == 1 && (!job->operands[2].data || axis->strides[2] == 1);
+}
+
+// Does such a job, unless its terms must be converted first.
+static bool reduce_at_once(const lc_reduce_job *job) {
+    if (lc_is_choice(job)) {
+        lc_choose_at_once(job);
+        return true;
     }
+    const lc_operand *operands = job->operands;
+    const lc_fold_loops *of_dtype = lc_reduce_loops()->of[operands[1].dtype];
+    if (!of_dtype || !of_dtype[job->op].along) return false;
     const lc_terms terms = {operands[1].data, operands[2].data, operands[1].data};
-    lc_total total = of_dtype[job->op].along(job, &terms, axis->extent, 0);
+    lc_total total = of_dtype[job->op].along(job, &terms, job->reduced.size, 0);
     for (int i = 0; i < lc_words_in(job->total_dtype); i++) {
         total.words[i] = lc_finish_word(total.words[i], job->finish, job->p, job->q);
     }
@@ -312,12 +322,13 @@ static lc_status reduce_in_tree(lc_context *context, const lc_reduce_job *job) {
 }
 
 static lc_status reduce(lc_context *context, const lc_reduce_job *job) {
-    const bool is_choice = lc_is_choice(job);
-    if (!is_choice && reduce_at_once(lc_reduce_loops(), job)) return LC_OK;
+    if (is_one_chunk(job) && reduce_at_once(job)) return LC_OK;
     lc_reduce_job arranged = *job;
     if (lc_is_order_free(job)) lc_face_forwards(&arranged);
     lc_lengthen_rows(&arranged);
-    return is_choice ? lc_cpu_choose(context, &arranged) : reduce_in_tree(context, &arranged);
+    if (!lc_is_choice(job)) return reduce_in_tree(context, &arranged);
+    lc_drop_repeats(&arranged);
+    return lc_cpu_choose(context, &arranged);
 }
 
 // Whether any result is to be computed again with this scale.

@@ -228,14 +228,6 @@ static lc_status choose_in_parts(lc_context *context, plan self, int64_t tiles, 
     return LC_OK;
 }
 
-// Terms that repeat cannot change a choice. Only the last axis can go without moving positions.
-static void drop_repeats(lc_reduce_job *job) {
-    lc_layout *reduced = &job->reduced;
-    if (reduced->size <= 1 || reduced->axes[reduced->ndim - 1].strides[1] != 0) return;
-    lc_layout_remove(reduced, reduced->ndim - 1);
-    lc_layout_collapse(reduced);
-}
-
 static void plan_tiles(plan *self) {
     const lc_reduce_job *job = self->job;
     const lc_axis *kept = &job->kept.axes[0];
@@ -254,16 +246,22 @@ static void plan_tiles(plan *self) {
     self->tiles_in_row = lc_ceil_div(kept->extent, self->width);
 }
 
-lc_status lc_cpu_choose(lc_context *context, lc_reduce_job *job) {
-    drop_repeats(job);
-    plan self = {.job = job, .dtype = job->operands[1].dtype, .width = 1, .tiles_in_row = 1};
+void lc_choose_at_once(const lc_reduce_job *job) {
+    plan self = {.job = job, .dtype = job->operands[1].dtype};
     pick_keys(&self);
-    const int64_t result_bytes = job->reduced.size * lc_dtype_size(self.dtype);
-    if (job->kept.size == 1 && result_bytes < LEAST_SHARE_BYTES) {
-        choose_in_tiles(&self, 0, 1, 0);
-        return LC_OK;
-    }
+    choices room;
+    const lc_choices best = choices_from(&self, &room, 0);
+    const lc_term_block block = {job->operands[1].data, 1, job->reduced.size, .position = 1};
+    self.loops->start(best, 1, 1);
+    self.loops->along(&self.rule, best, &block);
+    store(&self, &(tile){.count = 1}, &room);
+}
+
+lc_status lc_cpu_choose(lc_context *context, const lc_reduce_job *job) {
+    plan self = {.job = job, .dtype = job->operands[1].dtype};
+    pick_keys(&self);
     plan_tiles(&self);
+    const int64_t result_bytes = job->reduced.size * lc_dtype_size(self.dtype);
     const int64_t tiles = job->kept.size / job->kept.axes[0].extent * self.tiles_in_row;
     const int64_t tile_bytes = lc_max(1, result_bytes * self.width);
     const int64_t wanted_tasks = lc_threads() > 1 ? 4 * lc_threads() : 1;

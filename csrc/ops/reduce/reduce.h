@@ -100,6 +100,8 @@ typedef struct {
     const void *x, *y, *firsts;
 } lc_terms;
 
+enum { LC_MOST_ROWS = 4 };
+
 typedef struct {
     // Folds `count` terms, the first at `position`, into one total.
     lc_total (*along)(const lc_reduce_job *job, const lc_terms *terms, int64_t count,
@@ -107,8 +109,9 @@ typedef struct {
     // Folds one term, at `position`, into each of `count` totals.
     void (*across)(const lc_reduce_job *job, lc_word *totals, const lc_terms *terms, int64_t count,
                    int64_t position);
-    // The same as four calls of `across` with only x, in one pass over the totals. Most have none.
-    void (*across_four)(lc_word *totals, const void *x, int64_t row_stride, int64_t count);
+    // As 2 to LC_MOST_ROWS calls of `across` with only x, in one pass over the totals. Or NULL.
+    void (*across_rows)(lc_word *totals, const void *x, int rows, int64_t row_stride,
+                        int64_t count);
 } lc_fold_loops;
 
 typedef struct {

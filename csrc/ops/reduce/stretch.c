@@ -48,3 +48,10 @@ void lc_lengthen_rows(lc_reduce_job *job) {
     axes[0] = axes[1];
     axes[1] = shorter;
 }
+
+void lc_drop_repeats(lc_reduce_job *job) {
+    lc_layout *reduced = &job->reduced;
+    if (reduced->size <= 1 || reduced->axes[reduced->ndim - 1].strides[1] != 0) return;
+    lc_layout_remove(reduced, reduced->ndim - 1);
+    lc_layout_collapse(reduced);
+}

@@ -40,3 +40,5 @@ bool lc_is_order_free(const lc_reduce_job *job);
 void lc_face_forwards(lc_reduce_job *job);
 // Where results have few terms and the first kept axis is short, puts a longer one first.
 void lc_lengthen_rows(lc_reduce_job *job);
+// For a choice, which repeated terms cannot change. Only the last axis goes, so no position moves.
+void lc_drop_repeats(lc_reduce_job *job);

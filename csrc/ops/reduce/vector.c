@@ -113,11 +113,11 @@ enum { LANES = 32, FEW_LANES = 8 };
 
 #define REDUCE_ENTRY(NAME, term) \
     LC_WHEN(term) \
-    ([LC_REDUCE_##NAME] = {ALONG_ENTRY(NAME), LOOP_NAME(across, NAME), FOUR_ENTRY(NAME)}, )
-#define FOUR_ENTRY(NAME) \
+    ([LC_REDUCE_##NAME] = {ALONG_ENTRY(NAME), LOOP_NAME(across, NAME), ROWS_ENTRY(NAME)}, )
+#define ROWS_ENTRY(NAME) \
     sizeof(T) != sizeof(float)                                                ? NULL \
-    : LC_REDUCE_##NAME == LC_REDUCE_SUM || LC_REDUCE_##NAME == LC_REDUCE_MEAN ? four_float32_SUM \
-    : LC_REDUCE_##NAME == LC_REDUCE_PROD                                      ? four_float32_PROD \
+    : LC_REDUCE_##NAME == LC_REDUCE_SUM || LC_REDUCE_##NAME == LC_REDUCE_MEAN ? rows_float32_SUM \
+    : LC_REDUCE_##NAME == LC_REDUCE_PROD                                      ? rows_float32_PROD \
                                                                               : NULL
 #define ALONG_ENTRY(NAME) \
     LC_REDUCE_##NAME == LC_REDUCE_OUTSIDE &&__builtin_types_compatible_p(T, int64_t) \
@@ -195,20 +195,27 @@ FLOAT32_CHOICE(MIN, <, INT32_MIN)
 FLOAT32_CHOICE(MAX, >, INT32_MAX)
 
 // Their totals are twice as wide as they are, and would be most of the traffic.
-#define FOUR_FLOAT32_ROWS(fold) \
-    static void four_float32_##fold(lc_word *totals, const void *rows, int64_t row_stride, \
-                                    int64_t count) { \
-        const float *x = rows; \
+#define FLOAT32_ROWS(fold) \
+    LC_INLINE void known_rows_##fold(double *totals, const float *x, int rows, int64_t row_stride, \
+                                     int64_t count) { \
         LC_SIMD for (int64_t at = 0; at < count; at++) { \
-            double total = ((double *)totals)[at]; \
-            LC_UNROLL for (int row = 0; row < 4; row++) { \
+            double total = totals[at]; \
+            LC_UNROLL for (int row = 0; row < rows; row++) { \
                 total = LC_FOLD_##fold(total, x[row * row_stride + at]); \
             } \
-            ((double *)totals)[at] = total; \
+            totals[at] = total; \
+        } \
+    } \
+    static void rows_float32_##fold(lc_word *totals, const void *x, int rows, int64_t row_stride, \
+                                    int64_t count) { \
+        switch (rows) { \
+        case 2: known_rows_##fold((double *)totals, x, 2, row_stride, count); break; \
+        case 3: known_rows_##fold((double *)totals, x, 3, row_stride, count); break; \
+        default: known_rows_##fold((double *)totals, x, LC_MOST_ROWS, row_stride, count); \
         } \
     }
-FOUR_FLOAT32_ROWS(SUM)
-FOUR_FLOAT32_ROWS(PROD)
+FLOAT32_ROWS(SUM)
+FLOAT32_ROWS(PROD)
 
 // Not every level converts int64 to float64 in lanes, and every take's indexes come this way.
 static lc_total along_int64_outside(const lc_reduce_job *job, const lc_terms *terms, int64_t count,
