@@ -49,11 +49,14 @@ bool lc_shape_broadcast(lc_shape *shape, const lc_shape *other) {
 }
 
 void lc_array_set_row_major(lc_array *array, const lc_shape *shape) {
-    array->shape = *shape;
     int64_t stride = 1;
+    array->shape.ndim = shape->ndim;
+    // An axis at a time: a wide load of a shape that was just written waits for its stores.
     for (int axis = shape->ndim - 1; axis >= 0; axis--) {
+        const int64_t extent = shape->extents[axis];
+        array->shape.extents[axis] = extent;
         array->strides[axis] = stride;
-        stride *= lc_max(shape->extents[axis], 1);
+        stride *= lc_max(extent, 1);
     }
 }
 

@@ -57,7 +57,9 @@ static inline void lc_buffer_retain(lc_buffer *buffer) { buffer->references++; }
 
 // Drops the reference, if there is one, and clears the pointer.
 static inline void lc_buffer_drop(lc_buffer **buffer) {
-    if (*buffer && --(*buffer)->references == 0) (*buffer)->release(*buffer);
+    if (!*buffer) return;
+    // No other thread can take a reference from the only one, so that needs no locked instruction.
+    if ((*buffer)->references == 1 || --(*buffer)->references == 0) (*buffer)->release(*buffer);
     *buffer = NULL;
 }
 

@@ -83,9 +83,7 @@ bool lcb_has_deferred_metatable(lua_State *L, int index) {
 }
 
 lcb_array *lcb_push_deferrable(lua_State *L, int out) {
-    if (out) return lcb_push_result(L, out);
-    lcb_state *state = lcb_state_of(L);
-    return lcb_push_handle(L, state, 0, lcb_is_deferring(L, state) ? LCB_DEFERRED : LCB_LIVE);
+    return lcb_push_deferrable_for(L, lcb_state_of(L), out);
 }
 
 void lcb_start_deferrable(lua_State *L, lcb_state *state, bool has_result) {

@@ -31,6 +31,10 @@ void lcb_hold_top(lua_State *L, lcb_state *state);
 
 // lcb_push_result for an operation that LCB_RUN_OR_DEFER will run.
 lcb_array *lcb_push_deferrable(lua_State *L, int out);
+static inline lcb_array *lcb_push_deferrable_for(lua_State *L, lcb_state *state, int out) {
+    if (out) return lcb_push_result(L, out);
+    return lcb_push_handle(L, state, 0, lcb_is_deferring(L, state) ? LCB_DEFERRED : LCB_LIVE);
+}
 
 // The two ends of a call of the core that may put its work off. Its result, if that is an array, is
 // at the top of the stack.
@@ -40,8 +44,10 @@ bool lcb_end_deferrable(lua_State *L, lcb_state *state, lc_status status, bool h
 
 // LCB_RUN for an operation whose core uses only those of ops/compile/record.h.
 #define LCB_RUN_OR_DEFER(L, has_result, call) \
+    LCB_RUN_OR_DEFER_FOR(L, lcb_state_of(L), has_result, call)
+#define LCB_RUN_OR_DEFER_FOR(L, state, has_result, call) \
     do { \
-        lcb_state *state_ = lcb_state_of(L); \
+        lcb_state *state_ = state; \
         bool retried_ = false; \
         do { \
             lcb_start_deferrable(L, state_, has_result); \

@@ -8,6 +8,7 @@ static const lcb_function *const lists[] = {LCB_FUNCTION_LISTS(LIST)};
 static const char state_key; // in the registry, as `lists` is the module's
 
 enum { STATE = 1, MODULE, FUNCTIONS, METHODS, METATABLE, COMPLEX_METATABLE };
+enum { METATABLE_ROOM = 128 };
 
 static int close_state(lua_State *L) {
     lcb_state *state = lcb_state_of(L);
@@ -74,7 +75,11 @@ int luaopen_luacuda_core(lua_State *L) {
     }
     lua_settop(L, 0);
     lcb_state *state = push_state(L);
-    for (int table = MODULE; table <= COMPLEX_METATABLE; table++) lua_newtable(L);
+    // Lua looks up an operator once and __gc twice for each array, and in a roomy table few
+    // collide.
+    for (int table = MODULE; table <= COMPLEX_METATABLE; table++) {
+        lua_createtable(L, 0, table == METATABLE ? METATABLE_ROOM : 0);
+    }
     for (int i = 0; i < LC_COUNT(lists); i++) {
         for (const lcb_function *entry = lists[i]; entry->name; entry++) add_function(L, entry);
     }

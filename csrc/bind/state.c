@@ -5,14 +5,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-void lcb_check_open(lua_State *L) {
-    if (!lcb_state_of(L)->open) lcb_error(L, LCB_SHUT_DOWN);
-}
+lc_context *lcb_context(lua_State *L) { return lcb_context_of(L, lcb_state_of(L)); }
 
-lc_context *lcb_context(lua_State *L) {
-    lcb_check_open(L);
-    return &lcb_state_of(L)->context;
-}
+void lcb_check_open(lua_State *L) { (void)lcb_context(L); }
 
 void lcb_error(lua_State *L, const char *format, ...) {
     char text[LC_MESSAGE_SIZE]; // a finalizer may replace the core's message once Lua allocates

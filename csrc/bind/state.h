@@ -37,10 +37,6 @@ typedef struct {
 static inline lcb_state *lcb_state_of(lua_State *L) { return lua_touserdata(L, LCB_STATE); }
 #define LCB_SHUT_DOWN "luacuda has shut down, since the Lua state is closing"
 
-// Both raise once the state has closed, which releases every buffer.
-void lcb_check_open(lua_State *L);
-lc_context *lcb_context(lua_State *L);
-
 // These three raise at the caller's line, after the function's name.
 _Noreturn void lcb_error(lua_State *L, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
@@ -50,6 +46,14 @@ static inline void lcb_check(lua_State *L, lc_status status) {
 }
 // Tells of the core's message as the state closes. Lua's own interpreter then exits with status 1.
 void lcb_report_last_error(lua_State *L);
+
+// These three raise once the state has closed, which releases every buffer.
+static inline lc_context *lcb_context_of(lua_State *L, lcb_state *state) {
+    if (!state->open) lcb_error(L, LCB_SHUT_DOWN);
+    return &state->context;
+}
+lc_context *lcb_context(lua_State *L);
+void lcb_check_open(lua_State *L);
 
 // Raises for a failure, but for the first lack of memory: then it collects, and asks for a retry.
 bool lcb_should_retry(lua_State *L, lc_status status, bool *retried);

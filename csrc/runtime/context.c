@@ -150,7 +150,20 @@ lc_status lc_submit_empty(lc_context *context, const lc_command *command) {
     return order_all(context, command, NULL);
 }
 
-lc_status lc_submit(lc_context *context, const lc_command *command) {
+// Whether the command is the CPU's, nothing watches it, and it has nothing to wait for.
+static bool can_run_at_once(const lc_context *context, const lc_command *command) {
+    if (command->device != LC_CPU || context->deferral || context->recording) return false;
+    if (context->checking.phase || context->metering || context->trace || context->marking)
+        return false;
+    for (int i = 0; i < command->array_count; i++) {
+        const lc_buffer *buffer = command->arrays[i] ? command->arrays[i]->buffer : NULL;
+        if (buffer && (buffer->uses.count > 0 || buffer->blank)) return false;
+    }
+    return true;
+}
+
+__attribute__((noinline)) static lc_status submit_in_order(lc_context *context,
+                                                           const lc_command *command) {
     for (int i = 0; context->deferral && i < command->array_count; i++) {
         LC_TRY(lc_before_use(context, command->arrays[i], command->written >> i & 1));
     }
@@ -159,6 +172,12 @@ lc_status lc_submit(lc_context *context, const lc_command *command) {
     if (command->device != LC_CPU) LC_TRY(lc_context_stream(context, command->device, &stream));
     LC_TRY(order_all(context, command, stream));
     return lc_context_run(context, stream, command->type, command->job);
+}
+
+lc_status lc_submit(lc_context *context, const lc_command *command) {
+    if (!can_run_at_once(context, command)) return submit_in_order(context, command);
+    context->counters.jobs[LC_CPU]++;
+    return run(context, NULL, command->type, command->job);
 }
 
 lc_status lc_context_allocate(lc_context *context, lc_device device, int64_t bytes,

@@ -1,5 +1,6 @@
 #include "runtime/memory.h"
 
+#include "array/portable/dtypes.h"
 #include "base/lock.h"
 #include "base/text.h"
 #include "base/util.h"
@@ -20,12 +21,12 @@ _Static_assert((int)LC_MAX_DEVICES <= (int)LC_POOL_LOCKS, "each pool has a lock"
 static pool pools[LC_MAX_DEVICES];
 static _Atomic int64_t pinned_bytes;
 
-static pool *lock_pool(lc_device device) {
+LC_INLINE pool *lock_pool(lc_device device) {
     lc_lock(LC_LOCK_POOLS + device);
     return &pools[device];
 }
 
-static void unlock_pool(const pool *self) { lc_unlock(LC_LOCK_POOLS + (int)(self - pools)); }
+LC_INLINE void unlock_pool(const pool *self) { lc_unlock(LC_LOCK_POOLS + (int)(self - pools)); }
 
 // Rounded sizes and reuse hide stray accesses from a sanitizer.
 static bool pools_are_off(void) {
@@ -61,14 +62,18 @@ static void destroy(lc_buffer *buffer) {
     free(buffer);
 }
 
-// Destroying waits for devices, so it comes after the unlocking.
-static void unlock_and_destroy(const pool *self, lc_buffer *evicted) {
-    unlock_pool(self);
+static void destroy_all(lc_buffer *evicted) {
     while (evicted) {
         lc_buffer *next = evicted->next;
         destroy(evicted);
         evicted = next;
     }
+}
+
+// Destroying waits for devices, so it comes after the unlocking.
+LC_INLINE void unlock_and_destroy(const pool *self, lc_buffer *evicted) {
+    unlock_pool(self);
+    if (evicted) destroy_all(evicted);
 }
 
 static void return_to_pool(lc_buffer *buffer) {

@@ -2,7 +2,7 @@
 #include "ops/jit/bind.h"
 #include "bind/deferred.h"
 #include "ops/compile/bind.h"
-#include "ops/elementwise/functions.h"
+#include "ops/elementwise/plain.h"
 
 enum { MOST_INPUTS = 3 };
 
@@ -14,7 +14,7 @@ typedef struct {
 } call;
 
 // Reads the operands, from index 1 on.
-static void read_call(lua_State *L, call *self, lc_function function) {
+LC_INLINE void read_call(lua_State *L, call *self, lc_function function) {
     static const char *const places[MOST_INPUTS] = {"argument 1", "argument 2", "argument 3"};
     self->function = function;
     self->arity = lc_function_arity(function);
@@ -40,23 +40,24 @@ static bool gives_lua_value(lua_State *L, const call *self) {
     return has_complex || lcb_is_interpreting(L);
 }
 
-static lc_status try_call(lua_State *L, call *self, lcb_array *out) {
+LC_INLINE lc_status try_call(lua_State *L, lcb_state *state, call *self, lcb_array *out) {
     for (int i = 0; i < self->arity; i++) {
         if (self->handles[i]) self->inputs[i].array = lcb_live(L, self->handles[i]);
     }
-    return lc_apply(lcb_context(L), self->function, self->inputs, lcb_live(L, out));
+    return lc_apply_quickly(lcb_context_of(L, state), self->function, self->inputs,
+                            lcb_live(L, out));
 }
 
 // `out` is that option's index, or 0.
-static int push_outcome(lua_State *L, call *self, int out) {
+static int push_outcome(lua_State *L, lcb_state *state, call *self, int out) {
     if (!out && gives_lua_value(L, self)) {
         lc_scalar value;
         lcb_check(L, lc_apply_to_scalars(self->function, self->inputs, &value));
         lcb_push_scalar(L, value);
         return 1;
     }
-    lcb_array *result = lcb_push_deferrable(L, out);
-    LCB_RUN_OR_DEFER(L, true, try_call(L, self, result));
+    lcb_array *result = lcb_push_deferrable_for(L, state, out);
+    LCB_RUN_OR_DEFER_FOR(L, state, true, try_call(L, state, self, result));
     return 1;
 }
 
@@ -74,24 +75,30 @@ static int call_function(lua_State *L) {
     call self;
     read_call(L, &self, function == LC_FUNCTION_CLIP ? resolve_clip(L) : function);
     LCB_OPTIONS(options, L, self.arity + 1, out);
-    return push_outcome(L, &self, options.out);
+    return push_outcome(L, lcb_state_of(L), &self, options.out);
+}
+
+static int operate(lua_State *L, lcb_state *state, lc_function function) {
+    call self;
+    read_call(L, &self, function);
+    return push_outcome(L, state, &self, 0);
 }
 
 static int call_operator(lua_State *L) {
-    call self;
-    read_call(L, &self, (lc_function)lua_tointeger(L, LCB_OWN));
-    return push_outcome(L, &self, 0);
+    return operate(L, lcb_state_of(L), (lc_function)lua_tointeger(L, LCB_OWN));
 }
 
-static int call_arithmetic(lua_State *L) {
-    static const lc_map_op ops[] = {[LC_FUNCTION_ADD] = LC_MAP_ADD,
-                                    [LC_FUNCTION_SUB] = LC_MAP_SUB,
-                                    [LC_FUNCTION_MUL] = LC_MAP_MUL,
-                                    [LC_FUNCTION_DIV] = LC_MAP_DIV};
-    lcb_state *state = lcb_state_of(L);
-    if (!lcb_is_deferring(L, state)) return call_operator(L);
-    return lcb_defer_plainly(L, state, ops[lua_tointeger(L, LCB_OWN)]) ? 1 : call_operator(L);
-}
+// Each has a function of its own, since asking Lua for an upvalue is a share of a small call.
+#define ARITHMETIC_OPERATOR(name, NAME) \
+    static int name(lua_State *L) { \
+        lcb_state *state = lcb_state_of(L); \
+        if (lcb_is_deferring(L, state) && lcb_defer_plainly(L, state, LC_MAP_##NAME)) return 1; \
+        return operate(L, state, LC_FUNCTION_##NAME); \
+    }
+ARITHMETIC_OPERATOR(add, ADD)
+ARITHMETIC_OPERATOR(subtract, SUB)
+ARITHMETIC_OPERATOR(multiply, MUL)
+ARITHMETIC_OPERATOR(divide, DIV)
 
 static int refuse_order(lua_State *L) {
     lcb_error(L, "arrays cannot be compared with < <= > >=, which give one boolean; use cu.lt, "
@@ -127,14 +134,14 @@ static int result_dtype(lua_State *L) {
 #define FUNCTION(NAME, name, ...) {name, call_function, LCB_BOTH, LC_FUNCTION_##NAME},
 #define OPERATOR(name, NAME) \
     { name, call_operator, LCB_METAMETHOD | LCB_OF_COMPLEX, LC_FUNCTION_##NAME }
-#define ARITHMETIC(name, NAME) \
-    { name, call_arithmetic, LCB_METAMETHOD | LCB_OF_COMPLEX, LC_FUNCTION_##NAME }
+#define ARITHMETIC(name, function) \
+    { name, function, LCB_METAMETHOD | LCB_OF_COMPLEX, 0 }
 
 const lcb_function lcb_elementwise_functions[] = {
-    ARITHMETIC("__add", ADD),
-    ARITHMETIC("__sub", SUB),
-    ARITHMETIC("__mul", MUL),
-    ARITHMETIC("__div", DIV),
+    ARITHMETIC("__add", add),
+    ARITHMETIC("__sub", subtract),
+    ARITHMETIC("__mul", multiply),
+    ARITHMETIC("__div", divide),
     OPERATOR("__idiv", IDIV),
     OPERATOR("__mod", MOD),
     OPERATOR("__pow", POW),

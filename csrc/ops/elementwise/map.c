@@ -46,9 +46,31 @@ static void describe(const void *work, lc_cost *cost) {
     if (job->op != LC_MAP_COPY) cost->arithmetic = (double)job->layout.size;
 }
 
-static lc_status run_on_cpu(lc_context *context, const void *job) {
+// The loop of a small job whose operands all lie as it takes them; else NULL.
+static lc_map_loop sole_loop(const lc_map_job *job) {
+    enum { MOST_ELEMENTS = 4096 };
+    const lc_axis *axis = &job->layout.axes[0];
+    if (job->layout.ndim > 1 || axis->extent > MOST_ELEMENTS || axis->strides[0] != 1) return NULL;
+    if (job->op == LC_MAP_COPY || lc_working_dtype(job->dtype) != job->dtype) return NULL;
+    if (job->operands[0].dtype != lc_map_result_dtype(job->op, job->dtype)) return NULL;
+    for (int i = 1; i <= lc_map_ops[job->op].inputs; i++) {
+        if (axis->strides[i] != 1 || job->operands[i].dtype != job->dtype) return NULL;
+    }
+    return lc_map_loops()->of[job->dtype][job->op];
+}
+
+static lc_status run_on_cpu(lc_context *context, const void *work) {
     (void)context;
-    lc_map_on_cpu(job);
+    const lc_map_job *job = work;
+    const lc_map_loop loop = sole_loop(job);
+    if (!loop) {
+        lc_map_on_cpu(job);
+        return LC_OK;
+    }
+    const lc_operand *operands = job->operands;
+    const int inputs = lc_map_ops[job->op].inputs;
+    loop(operands[0].data, operands[1].data, inputs > 1 ? operands[2].data : NULL,
+         inputs > 2 ? operands[3].data : NULL, job->layout.size);
     return LC_OK;
 }
 

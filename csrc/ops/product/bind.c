@@ -23,8 +23,10 @@ static int multiply(lua_State *L, bool is_dot) {
         lcb_push_scalar(L, value);
         return 1;
     }
-    lcb_array *out = lcb_push_result(L, options.out);
-    LCB_RUN(L, lc_matmul(lcb_context(L), lcb_live(L, a), lcb_live(L, b), how, lcb_live(L, out)));
+    lcb_state *state = lcb_state_of(L);
+    lcb_array *out = options.out ? lcb_push_result(L, options.out) : lcb_push_empty_for(L, state);
+    LCB_RUN(L, lc_matmul(lcb_context_of(L, state), lcb_live(L, a), lcb_live(L, b), how,
+                         lcb_live(L, out)));
     return 1;
 }
 

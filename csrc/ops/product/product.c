@@ -132,7 +132,7 @@ static lc_status multiply_plain(lc_context *context, const lc_array *a, const lc
                              lc_placed(a->dtype, a->device)));
     job->a = last_two_axes(a);
     job->b = last_two_axes(b);
-    job->c = last_two_axes(out);
+    job->c = (lc_matrix){out->data, job->n, 1};
     lc_layout_start(&job->batch);
     lc_layout_collapse(&job->batch);
     return LC_SUBMIT(context, &lc_product_type, out->device, *job, out, a, b);
