@@ -105,7 +105,28 @@ describe("shifts #loops", function()
         reference.check(layouts.values(cu[name](array_of(xs, dtype), array_of(counts, dtype))), expected, name)
       end
     end)
+
+    it("of " .. dtype .. " by one count", function()
+      math.randomseed(1)
+      local bits, xs = reference.traits[dtype].bits, reference.random_values(131, dtype)
+      local a = array_of(xs, dtype)
+      for _, count in ipairs({ 0, 1, 3, bits - 1, bits }) do
+        local left = mapped(xs, function(x) return reference.convert(x << count, dtype) end)
+        local right = mapped(xs, function(x) return reference.convert((x & -1 >> 64 - bits) >> count, dtype) end)
+        reference.check(layouts.values(a << count), left, "<< " .. count)
+        reference.check(layouts.values(a >> count), right, ">> " .. count)
+      end
+    end)
   end
+end)
+
+describe("complex64 #loops", function()
+  it("has the sizes that complex128 has", function()
+    local parts = cu.array({ 0, -1, 0.3, 1e-45, 1e-30, 2e38, -3e38, HUGE, -HUGE, NAN }, { dtype = "float32" })
+    local z = cu.complex(cu.meshgrid(parts, parts))
+    local expected = z:astype("complex128"):abs():astype("float32")
+    reference.check(layouts.values(z:abs()), layouts.values(expected), "abs")
+  end)
 end)
 
 for _, dtype in ipairs({ "float32", "float64" }) do

@@ -10,22 +10,26 @@ enum { CACHE_LINE = 64, ROWS_AHEAD = 8, LONG_ROW_BYTES = 1024 };
 
 // The row may lie past the end, which a prefetch does not mind. GCC drops a call that only
 // prefetches, unless it is inlined first.
-LC_INLINE void prefetch_row(const char *row, int64_t pitch, int64_t bytes) {
+LC_INLINE void prefetch_row(const char *first, int64_t pitch, int64_t row, int64_t bytes) {
     if (pitch == bytes || bytes > LONG_ROW_BYTES) return;
-    const char *ahead = row + ROWS_AHEAD * pitch;
+    const char *ahead = first + row * pitch;
     for (int64_t at = 0; at < bytes; at += CACHE_LINE) __builtin_prefetch(ahead + at);
     __builtin_prefetch(ahead + bytes - 1);
 }
 
-// A row's last vector overlaps the one before it.
+// A row's last vector overlaps the one before it. After the last row, it prefetches what follows
+// the first ones, which is likely to be asked for next.
 static void copy_long_rows(char *to, int64_t to_pitch, const char *from, int64_t from_pitch,
                            int64_t bytes, int64_t rows) {
     const int64_t last = bytes - LC_VECTOR_BYTES;
+    const int64_t lead = lc_min(ROWS_AHEAD, rows);
     for (int64_t row = 0; row < rows; row++) {
+        const bool wraps = row + lead >= rows;
+        const int64_t ahead = wraps ? row + lead - rows : row + lead;
+        prefetch_row(from + (wraps ? bytes : 0), from_pitch, ahead, bytes);
+        prefetch_row(to + (wraps ? bytes : 0), to_pitch, ahead, bytes);
         char *target = to + row * to_pitch;
         const char *source = from + row * from_pitch;
-        prefetch_row(source, from_pitch, bytes);
-        prefetch_row(target, to_pitch, bytes);
         for (int64_t at = 0; at < last; at += LC_VECTOR_BYTES) {
             memcpy(target + at, source + at, LC_VECTOR_BYTES);
         }

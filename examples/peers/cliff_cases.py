@@ -55,6 +55,7 @@ ON_CPU = [
     ("assign", "uint8, float32", "square transposed, square reversed, thin b-row, thin b-column"),
     ("a * b, -a, abs, sign, maximum, clip whole, a == 1", "int8, int64", "flat"),
     ("a << 3, a << counts, a % divisors, add in place", "uint8, int32, int64", "flat"),
+    ("a >> 3, isnan, logical_and", "uint8, uint16", "flat"),
     ("a // 7", "uint8, int16, uint32, uint64", "flat"),
     ("a & b, ~a, logical_and, where", "bool", "flat"),
     ("sqrt, log, sin, floor, round, sign, isnan, maximum, hypot", "float32, float64", "flat"),
@@ -77,8 +78,9 @@ ON_CPU = [
     ("any down, all down, all across", "bool", "square, thin"),
     ("take, mask, put rows", "float64", "square transposed, thin"),
     ("concat across, stack across, repeat, tile, roll, pad, diff", "uint8", "square, thin"),
+    ("cumsum", "complex64", "flat"),
     ("cumsum down, cumsum across", "int32", "square, thin, square transposed"),
-    ("sort, argsort", "int16, float32", "square, thin"),
+    ("sort, argsort", "int16, float32", "square, thin, narrow"),
     ("searchsorted", "float32", "flat"),
     ("range, linspace, eye", "float64", "square"),
 ]

@@ -72,7 +72,7 @@ REDUCTIONS = "sum prod mean var max min argmax argmin any all".split()
 FUNCTIONS = "abs sqrt exp log sin tanh floor sign isnan conj".split()
 OPERATORS = (
     "a + b, a * b, a / b, a * 3, -a, a & b, ~a, a // 7, a % 7, a // divisors, a % divisors,"
-    " a << 3, a << counts, scaled % 7"
+    " a << 3, a >> 3, a << counts, scaled % 7"
 ).split(", ")
 
 OPERATIONS = {

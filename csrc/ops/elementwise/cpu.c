@@ -63,6 +63,11 @@ static void run_range(const void *work, int64_t begin, int64_t end, int worker) 
     }
 }
 
+// Of 0 and 1 these give only 0 and 1, which need no conversion to be bools.
+static bool is_bitwise(lc_map_op op) {
+    return op == LC_MAP_AND || op == LC_MAP_OR || op == LC_MAP_XOR;
+}
+
 static lc_map_plan plan_job(const lc_map_job *job) {
     lc_map_plan self = {.job = job,
                         .inputs = lc_map_ops[job->op].inputs,
@@ -73,6 +78,7 @@ static lc_map_plan plan_job(const lc_map_job *job) {
         if (job->dtype != LC_BOOL) self.working = loop_dtype; // whose loops read bools as they are
         self.loop = lc_map_loops()->of[loop_dtype][job->op];
         self.produced = lc_map_result_dtype(job->op, loop_dtype);
+        if (job->dtype == LC_BOOL && is_bitwise(job->op)) self.produced = LC_BOOL;
     }
     self.widest = lc_max(lc_dtype_size(self.working), lc_dtype_size(self.produced));
     for (int i = 0; i <= self.inputs; i++) {

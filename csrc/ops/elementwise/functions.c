@@ -251,14 +251,24 @@ static lc_status compare_across_signs(lc_context *context, const call *self,
     return lc_map_into(context, LC_MAP_WHERE, LC_BOOL, choice, 3, out);
 }
 
-// A map's own conversion to bool would not do: on a GPU it only narrows.
+// A map's own conversion to bool serves only when the CPU runs it alone: elsewhere it narrows.
 static lc_status apply_to_bools(lc_context *context, const call *self, const lc_array *out) {
     lc_input inputs[] = {self->inputs[0], self->inputs[1]};
+    if (out->device == LC_CPU && !context->defers) {
+        return lc_map_into(context, self->op, LC_BOOL, inputs, 2, out);
+    }
     LC_TEMPORARY(first);
     LC_TEMPORARY(second);
     if (inputs[0].array) LC_TRY(lc_as_dtype(context, &inputs[0].array, LC_BOOL, &first));
     if (inputs[1].array) LC_TRY(lc_as_dtype(context, &inputs[1].array, LC_BOOL, &second));
     return lc_map_into(context, self->op, LC_BOOL, inputs, 2, out);
+}
+
+// Whether it asks of whole numbers what only a float can be.
+static bool has_foregone_answer(const call *self) {
+    const bool asks =
+        self->op == LC_MAP_ISNAN || self->op == LC_MAP_ISINF || self->op == LC_MAP_ISFINITE;
+    return asks && self->inputs[0].array && !lc_is_inexact(self->inputs[0].array->dtype);
 }
 
 lc_status lc_apply(lc_context *context, lc_function function, const lc_input *inputs,
@@ -271,6 +281,9 @@ lc_status lc_apply(lc_context *context, lc_function function, const lc_input *in
     const lc_dtype result = lc_map_result_dtype(self.op, self.dtype);
     LC_TRY(lc_result_prepare(context, out, &shape, lc_placed(result, device)));
 
+    if (has_foregone_answer(&self)) {
+        return lc_fill(context, out, lc_integer(self.op == LC_MAP_ISFINITE));
+    }
     const lc_rule rule = definitions[function].rule;
     if (rule == LC_RULE_LOGICAL) return apply_to_bools(context, &self, out);
     const lc_array *has_sign = signed_against_uint64(&self);

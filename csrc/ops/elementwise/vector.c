@@ -52,10 +52,10 @@ VECTORISED(tanh)
         IF_SIZE(bytes, 2, uint16_t, \
                 IF_SIZE(bytes, 4, uint32_t, IF_SIZE(bytes, 8, uint64_t, (__uint128_t)0)))))
 #define BY_WIDTH(for_float, for_double) \
-    __builtin_choose_expr(sizeof(T) == sizeof(float), for_float, for_double)
+    __builtin_choose_expr(sizeof(PART_TYPE) == sizeof(float), for_float, for_double)
 #define PIECE (8 * (int64_t)(LC_VECTOR_BYTES / sizeof(T)))
 
-enum { WORTH_PREPARING = 32 }; // elements, for a divisor
+enum { WORTH_PREPARING = 32 }; // elements, for a divisor or a count that they all share
 
 // Whether all the elements are the same, as those of a Lua number or a broadcast column are.
 static bool is_uniform(const void *values, size_t size, int64_t count) {
@@ -110,7 +110,7 @@ static __attribute__((noinline)) void run_padded(lc_map_loop loop, size_t size, 
             run_padded(LOOP_NAME(NAME), sizeof(T), out, xs, (inputs) > 1 ? ys : xs, count); \
             return; \
         } \
-        if (TAKES_SHORTCUT(LC_MAP_##NAME, out, xs, ys, count)) return; \
+        if (NAMED(shortcut)(LC_MAP_##NAME, out, xs, ys, count)) return; \
         LC_PASTE(EACH_, FAMILY) for (int64_t i = 0; i < count; i++) { \
             const T x = ((const T *)xs)[i]; \
             const T y __attribute__((unused)) = ((const T *)((inputs) > 1 ? ys : xs))[i]; \
@@ -171,6 +171,7 @@ static __attribute__((noinline)) void run_padded(lc_map_loop loop, size_t size, 
 #undef PART_TYPE
 
 #define FAMILY pair
+#define SHORTCUTS "ops/elementwise/vector_complex.inc"
 #define PART_TYPE float
 #define T lc_complex64
 #include "ops/elementwise/vector.inc"

@@ -67,6 +67,16 @@ LC_INLINE bool NAMED(divide)(bool gives_rest, T *out, const T *xs, const T *ys, 
 }
 
 LC_INLINE bool NAMED(shift)(bool left, T *out, const T *xs, const T *ys, int64_t count) {
+    const bool is_narrow = sizeof(T) <= 2; // its lanes must widen to take a count each
+    if (is_narrow && count >= WORTH_PREPARING && (U)ys[0] < 8 * sizeof(T) &&
+        is_uniform(ys, sizeof(T), count)) {
+        const int distance = (int)((U)ys[0] & (8 * sizeof(T) - 1));
+        LC_SIMD for (int64_t i = 0; i < count; i++) {
+            const NAMED(word) own = (NAMED(word))xs[i];
+            out[i] = (T)(left ? own << distance : own >> distance);
+        }
+        return true;
+    }
     LC_SIMD for (int64_t i = 0; i < count; i++) {
         const U own = (NAMED(word))xs[i];
         const U reversed = (U)NAMED(sign_mask)(ys[i]);

@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-enum { WIDEST_BAND = 512, SEGMENT_SIZE = 1 << 16, ENOUGH_BANDS = 32 };
+enum { NARROW_BAND = 4, WIDEST_BAND = 512, SEGMENT_SIZE = 1 << 16, ENOUGH_BANDS = 32 };
 
 // All but `clear` take `rows` by `width` items, and a total for each column.
 typedef struct {

@@ -8,6 +8,32 @@ static void LC_PASTE(clear_, NAME)(void *totals, int64_t width) {
     for (int64_t i = 0; i < width; i++) ((TOTAL *)totals)[i] = OWN(_none)();
 }
 
+// Inlined with a constant width, it keeps the totals in registers. `values` may be NULL.
+LC_INLINE void LC_PASTE(run_narrow_, NAME)(TOTAL *totals, const TERM *terms, TERM *values,
+                                           int64_t rows, int64_t width) {
+    TOTAL running[NARROW_BAND];
+    LC_UNROLLED for (int64_t i = 0; i < width; i++) running[i] = totals[i];
+    for (int64_t row = 0; row < rows; row++) {
+        LC_UNROLLED for (int64_t i = 0; i < width; i++) {
+            running[i] = WITH(running[i], terms[row * width + i]);
+            if (values) values[row * width + i] = OWN(_value)(running[i]);
+        }
+    }
+    LC_UNROLLED for (int64_t i = 0; i < width; i++) totals[i] = running[i];
+}
+
+// Gives whether the band is narrow enough for that.
+LC_INLINE bool LC_PASTE(run_if_narrow_, NAME)(TOTAL *totals, const TERM *terms, TERM *values,
+                                              int64_t rows, int64_t width) {
+    switch (width) {
+    case 1: LC_PASTE(run_narrow_, NAME)(totals, terms, values, rows, 1); return true;
+    case 2: LC_PASTE(run_narrow_, NAME)(totals, terms, values, rows, 2); return true;
+    case 3: LC_PASTE(run_narrow_, NAME)(totals, terms, values, rows, 3); return true;
+    case 4: LC_PASTE(run_narrow_, NAME)(totals, terms, values, rows, 4); return true;
+    default: return false;
+    }
+}
+
 static void LC_PASTE(fold_, NAME)(void *totals, const void *terms, int64_t rows, int64_t width) {
     TOTAL *total = totals;
     const TERM *term = terms;
@@ -21,6 +47,7 @@ static void LC_PASTE(fold_, NAME)(void *totals, const void *terms, int64_t rows,
         }
         for (int i = 0; i < LANES; i++) *total = OWN(_join)(*total, lanes[i]);
     }
+    if (LC_PASTE(run_if_narrow_, NAME)(total, term, NULL, rows, width)) return;
     for (int64_t row = 0; row < rows; row++, term += width) {
         for (int64_t i = 0; i < width; i++) total[i] = WITH(total[i], term[i]);
     }
@@ -31,15 +58,7 @@ static void LC_PASTE(scan_, NAME)(void *totals, const void *terms, void *values,
     TOTAL *total = totals;
     const TERM *term = terms;
     TERM *value = values;
-    if (width == 1) {
-        TOTAL running = *total;
-        for (int64_t row = 0; row < rows; row++) {
-            running = WITH(running, term[row]);
-            value[row] = OWN(_value)(running);
-        }
-        *total = running;
-        return;
-    }
+    if (LC_PASTE(run_if_narrow_, NAME)(total, term, value, rows, width)) return;
     for (int64_t row = 0; row < rows; row++, term += width, value += width) {
 #pragma omp simd
         for (int64_t i = 0; i < width; i++) {
