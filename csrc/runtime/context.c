@@ -153,8 +153,8 @@ lc_status lc_submit_empty(lc_context *context, const lc_command *command) {
 // Whether the command is the CPU's, nothing watches it, and it has nothing to wait for.
 static bool can_run_at_once(const lc_context *context, const lc_command *command) {
     if (command->device != LC_CPU || context->deferral || context->recording) return false;
-    if (context->checking.phase || context->metering || context->trace || context->marking)
-        return false;
+    if (context->checking.phase || context->metering) return false;
+    if (context->trace || context->marking) return false;
     for (int i = 0; i < command->array_count; i++) {
         const lc_buffer *buffer = command->arrays[i] ? command->arrays[i]->buffer : NULL;
         if (buffer && (buffer->uses.count > 0 || buffer->blank)) return false;

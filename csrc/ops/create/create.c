@@ -34,8 +34,8 @@ lc_status lc_full(lc_context *context, const lc_shape *shape, lc_scalar value,
     // A graph fills at each replay, and a compiled function may never need the memory.
     const bool may_skip_fill = !out->buffer && !context->recording && !context->defers;
     LC_TRY(lc_result_prepare(context, out, shape, placement));
-    if (may_skip_fill && has_no_bits_set(value, out->dtype) && lc_zero_lazily(out->buffer))
-        return LC_OK;
+    const bool is_zeros = may_skip_fill && has_no_bits_set(value, out->dtype);
+    if (is_zeros && lc_zero_lazily(out->buffer)) return LC_OK;
     return lc_fill(context, out, value);
 }
 

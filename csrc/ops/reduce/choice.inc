@@ -26,11 +26,11 @@ LC_INLINE K OWN(key)(OWN(rule) rule, K bits) {
 // The least key that ties with this one, as all NaNs do, and both zeros.
 LC_INLINE K OWN(rank)(OWN(rule) rule, K key) {
     if (!IS_FLOAT) return key;
-    const K capped = key > rule.enough ? rule.enough : key;
-    return capped == (K)(rule.low_zero + 1) ? rule.low_zero : capped;
+    const K capped = (K)(key > rule.enough ? rule.enough : key);
+    return (K)(capped == (K)(rule.low_zero + 1) ? rule.low_zero : capped);
 }
 
-LC_INLINE K OWN(greater)(K a, K b) { return a > b ? a : b; }
+LC_INLINE K OWN(greater)(K a, K b) { return (K)(a > b ? a : b); }
 
 LC_INLINE K OWN(greatest)(OWN(rule) rule, const K *x, int64_t count) {
     enum { CHAINS = 16 }; // a choice of 64 bits takes several cycles, so many go on at once
@@ -82,7 +82,7 @@ static bool OWN(along)(const lc_key_rule *wide, lc_choices best, const lc_term_b
         int64_t length = FIRST_PIECE;
         for (int64_t at = 0; at < block.columns && chosen < rule.enough;) {
             const K key = OWN(greatest)(rule, x + at, lc_min(length, block.columns - at));
-            const K rank = best.positions ? OWN(rank)(rule, key) : key;
+            const K rank = (K)(best.positions ? OWN(rank)(rule, key) : key);
             best_piece = rank > chosen ? at : best_piece;
             chosen = OWN(greater)(chosen, rank);
             at += length;
@@ -121,7 +121,7 @@ LC_INLINE void OWN(positions_across)(OWN(rule) rule, lc_choices best, lc_term_bl
             const K rank = OWN(rank)(rule, OWN(key)(rule, x[i]));
             const K so_far = keys[i];
             const K earlier = best_rows[i];
-            best_rows[i] = rank > so_far ? number : earlier;
+            best_rows[i] = (K)(rank > so_far ? number : earlier);
             keys[i] = OWN(greater)(so_far, rank);
         }
     }
@@ -165,7 +165,7 @@ static void OWN(finish)(const lc_key_rule *wide, void *chosen, int64_t count) {
         }
         const K bits = OWN(in_order)((K)((K)((uint64_t)key + (uint64_t)rule.offset) ^ rule.flip));
         const K quiet_nan = (K)(GREATEST_KEY ^ (rule.offset >> 1)); // whichever NaN was met first
-        keys[i] = key >= rule.enough ? quiet_nan : bits;
+        keys[i] = (K)(key >= rule.enough ? quiet_nan : bits);
     }
 }
 

@@ -151,8 +151,9 @@ static bool step_along(const plan *self, const tile *at, int64_t *term, int64_t 
 static bool choose(const plan *self, const tile *at, int64_t begin, int64_t end, choices *best) {
     self->loops->start(choices_from(self, best, 0), at->count, begin + 1);
     for (int64_t term = begin; term < end;) {
-        if ((self->across ? step_across : step_along)(self, at, &term, end - term, best))
-            return true;
+        const bool is_settled = self->across ? step_across(self, at, &term, end - term, best)
+                                             : step_along(self, at, &term, end - term, best);
+        if (is_settled) return true;
     }
     return false;
 }

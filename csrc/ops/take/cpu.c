@@ -17,18 +17,21 @@ LC_INLINE void fetch(char *out, const char *from, int64_t index, int64_t extent,
     }
 }
 
+// Calls of memcpy would wait for their misses one at a time.
+LC_INLINE void prefetch_row(const lc_take_job *job, const char *from, int64_t which,
+                            int64_t bytes) {
+    const int64_t position = lc_position_of(job->indexes[which], job->extent);
+    if ((uint64_t)position < (uint64_t)job->extent) __builtin_prefetch(from + position * bytes);
+}
+
 LC_INLINE void take_runs(const lc_take_job *job, int64_t begin, int64_t end, int64_t bytes) {
+    const bool is_row = !__builtin_constant_p(bytes);
     const char *from = job->from + begin / job->count * job->extent * bytes;
     char *out = job->out + begin * bytes;
     for (int64_t first = begin % job->count; begin < end; first = 0) {
         const int64_t count = lc_min(job->count - first, end - begin);
         for (int64_t i = 0; i < count; i++) {
-            if (!__builtin_constant_p(bytes) &&
-                i + AHEAD < count) { // or calls of memcpy miss in turn
-                const int64_t later = lc_position_of(job->indexes[first + i + AHEAD], job->extent);
-                if ((uint64_t)later < (uint64_t)job->extent)
-                    __builtin_prefetch(from + later * bytes);
-            }
+            if (is_row && i + AHEAD < count) prefetch_row(job, from, first + i + AHEAD, bytes);
             fetch(out + i * bytes, from, job->indexes[first + i], job->extent, bytes, bytes);
         }
         begin += count;
