@@ -155,11 +155,16 @@ describe("#loops a sum", function()
     end
   end)
 
-  it("down float32 columns has the bits of one in float64", function()
-    for _, rows in ipairs({ 2, 3, 4, 5, 70 }) do
-      local a = cu.randn({ rows, 37 }, { dtype = "float32", seed = rows })
-      for _, name in ipairs({ "sum", "mean", "prod" }) do
-        assert(cu.equal(cu[name](a, { axis = 1 }), cu[name](a:astype("float64"), { axis = 1 }):astype("float32")), name)
+  it("down columns, several rows at a time, has the bits of one that takes them singly", function()
+    for _, dtype in ipairs({ "float32", "float64", "complex64", "complex128" }) do
+      for _, rows in ipairs({ 2, 3, 4, 5, 70 }) do
+        local parts = cu.randn({ 2, rows, 74 }, { seed = rows })
+        local values = dtype:find("complex") and cu.complex(parts[1], parts[2]) or parts[1]
+        local strided = values:astype(dtype):slice(2, 1, -1, 2)
+        for _, name in ipairs({ "sum", "mean", "prod" }) do
+          local singly = cu[name](strided, { axis = 1 })
+          assert(cu.equal(singly, cu[name](strided:copy(), { axis = 1 })), name .. " " .. dtype)
+        end
       end
     end
   end)

@@ -86,7 +86,8 @@ static void fold_across(const plan *self, const tile *at, int64_t begin, int64_t
     const lc_reduce_job *job = self->job;
     const lc_axis *axis = &job->kept.axes[0];
     const lc_axis *down = &job->reduced.axes[0];
-    const bool takes_rows = self->terms->across_rows && axis->strides[1] == 1 &&
+    const bool is_scaled = job->op == LC_REDUCE_MEAN && job->q != 1;
+    const bool takes_rows = self->terms->across_rows && !is_scaled && axis->strides[1] == 1 &&
                             job->operands[1].dtype == self->x_dtype;
     lc_chunk x_chunk;
     lc_chunk y_chunk;

@@ -100,7 +100,10 @@ typedef struct {
     const void *x, *y, *firsts;
 } lc_terms;
 
+// Does as 2 to LC_MOST_ROWS calls of `across` with only x and no scale, in one pass.
 enum { LC_MOST_ROWS = 4 };
+typedef void (*lc_rows_loop)(lc_word *totals, const void *x, int rows, int64_t row_stride,
+                             int64_t count);
 
 typedef struct {
     // Folds `count` terms, the first at `position`, into one total.
@@ -109,9 +112,7 @@ typedef struct {
     // Folds one term, at `position`, into each of `count` totals.
     void (*across)(const lc_reduce_job *job, lc_word *totals, const lc_terms *terms, int64_t count,
                    int64_t position);
-    // As 2 to LC_MOST_ROWS calls of `across` with only x, in one pass over the totals. Or NULL.
-    void (*across_rows)(lc_word *totals, const void *x, int rows, int64_t row_stride,
-                        int64_t count);
+    lc_rows_loop across_rows; // may be NULL
 } lc_fold_loops;
 
 typedef struct {

@@ -114,11 +114,6 @@ enum { LANES = 32, FEW_LANES = 8 };
 #define REDUCE_ENTRY(NAME, term) \
     LC_WHEN(term) \
     ([LC_REDUCE_##NAME] = {ALONG_ENTRY(NAME), LOOP_NAME(across, NAME), ROWS_ENTRY(NAME)}, )
-#define ROWS_ENTRY(NAME) \
-    sizeof(T) != sizeof(float)                                                ? NULL \
-    : LC_REDUCE_##NAME == LC_REDUCE_SUM || LC_REDUCE_##NAME == LC_REDUCE_MEAN ? rows_float32_SUM \
-    : LC_REDUCE_##NAME == LC_REDUCE_PROD                                      ? rows_float32_PROD \
-                                                                              : NULL
 #define ALONG_ENTRY(NAME) \
     LC_REDUCE_##NAME == LC_REDUCE_OUTSIDE &&__builtin_types_compatible_p(T, int64_t) \
         ? along_int64_outside \
@@ -140,6 +135,7 @@ enum { LANES = 32, FEW_LANES = 8 };
 
 #include "ops/reduce/vector_float32.inc"
 #include "ops/reduce/vector_integer.inc"
+#include "ops/reduce/vector_rows.inc"
 
 #define TOTAL_RING uint64_t
 #define TOTAL_WIDE T

@@ -55,26 +55,3 @@ static inline int32_t in_order(int32_t bits) {
     }
 FLOAT32_CHOICE(MIN, <, INT32_MIN)
 FLOAT32_CHOICE(MAX, >, INT32_MAX)
-
-// Their totals are twice as wide as they are, and would be most of the traffic.
-#define FLOAT32_ROWS(fold) \
-    LC_INLINE void known_rows_##fold(double *totals, const float *x, int rows, int64_t row_stride, \
-                                     int64_t count) { \
-        LC_SIMD for (int64_t at = 0; at < count; at++) { \
-            double total = totals[at]; \
-            LC_UNROLL for (int row = 0; row < rows; row++) { \
-                total = LC_FOLD_##fold(total, x[row * row_stride + at]); \
-            } \
-            totals[at] = total; \
-        } \
-    } \
-    static void rows_float32_##fold(lc_word *totals, const void *x, int rows, int64_t row_stride, \
-                                    int64_t count) { \
-        switch (rows) { \
-        case 2: known_rows_##fold((double *)totals, x, 2, row_stride, count); break; \
-        case 3: known_rows_##fold((double *)totals, x, 3, row_stride, count); break; \
-        default: known_rows_##fold((double *)totals, x, LC_MOST_ROWS, row_stride, count); \
-        } \
-    }
-FLOAT32_ROWS(SUM)
-FLOAT32_ROWS(PROD)
