@@ -144,7 +144,7 @@ describe("a host program #process", function()
       })
       for _, extension in ipairs({ "csv", "json", "md", "svg", "html" }) do
         report:save(folder .. "/report." .. extension)
-        texts[#texts + 1] = support.read_file(folder .. "/report." .. extension)
+        texts[#texts + 1] = support.read_file(folder .. "/report." .. extension):gsub("[-%d]+.%d%d:%d%d[:%d]*", "now")
       end
       cu.save(folder .. "/a.npy", a)
       texts[#texts + 1] = support.read_file(folder .. "/a.npy") .. tostring(cu.load(folder .. "/a.npy"))
