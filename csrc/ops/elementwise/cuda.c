@@ -125,6 +125,85 @@ static lc_status transpose(const lc_queue *queue, const lc_map_job *job, int axi
                              (void *[]){&arguments});
 }
 
+static int longest_axis(const lc_layout *layout) {
+    int longest = 0;
+    for (int i = 1; i < layout->ndim; i++) {
+        if (layout->axes[i].extent >= layout->axes[longest].extent) longest = i;
+    }
+    return longest;
+}
+
+// The slowest axis that is long enough to waste few threads, since cutting a faster one breaks up
+// the runs that a warp reads.
+static int axis_to_cut(const lc_layout *layout, int64_t parts) {
+    for (int i = layout->ndim - 1; i > 0; i--) {
+        if (layout->axes[i].extent >= 8 * parts) return i;
+    }
+    return longest_axis(layout);
+}
+
+static lc_status map_strided(const lc_queue *queue, const lc_map_job *job,
+                             lc_wide_map_operands *operands, lc_layout layout) {
+    const int64_t parts = LC_STRIDED_ELEMENTS(lc_dtype_size(job->dtype));
+    lc_strided_walk walk = {.cut_axis = axis_to_cut(&layout, parts)};
+    lc_axis *cut = &layout.axes[walk.cut_axis];
+    walk.cut_extent = cut->extent;
+    cut->extent = lc_ceil_div(cut->extent, parts);
+    layout.size = layout.size / walk.cut_extent * cut->extent;
+    for (int i = 0; i < LC_MAX_OPERANDS; i++) walk.steps[i] = cut->extent * cut->strides[i];
+    lc_gpu_layout_of(&walk.layout, &layout);
+    return lc_launch_builtin(
+        queue, &map_strided_kernels, (int)(job->op * LC_DTYPE_COUNT + job->dtype),
+        (lc_grid){.x = lc_ceil_div(layout.size, LC_BLOCK)}, (void *[]){operands, &walk});
+}
+
+// The axis along which an input is contiguous when the result is not, if that repays a second
+// launch; else 0.
+static int crossing_axis(const lc_map_job *job) {
+    const lc_layout *layout = &job->layout;
+    if (layout->size < LC_MIB || layout->ndim == LC_MAX_DIMS || layout->axes[0].extent < 64)
+        return 0;
+    int axis = 0;
+    for (int i = 1; i <= lc_map_ops[job->op].inputs && !axis; i++) {
+        axis = lc_layout_crossing_axis(layout, i);
+    }
+    return axis;
+}
+
+enum { BAND_WIDTH = 16 };
+
+// A warp takes a short run of the first axis in each of a few neighbouring places of the crossing
+// one, so that it uses most of each sector of every operand. What is left over takes a launch more.
+static lc_status map_in_bands(const lc_queue *queue, const lc_map_job *job,
+                              lc_wide_map_operands *operands, int crossing) {
+    const lc_layout *whole = &job->layout;
+    const lc_axis *first = &whole->axes[0];
+    lc_axis within = *first;
+    lc_axis bands = {.extent = first->extent / BAND_WIDTH};
+    within.extent = BAND_WIDTH;
+    for (int i = 0; i < LC_MAX_OPERANDS; i++) bands.strides[i] = BAND_WIDTH * first->strides[i];
+    lc_layout layout;
+    lc_layout_start(&layout);
+    lc_layout_add(&layout, &within);
+    lc_layout_add(&layout, &whole->axes[crossing]);
+    lc_layout_add(&layout, &bands);
+    for (int i = 1; i < whole->ndim; i++) {
+        if (i != crossing) lc_layout_add(&layout, &whole->axes[i]);
+    }
+    LC_TRY(map_strided(queue, job, operands, layout));
+
+    layout = *whole;
+    layout.axes[0].extent = first->extent % BAND_WIDTH;
+    layout.size = whole->size / first->extent * layout.axes[0].extent;
+    if (layout.size == 0) return LC_OK;
+    for (int i = 0; i <= lc_map_ops[job->op].inputs; i++) {
+        if (!operands->narrow.data[i]) continue;
+        const int64_t size = lc_dtype_size(job->operands[i].dtype);
+        operands->narrow.data[i] += bands.extent * bands.strides[i] * size;
+    }
+    return map_strided(queue, job, operands, layout);
+}
+
 lc_status lc_cuda_map(const lc_queue *queue, const void *work) {
     const lc_map_job *job = work;
     lc_wide_map_operands operands = {.narrow.size = job->layout.size};
@@ -140,10 +219,7 @@ lc_status lc_cuda_map(const lc_queue *queue, const void *work) {
     }
     const int axis = transposing_axis(job);
     if (axis) return transpose(queue, job, axis);
-    lc_gpu_layout layout;
-    lc_gpu_layout_of(&layout, &job->layout);
-    const lc_grid grid = {.x = lc_ceil_div(layout.size, (int64_t)LC_BLOCK * LC_STRIDED_ELEMENTS)};
-    return lc_launch_builtin(queue, &map_strided_kernels,
-                             (int)(job->op * LC_DTYPE_COUNT + job->dtype), grid,
-                             (void *[]){&operands, &layout});
+    const int crossing = crossing_axis(job);
+    if (crossing) return map_in_bands(queue, job, &operands, crossing);
+    return map_strided(queue, job, &operands, job->layout);
 }

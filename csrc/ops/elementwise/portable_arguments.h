@@ -3,7 +3,19 @@
 
 #include "kernels/arguments.h"
 
-enum { LC_DENSE_PACKS = 2, LC_STRIDED_ELEMENTS = 4 };
+enum { LC_DENSE_PACKS = 2 };
+
+// How many elements of that size a thread of the strided kernel has.
+#define LC_STRIDED_ELEMENTS(size) ((size) > 4 ? 4 : 8)
+
+// One axis is cut into that many parts. The layout is of the first, and a thread has the same place
+// in each, so it finds one place and takes steps from it.
+typedef struct {
+    int cut_axis;
+    int64_t cut_extent; // of all the parts together
+    int64_t steps[4];
+    lc_gpu_layout layout;
+} lc_strided_walk;
 
 // Operand 0 is the result. An input with no data is its constant.
 typedef struct {
