@@ -1,10 +1,55 @@
-// Puts values by index, a thread a value. Equal indexes are neighbours, and one thread of each such
-// run writes, so nothing depends on timing.
+// Puts values by index, a thread a value. Of equal indexes, which are neighbours or have competed,
+// one thread writes, so nothing depends on timing.
 #pragma once
 
 #include "kernels/common.cuh"
 #include "ops/index/portable.h"
 #include "ops/take/portable.h"
+
+// An index's position, and its marks in a contest.
+struct entrant {
+    int64_t position;
+    uint32_t *word;
+    uint32_t named, named_again;
+
+    LC_INLINE entrant(const lc_put_arguments &job, int64_t i) {
+        position = lc_position_of(job.indexes[i], job.extent);
+        word = job.contest.marks + position / 16;
+        named = 1U << position % 16 * 2;
+        named_again = named << 1;
+    }
+
+    LC_INLINE bool has_rivals() const { return __ldcg(word) & named_again; }
+};
+
+LC_KERNEL mark_positions(LC_ARGUMENTS lc_put_arguments job) {
+    // Once there are repeats, looking first keeps a popular position's atomics few.
+    const bool looks_first = __syncthreads_or(threadIdx.x == 0 && __ldcg(job.contest.has_repeats));
+    if (thread_number() >= job.count || (job.outside && *job.outside)) return;
+    const entrant mine(job, thread_number());
+    if (looks_first && mine.has_rivals()) return;
+    const uint32_t earlier = atomicOr(mine.word, mine.named);
+    if (!(earlier & mine.named) || earlier & mine.named_again) return;
+    atomicOr(mine.word, mine.named_again);
+    job.contest.winners[mine.position] = 0;
+    if (!looks_first) *job.contest.has_repeats = 1;
+}
+
+// From the last index back, so that most find that they have lost already.
+LC_KERNEL find_winners(LC_ARGUMENTS lc_put_arguments job) {
+    if (!*job.contest.has_repeats) return;
+    for (int64_t i = job.count - 1 - thread_number(); i >= 0; i -= gridDim.x * LC_BLOCK) {
+        const entrant mine(job, i);
+        uint32_t *winner = job.contest.winners + mine.position;
+        if (mine.has_rivals() && __ldcg(winner) < i) atomicMax(winner, (uint32_t)i);
+    }
+}
+
+LC_INLINE bool has_lost(const lc_put_arguments &job, int64_t i) {
+    if (!*job.contest.has_repeats) return false;
+    const entrant mine(job, i);
+    return mine.has_rivals() && job.contest.winners[mine.position] != i;
+}
 
 // A thread's share: one of the indexes, or of a level's groups of them, at one place in the rest.
 template <lc_dtype D> struct putter {
@@ -39,7 +84,8 @@ template <lc_dtype D> struct putter {
 
 template <lc_dtype D> LC_KERNEL put_last(LC_ARGUMENTS lc_put_arguments job) {
     const putter<D> mine(job);
-    if (mine.is_idle() || mine.is_in_run(mine.first + 1)) return;
+    if (mine.is_idle()) return;
+    if (job.contest.marks ? has_lost(job, mine.first) : mine.is_in_run(mine.first + 1)) return;
     mine.target() = mine.value(mine.first);
 }
 

@@ -155,6 +155,10 @@ describe("#loops put", function()
       local rows = cu.zeros({ 7, 16 }, { like = values })
       rows[indexes] = values:unsqueeze(2)
       gives("int64", last, rows:select(2, 16))
+      local among_many = cu.zeros(1000000, { like = values }) -- which a GPU puts in another way
+      gives("int64", last, among_many:put(values % 7 + 1, values):slice(1, 1, 7))
+      local few_repeats = cu.zeros(count, { like = values }):put(cu.minimum(values, count - 2):flip(), values)
+      gives("int64", { 4, 3, 0, 0 }, few_repeats:slice(1, -4, -1))
     end)
 
     it("adds all repeated indexes, in runs of any length", function()

@@ -21,6 +21,13 @@ static void name_put(int variant, lc_text *name) {
     lc_text_format(name, "%s<%s>", adds ? "put_sums" : "put_last", lc_dtype_symbol(dtype));
 }
 
+enum { MARK_POSITIONS, FIND_WINNERS, CONTEST_KERNEL_COUNT };
+
+static void name_contest(int variant, lc_text *name) {
+    lc_text_format(name, "%s", variant == MARK_POSITIONS ? "mark_positions" : "find_winners");
+}
+
+LC_KERNEL_SET(contest_kernels, "put.cuh", CONTEST_KERNEL_COUNT, .name = name_contest)
 LC_KERNEL_SET(mask_kernels, "mask.cuh", MASK_KERNEL_COUNT, .name = name_mask)
 LC_KERNEL_SET(compact_kernels, "mask.cuh", LC_DTYPE_COUNT, .name = name_compact)
 LC_KERNEL_SET(put_kernels, "put.cuh", 2 * LC_DTYPE_COUNT, .name = name_put)
@@ -61,6 +68,22 @@ static lc_status launch_put(const lc_queue *queue, const lc_put_job *job,
                              (void *[]){arguments});
 }
 
+static lc_status put_by_contest(const lc_queue *queue, const lc_put_job *job,
+                                lc_put_arguments *arguments) {
+    const int64_t zeroed = 1 + lc_ceil_div(job->extent, 16);
+    LC_SCOPED_BUFFER *table = NULL;
+    LC_TRY(lc_context_workspace(queue->context, queue->device, 4 * (zeroed + job->extent), &table));
+    uint32_t *words = (uint32_t *)table->data;
+    arguments->contest = (lc_put_contest){words, words + 1, words + zeroed};
+    LC_TRY(LC_DRIVER(queue->gpu, cuMemsetD8Async, (CUdeviceptr)words, 0, 4 * (size_t)zeroed,
+                     queue->stream->handle));
+    const lc_grid all = {.x = lc_ceil_div(job->count, LC_BLOCK)};
+    const lc_grid few = {.x = lc_min(all.x, 8 * (int64_t)queue->gpu->hardware.cores)};
+    LC_TRY(lc_launch_builtin(queue, &contest_kernels, MARK_POSITIONS, all, (void *[]){arguments}));
+    LC_TRY(lc_launch_builtin(queue, &contest_kernels, FIND_WINNERS, few, (void *[]){arguments}));
+    return launch_put(queue, job, arguments, 0);
+}
+
 lc_status lc_cuda_put(const lc_queue *queue, const void *work) {
     const lc_put_job *job = work;
     lc_put_arguments arguments = {
@@ -77,6 +100,7 @@ lc_status lc_cuda_put(const lc_queue *queue, const void *work) {
         .levels = job->adds ? (lc_bits_to_cover(job->count) - 1) / LC_PUT_FAN_BITS : 0,
     };
     lc_gpu_layout_of(&arguments.rest, &job->rest);
+    if (job->competes) return put_by_contest(queue, job, &arguments);
     const int64_t total_size = lc_dtype_size(lc_dtypes[job->dtype].accumulator);
     int64_t bytes = 0;
     for (int level = 1; level <= arguments.levels; level++) {

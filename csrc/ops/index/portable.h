@@ -28,11 +28,19 @@ typedef struct {
 // totals.
 enum { LC_PUT_FAN_BITS = 5, LC_PUT_MOST_LEVELS = 12 };
 
+// Finds the last of the indexes that name one position, without sorting them.
+typedef struct {
+    uint32_t *has_repeats; // it and the marks start as zeros
+    uint32_t *marks;       // two bits a position: it was named; it was named again
+    uint32_t *winners;     // set only where a position was named again
+} lc_put_contest;
+
 typedef struct {
     void *to;
     const void *values;
     const int64_t *indexes, *order, *outside; // as in lc_put_job
     int64_t count, extent, stride, value_stride;
+    lc_put_contest contest; // all NULL if there is none
     lc_divisor by_rest;
     lc_gpu_layout rest;
     void *totals[LC_PUT_MOST_LEVELS + 1]; // [level, from 1][group of indexes][rest]

@@ -120,7 +120,10 @@ static lc_status put_fitted(lc_context *context, const lc_put_request *request, 
     }
     LC_TRY(lc_as_contiguous(context, &indexes, LC_INT64, &wide_indexes));
     const bool may_repeat = !request->is_distinct && job.count > 1;
-    if (to->device != LC_CPU && may_repeat && (job.adds || job.value_stride != 0)) {
+    const bool order_matters = to->device != LC_CPU && may_repeat && (job.adds || job.value_stride);
+    const bool table_is_cheap = job.count <= UINT32_MAX && job.extent <= 8 * job.count + 65536;
+    job.competes = order_matters && !job.adds && table_is_cheap;
+    if (order_matters && !job.competes) {
         LC_TRY(
             sort_indexes(context, indexes, job.extent, &sorted, job.value_stride ? &order : NULL));
         indexes = &sorted;

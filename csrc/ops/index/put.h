@@ -23,7 +23,7 @@ lc_status lc_reshape_for_indexing(lc_context *context, const lc_array *array, co
                                   lc_array *packed, lc_array *view);
 
 // to[indexes[i]][rest] = values[i][rest], for each i in turn. A GPU has no turns, so there equal
-// indexes must be neighbours, unless their values are the same and are not added.
+// indexes must be neighbours, unless they compete, or their values are the same and are not added.
 typedef struct {
     char *to;
     const char *values;
@@ -32,6 +32,7 @@ typedef struct {
     const int64_t *outside; // a GPU writes nothing if this is not 0; may be NULL
     lc_dtype dtype;
     bool adds;
+    bool competes;          // a GPU finds the last of equal indexes, in a table as long as the axis
     int64_t count;          // of indexes
     int64_t extent, stride; // of the indexed axis
     int64_t value_stride;   // from one index's values to the next

@@ -21,19 +21,21 @@ lc_status lc_cuda_gather(const lc_queue *queue, const void *work) {
     lc_take_arguments arguments = {job->out, job->from, job->indexes, job->extent,
                                    .stride = job->stride};
     lc_gpu_layout_of(&arguments.layout, &job->layout);
-    return lc_launch_builtin(queue, &take_kernels, (int)lc_bits_dtype(job->dtype),
-                             (lc_grid){.x = lc_ceil_div(job->layout.size, LC_BLOCK)},
-                             (void *[]){&arguments});
+    return lc_launch_builtin(
+        queue, &take_kernels, (int)lc_bits_dtype(job->dtype),
+        (lc_grid){.x = lc_ceil_div(job->layout.size, (int64_t)LC_BLOCK * LC_TAKEN_BY_THREAD)},
+        (void *[]){&arguments});
 }
 
 lc_status lc_cuda_take(const lc_queue *queue, const void *work) {
     const lc_take_job *job = work;
-    const lc_layout layout = {
-        3,
-        job->size,
-        {{job->inner, {1, 0}},
-         {job->count, {0, 1}},
-         {job->size / job->inner / job->count, {job->extent * job->inner, 0}}}};
+    const int64_t outer = job->size / job->inner / job->count;
+    lc_layout layout;
+    lc_layout_start(&layout);
+    lc_layout_add(&layout, &(lc_axis){job->inner, {1, 0}});
+    lc_layout_add(&layout, &(lc_axis){job->count, {0, 1}});
+    lc_layout_add(&layout, &(lc_axis){outer, {job->extent * job->inner, 0}});
+    lc_layout_collapse(&layout);
     const lc_gather_job gather = {job->out,    job->from,  job->indexes, job->dtype,
                                   job->extent, job->inner, layout};
     return lc_cuda_gather(queue, &gather);

@@ -9,6 +9,8 @@ LC_INLINE int64_t lc_position_of(int64_t index, int64_t extent) {
     return index < 0 ? index + extent : index - 1;
 }
 
+enum { LC_TAKEN_BY_THREAD = 4 };
+
 typedef struct {
     void *out;
     const void *from;
