@@ -21,8 +21,8 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(WE
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -fopenmp-simd -ffp-contract=off -fno-math-errno -fno-trapping-math
 INCLUDES := -Icsrc -I. $(LUA_CFLAGS) $(OPENBLAS_CFLAGS) $(OPTIONAL_CFLAGS) $(DLPACK_CFLAGS) \
 	-DLC_OPENBLAS_DIR='"$(OPENBLAS_DIR)"'
-# A file's name says how it is built: vector.c once for each level, and cuda*.c only with CUDA.
-VECTOR_SOURCES := $(wildcard csrc/cpu/vector.c csrc/ops/*/vector.c)
+# A file's name says how it is built: vector*.c once for each level, and cuda*.c only with CUDA.
+VECTOR_SOURCES := $(wildcard csrc/cpu/vector*.c csrc/ops/*/vector*.c)
 CUDA_SOURCES := $(wildcard csrc/cuda/*.c csrc/ops/*/cuda*.c)
 EMBED_SOURCES := $(wildcard csrc/embed/*.c)
 SOURCES := $(filter-out $(VECTOR_SOURCES) $(CUDA_SOURCES) $(EMBED_SOURCES),$(wildcard csrc/*/*.c csrc/ops/*/*.c))

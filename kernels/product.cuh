@@ -21,28 +21,54 @@ template <lc_dtype D> LC_INLINE sum_of<D> multiply_add(sum_of<D> a, sum_of<D> b,
     }
 }
 
-// A thread a result: for products so small that the launch is most of their time.
-template <lc_dtype D> LC_KERNEL product_direct(LC_ARGUMENTS lc_product_arguments job) {
-    const unsigned n = job.n;
-    const unsigned area = job.m * job.n;
+// A thread has up to Rows by Columns results, which lie far apart so that neighbouring threads
+// write neighbouring memory. It is for products whose launch, or whose writing, is most of their
+// time.
+template <lc_dtype D, int Rows, int Columns>
+LC_KERNEL product_direct(LC_ARGUMENTS lc_product_arguments job) {
+    const unsigned down = job.down.extent, across = job.across.extent;
+    const unsigned area = down * across;
     const int64_t index = thread_number();
     const int64_t product = job.batch.size == 1 ? index >= area : index / area;
     if (product >= job.batch.size) return;
     const unsigned within = index - product * area;
-    const unsigned row = within / n;
-    const unsigned column = within % n;
+    const unsigned row = quotient((int32_t)within, job.across);
+    const unsigned column = within - row * across;
     int64_t offsets[3];
     locate(job.batch, product, offsets);
-    const stored<D> *a = (const stored<D> *)job.a.data + offsets[1] + row * job.a.row_stride;
-    const stored<D> *b = (const stored<D> *)job.b.data + offsets[2] + column * job.b.column_stride;
-    sum_of<D> total = {};
-#pragma unroll 8
-    for (int step = 0; step < (int)job.k; step++) {
-        total = multiply_add<D>(value_of<D>(a[step * job.a.column_stride]),
-                                value_of<D>(b[step * job.b.row_stride]), total);
+    const stored<D> *a[Rows], *b[Columns]; // one beyond the last repeats it
+#pragma unroll
+    for (int i = 0; i < Rows; i++) {
+        const unsigned own = min(row + i * down, (unsigned)job.m - 1);
+        a[i] = (const stored<D> *)job.a.data + offsets[1] + own * job.a.row_stride;
     }
-    ((stored<D> *)job.c.data)[offsets[0] + row * job.c.row_stride + column] =
-        element<D>::from(total);
+#pragma unroll
+    for (int j = 0; j < Columns; j++) {
+        const unsigned own = min(column + j * across, (unsigned)job.n - 1);
+        b[j] = (const stored<D> *)job.b.data + offsets[2] + own * job.b.column_stride;
+    }
+    sum_of<D> totals[Rows][Columns] = {};
+#pragma unroll(Rows > 1 ? 2 : 8)
+    for (int step = 0; step < (int)job.k; step++) {
+#pragma unroll
+        for (int i = 0; i < Rows * Columns; i++) {
+            sum_of<D> &total = totals[i / Columns][i % Columns];
+            total =
+                multiply_add<D>(value_of<D>(*a[i / Columns]), value_of<D>(*b[i % Columns]), total);
+        }
+        for (int i = 0; i < Rows; i++) a[i] += job.a.column_stride;
+        for (int j = 0; j < Columns; j++) b[j] += job.b.row_stride;
+    }
+    stored<D> *c = (stored<D> *)job.c.data + offsets[0] + row * job.c.row_stride + column;
+#pragma unroll
+    for (int i = 0; i < Rows; i++, c += down * job.c.row_stride) {
+        if (row + i * down >= (unsigned)job.m) break;
+#pragma unroll
+        for (int j = 0; j < Columns; j++) {
+            if (column + j * across >= (unsigned)job.n) break;
+            c[j * across] = element<D>::from(totals[i][j]);
+        }
+    }
 }
 
 // A block has a run of one row's results, and each of its warps a slice of k. That is for small
@@ -75,6 +101,21 @@ template <lc_dtype D> LC_KERNEL product_sliced(LC_ARGUMENTS lc_product_arguments
         element<D>::from(total);
 }
 
+struct tile_place {
+    int64_t top, left;
+    int64_t offsets[3]; // of its product's c, a and b
+};
+
+// Blocks take the tiles of each product row by row.
+template <int Rows, int Columns> LC_INLINE tile_place find_tile(const lc_product_arguments &job) {
+    const int32_t rows_before = quotient((int32_t)blockIdx.x, job.across);
+    const int32_t product = quotient(rows_before, job.down);
+    tile_place tile = {(int64_t)(rows_before - product * (int)job.down.extent) * Rows,
+                       (int64_t)((int)blockIdx.x - rows_before * (int)job.across.extent) * Columns};
+    locate(job.batch, product, tile.offsets);
+    return tile;
+}
+
 // A block a tile: operands pass through shared memory, and each thread keeps 4 by 4 results in
 // registers, so an element loaded from memory is used 64 times.
 template <lc_dtype D> LC_KERNEL product_tiled(LC_ARGUMENTS lc_product_arguments job) {
@@ -83,15 +124,11 @@ template <lc_dtype D> LC_KERNEL product_tiled(LC_ARGUMENTS lc_product_arguments 
     constexpr int depth = sizeof(S) > 8 ? 16 : 32; // so that the tiles fit in shared memory
     if (job.only && !job.only[blockIdx.x]) return;
     __shared__ __align__(16) S a_tile[depth][side + 4], b_tile[depth][side + 4];
-    const unsigned across = (job.n + side - 1) / side;
-    const unsigned down = (job.m + side - 1) / side;
-    const int64_t left = (int64_t)(blockIdx.x % across) * side;
-    const int64_t top = (int64_t)(blockIdx.x / across % down) * side;
-    int64_t offsets[3];
-    locate(job.batch, blockIdx.x / across / down, offsets);
+    const tile_place tile = find_tile<side, side>(job);
+    const int64_t top = tile.top, left = tile.left;
     lc_gpu_matrix a = job.a, b = transposed(job.b);
-    a.data += offsets[1] * (int64_t)sizeof(stored<D>);
-    b.data += offsets[2] * (int64_t)sizeof(stored<D>);
+    a.data += tile.offsets[1] * (int64_t)sizeof(stored<D>);
+    b.data += tile.offsets[2] * (int64_t)sizeof(stored<D>);
 
     const int row = threadIdx.x / 16 * 4;
     const int column = threadIdx.x % 16 * 4;
@@ -119,7 +156,7 @@ template <lc_dtype D> LC_KERNEL product_tiled(LC_ARGUMENTS lc_product_arguments 
         }
         __syncthreads();
     }
-    stored<D> *c = (stored<D> *)job.c.data + offsets[0];
+    stored<D> *c = (stored<D> *)job.c.data + tile.offsets[0];
 #pragma unroll
     for (int i = 0; i < 4; i++) {
 #pragma unroll

@@ -107,11 +107,12 @@ end
 local function algorithms_for(dtype, device)
   local kind = reference.traits[dtype]
   if device ~= "cpu" then
-    return { "dots", "direct", "sliced", "tiled", kind.float and "blas" or "digits" }
+    local has_mma = not kind.float and support.gpu_arch() >= 80
+    return { "dots", "direct", "sliced", "tiled", kind.float and "blas" or "digits", has_mma and "mma" or nil }
   elseif kind.float and kind.size == 2 then
     return { "dots", "packed" }
   end
-  return { "dots", "direct", kind.part and "packed" or "tiled", not kind.part and kind.float and "packed" or nil }
+  return { "dots", "direct", kind.float and "packed" or "digits", not kind.part and "tiled" or nil }
 end
 
 function cases.multiplies_by_each_algorithm(dtype, device, layout)

@@ -54,8 +54,8 @@ describe("a #process", function()
 
   it_on_gpu("with no cuBLAS multiplies integers, and floats that are few", function()
     local failing = [[
-      local whole, few = cu.ones({ 512, 512 }, { dtype = "int32", device = "cuda" }), cu.ones({ 9, 9 }, on)
-      assert(whole:matmul(whole):min() == 512 and few:matmul(few):min() == 9)
+      local whole, few = cu.ones({ 1100, 1100 }, { dtype = "int16", device = "cuda" }), cu.ones({ 9, 9 }, on)
+      assert(whole:matmul(whole):min() == 1100 and few:matmul(few):min() == 9)
       cu.matmul(whole / 1, whole / 1)]]
     lacks("SPEC_HIDDEN_LIBRARY=cublas", "cuda:0", failing, "libcublas", "create streams kernels " .. ON_CPU)
   end)

@@ -145,11 +145,12 @@ describe("#loops matmul", function()
         { 4, 2, 2, "float32", "direct" },
         { 2, 20000, 2, "float32", "dots" },
         { 30, 100, 100, "float32", on_cpu and "blas" or "sliced" },
-        { 200, 200, 200, "float64", "blas" },
+        { 90, 90, 90, "float64", on_cpu and "blas" or "sliced" },
+        { 200, 200, 200, "float64", on_cpu and cu.info().vector == "avx512" and "tiled" or "blas" },
         { 200, 200, 200, "complex64", "blas" },
         { 200, 200, 200, "float16", on_cpu and "packed" or "blas" },
-        { 200, 200, 200, "int32", "tiled" },
-        { 410, 410, 410, "int16", on_cpu and "tiled" or "digits" },
+        { 500, 9, 500, "int32", on_cpu and "tiled" or "direct" },
+        { 12, 2000, 12, "int64", on_cpu and "tiled" or support.gpu_arch() >= 80 and "mma" or "dots" },
       }) do
         local m, k, n, dtype, wanted = table.unpack(case)
         local a = cu.ones({ m, k }, { dtype = dtype, device = device })
@@ -208,6 +209,48 @@ describe("#loops matmul", function()
     end)
   end)
 
+  -- A dot is a reduction, and shares no code with the others.
+  local function check_against_dots(a, b, algorithm)
+    local out = cu.ones({ #a + 1, b.shape[2] + 1 }, { like = a })
+    local expected = out:copy()
+    cu.matmul(a, b, { out = expected:slice({ { 1, -2 }, { 1, -2 } }), algorithm = "dots" })
+    cu.matmul(a, b, { out = out:slice({ { 1, -2 }, { 1, -2 } }), algorithm = algorithm })
+    assert.is_true(cu.equal(out, expected), ("%d by %d by %d"):format(#a, #b, b.shape[2]))
+  end
+
+  local function whole(shape, dtype)
+    return reference.traits[dtype].float and cu.randint(-9, 9, shape):astype(dtype) or random(shape, dtype, "cpu")
+  end
+
+  for _, dtype in ipairs({ "bool", "int8", "uint16", "int32", "uint64", "float32", "float64" }) do
+    it("writes strips of every height and width, and no more, in " .. dtype, function()
+      for m = 1, 13 do
+        for _, n in ipairs({ 1, 8, 16, 17, 24, 32, 48, 64, 65, 96, 128, 200, 256, 259 }) do
+          check_against_dots(whole({ m, 5 }, dtype), whole({ 5, n }, dtype), "tiled")
+        end
+      end
+    end)
+
+    for _, algorithm in ipairs({ "tiled", not reference.traits[dtype].float and "digits" or nil }) do
+      it(("adds up blocks of k by %s, whichever way its operands lie, in %s"):format(algorithm, dtype), function()
+        for _, size in ipairs({ { 17, 1100, 35 }, { 101, 70, 16 }, { 16, 64, 270 } }) do
+          local m, k, n = table.unpack(size)
+          check_against_dots(whole({ m, k }, dtype), whole({ k, n }, dtype), algorithm)
+          check_against_dots(whole({ k, m }, dtype).T, whole({ n, k }, dtype).T, algorithm)
+          check_against_dots(whole({ m, k }, dtype):flip(), whole({ k, n }, dtype):slice(1, -1, 1, -1), algorithm)
+        end
+      end)
+    end
+  end
+
+  it("keeps the largest digits exact over a long k #one_level", function()
+    for _, dtype in ipairs({ "int8", "int16", "int32", "int64" }) do
+      local a = cu.full({ 2, 70000 }, -1, { dtype = dtype })
+      local expected = reference.convert(70000, dtype)
+      assert.same({ expected, expected }, cu.matmul(a, a.T, { algorithm = "digits" })[2]:totable())
+    end
+  end)
+
   it("shares products between any number of threads", function()
     local threads = cu.threads()
     finally(function()
@@ -220,6 +263,10 @@ describe("#loops matmul", function()
       for _, count in ipairs({ 2, 5, 12 }) do
         cu.threads(count)
         assert.is_true(cu.equal(cu.matmul(a, a:transpose({ 1, 3, 2 })), expected))
+        if dtype ~= "float16" then
+          local thin = a:transpose({ 1, 3, 2 }):slice(3, 1, 3)
+          assert.is_true(cu.equal(cu.matmul(a, thin, { algorithm = "direct" }), expected:slice(3, 1, 3)))
+        end
       end
     end
   end)

@@ -21,16 +21,93 @@ local function laid_out(array, layout)
   return views[layout]():assign(array)
 end
 
+local function random_integers(shape, dtype, seed)
+  local values = cu.randint(math.mininteger, math.maxinteger, shape, { seed = seed + shape[1] })
+  return dtype == "bool" and cu.eq(values % 23, 0) or values:astype(dtype)
+end
+
+-- Compares a batch of m by k by n products with the CPU's, and checks that no more is written.
+local function check_against_cpu(size, dtype, algorithm)
+  local batch, m, k, n = table.unpack(size)
+  local a, b = random_integers({ batch, m, k }, dtype, 1), random_integers({ batch, k, n }, dtype, 2)
+  local expected, inner = cu.ones({ batch, m + 1, n + 1 }, { dtype = dtype }), { { 1, -1 }, { 1, m }, { 1, n } }
+  local out = expected:to_device()
+  cu.matmul(a, b, { out = expected:slice(inner) })
+  cu.matmul(a:to_device(), b:to_device(), { out = out:slice(inner), algorithm = algorithm })
+  assert.is_true(cu.equal(out, expected), table.concat(size, " by "))
+end
+
+describe("an integer product in one launch", function()
+  local function it_with_mma(name, test)
+    it_on_gpu(name, function()
+      if support.gpu_arch() < 80 then
+        return pending("it needs an Ampere card or a later one")
+      end
+      test()
+    end)
+  end
+
+  for _, dtype in ipairs({ "bool", "int8", "uint16", "int32", "uint64" }) do
+    it_with_mma("equals the CPU's with each size of tile, and with k shared between blocks, in " .. dtype, function()
+      for _, size in ipairs({
+        { 1, 1, 1, 1 }, { 1, 100, 131, 90 }, { 1, 350, 256, 370 }, { 1, 700, 200, 701 }, { 1, 1020, 420, 1000 },
+        { 300, 60, 33, 50 }, { 1, 5, 300000, 6 }, { 2, 60, 40001, 64 }, { 1, 200, 20000, 190 },
+      }) do
+        check_against_cpu(size, dtype, "mma")
+      end
+    end)
+
+    it_with_mma("reads and writes every layout in " .. dtype, function()
+      for turn, layout in ipairs(layouts.names) do
+        local a, b = random_integers({ 900, 300 }, dtype, turn), random_integers({ 300, 1100 }, dtype, turn)
+        local x, y = laid_out(a:to_device(), layout), laid_out(b:to_device(), layouts.after(layout, 1))
+        local out = laid_out(cu.ones({ 900, 1100 }, { like = x }), layout)
+        assert.is_true(cu.equal(cu.matmul(x, y, { out = out, algorithm = "mma" }), cu.matmul(a, b)), layout)
+      end
+    end)
+  end
+
+  it_with_mma("carries the largest digits before their sums wrap #vast", function()
+    local a = cu.full({ 1, 70001 }, -1, { device = "cuda:0" }):broadcast_to({ 1100, 70001 })
+    assert.is_true(cu.eq(cu.matmul(a, a.T, { algorithm = "mma" }), 70001):all())
+  end)
+
+  it_with_mma("starts afresh at each replay of a graph", function()
+    local a = cu.ones({ 5, 100000 }, { dtype = "int32", device = "cuda:0" })
+    local graph = cu.capture(function() return cu.matmul(a, a.T, { algorithm = "mma" }) end)
+    assert.equal(100000, graph():max())
+    a:fill(2)
+    assert.equal(400000, graph():min())
+  end)
+end)
+
+describe("a product over a short k", function()
+  for _, dtype in ipairs({ "bool", "int16", "uint64" }) do
+    it_on_gpu("equals the CPU's with several results a thread in " .. dtype, function()
+      for _, size in ipairs({ { 1, 1001, 3, 1023 }, { 1, 200001, 3, 3 }, { 2001, 9, 7, 11 }, { 3, 9, 2, 30001 } }) do
+        check_against_cpu(size, dtype, "direct")
+      end
+    end)
+  end
+
+  it_on_gpu("gives floats the same bits with several results a thread as with one", function()
+    for _, dtype in ipairs({ "float16", "float32", "complex128" }) do
+      for _, size in ipairs({ { 1001, 1023 }, { 200001, 3 } }) do
+        local a = cu.randn({ size[1], 3 }, { dtype = dtype, device = "cuda:0" })
+        local b = cu.randn({ 3, size[2] }, { like = a })
+        assert.is_true(cu.equal(cu.matmul(a, b):slice(1, -7, -1), cu.matmul(a:slice(1, -7, -1), b)))
+      end
+    end
+  end)
+end)
+
 describe("an integer product by digits", function()
   for _, dtype in ipairs({ "int8", "uint16", "int32", "uint64" }) do
     for turn, layout in ipairs(layouts.names) do
       it_on_gpu(("equals the CPU's in %s %s"):format(layout, dtype), function()
-        local function random(shape)
-          return cu.randint(math.mininteger, math.maxinteger, shape, { seed = turn + shape[1] }):astype(dtype)
-        end
-        local a, b = random({ 401, 389 }), random({ 389, 467 })
+        local a, b = random_integers({ 401, 389 }, dtype, turn), random_integers({ 389, 467 }, dtype, turn)
         local x, y = laid_out(a:to_device(), layout), laid_out(b:to_device(), layouts.after(layout, 1))
-        local out = laid_out(random({ 401, 467 }):to_device(), layout)
+        local out = laid_out(random_integers({ 401, 467 }, dtype, turn):to_device(), layout)
         cu.matmul(x, y, { out = out, algorithm = "digits" })
         assert.is_true(cu.equal(out, cu.matmul(a, b)))
       end)

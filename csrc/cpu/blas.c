@@ -213,8 +213,9 @@ static void times_vector(lc_dtype dtype, lc_matrix y, lc_matrix matrix, lc_matri
     const int x_step = k > 1 ? (int)x.row_stride : 1;
     const int y_step = m > 1 ? (int)y.row_stride : 1;
     // Some versions scale y by beta = 0, which would keep a NaN.
-    for (int64_t i = 0; i < m; i++) {
-        memset(lc_matrix_at(y, dtype, i, 0).data, 0, (size_t)lc_dtype_size(dtype));
+    const int64_t run = y_step == 1 ? m : 1;
+    for (int64_t i = 0; i < m; i += run) {
+        memset(lc_matrix_at(y, dtype, i, 0).data, 0, (size_t)(run * lc_dtype_size(dtype)));
     }
     if (lc_is_complex(dtype)) {
         const void *one = complex_factor(dtype, true);

@@ -2,11 +2,14 @@
 #include "cpu/level.h"
 
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
 #ifdef __x86_64__
+#include <cpuid.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 static const char *const names[] = {"avx512", "avx2", "portable"};
 #else
 static const char *const names[] = {"portable"};
@@ -47,6 +50,25 @@ int lc_cpu_level(void) {
 }
 
 const char *lc_cpu_level_name(void) { return names[lc_cpu_level()]; }
+
+static bool ask_for_amx(void) {
+#ifdef __x86_64__
+    enum { TILES_AND_INT8 = 3 << 24, REQUEST_STATE = 0x1023, TILE_DATA = 18 };
+    unsigned unused = 0;
+    unsigned features = 0;
+    __get_cpuid_count(7, 0, &unused, &unused, &unused, &features);
+    if (lc_cpu_level() != 0 || (features & TILES_AND_INT8) != TILES_AND_INT8) return false;
+    return syscall(SYS_arch_prctl, REQUEST_STATE, TILE_DATA) == 0;
+#else
+    return false;
+#endif
+}
+
+bool lc_cpu_has_amx(void) {
+    static atomic_int answer = -1;
+    if (answer < 0) answer = ask_for_amx();
+    return answer;
+}
 
 int lc_cpu_level_options(const char **options) {
     static const char *const widest[LC_MOST_LEVEL_OPTIONS] = {

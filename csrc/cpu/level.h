@@ -1,8 +1,10 @@
-// Vector levels. Every vector.c is compiled once for each level, with LC_LEVEL naming it, and one
+// Vector levels. Every vector*.c is compiled once for each level, with LC_LEVEL naming it, and one
 // level is chosen at run time. Such a file holds inner loops, over contiguous elements.
 #pragma once
 
 #include "base/util.h"
+
+#include <stdbool.h>
 
 // The best first.
 #ifdef __x86_64__
@@ -16,6 +18,10 @@ int lc_cpu_level(void);
 const char *lc_cpu_level_name(void);
 // The levels that this CPU runs, the best first, separated by spaces.
 const char *lc_cpu_levels(void);
+
+// Whether the chosen level is AVX-512 and AMX's int8 instructions may be used. The first call asks
+// Linux for them, after which a thread's alternate signal stack must have room for their state.
+bool lc_cpu_has_amx(void);
 
 // Sets what makes a C compiler vectorise at the chosen level, beyond the AVX2 and FMA that it
 // starts from where the CPU has them. Returns how many options that is.

@@ -37,7 +37,7 @@ static lc_status compile(const lc_kernel_set *set, int variant, int arch, lc_tex
                                         .expressions = (const char *const[]){name.data},
                                         .expression_count = 1,
                                         .arch = arch,
-                                        .specific = set->only_arch != 0,
+                                        .specific = set->only_arch || arch == set->specific_arch,
                                         .cacheable = true};
     const lc_status status = lc_compile(&request, binary, compiled);
     if (status != LC_INVALID) return status;
@@ -135,6 +135,7 @@ static void precompile_range(const void *work, int64_t begin, int64_t end, int w
         for (; variant >= set->variants; set = set->next) variant -= set->variants;
         const int arch = shared->sample && set->only_arch ? set->only_arch : shared->arch;
         if (set->only_arch && set->only_arch != arch) continue;
+        if (arch < set->least_arch) continue;
         LC_SHIELDED; // NVRTC holds locks and memory
         if (shared->sample && !is_telling(set, variant, arch)) continue;
         LC_SCOPED_TEXT binary = {0};

@@ -9,7 +9,8 @@ typedef struct lc_kernel_set {
     int variants;
     // Appends a variant's name with its template arguments, or nothing for one that is never used.
     void (*name)(int variant, lc_text *name);
-    int only_arch;                       // 0 if it serves all
+    int only_arch, least_arch;           // 0 if it serves all
+    int specific_arch;                   // on which it uses instructions that later ones lack
     _Atomic(CUfunction) *_Atomic loaded; // [device][variant]
     struct lc_kernel_set *next;
 } lc_kernel_set;

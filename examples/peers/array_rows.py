@@ -2,36 +2,7 @@
 
 import math
 
-from rows import Input, Row, everywhere
-
-
-def product(device: str, dtype: str, n: int, variant: str = "") -> Row:
-    lua = {"": "a, b", "b.T": "a, b.T", "split": 'a, b, {precision = "split"}'}[variant]
-    code = everywhere(f"cu.matmul({lua})", "a @ b.T" if variant == "b.T" else "a @ b", device)
-    row = Row(f"{dtype} product {n} {variant}", device, dict.fromkeys("ab", ((n, n), dtype)), code)
-    if dtype.startswith("int"):
-        row.check = "exact"
-        row.code["numba"] = "multiply(a, b)"
-        maker = "on_cpu()" if device == "cpu" else "on_cuda(a)"
-        row.setup["numba"] = f"import products; multiply = products.{maker}"
-    if device == "cuda" and not dtype.startswith("complex"):
-        digit_products = {"int32": 10, "int64": 36}.get(dtype)
-        row.limit = ("float32", 2 * n**3)
-        if digit_products:
-            del code["torch"]  # it has no integer product on a GPU
-            row.limit = ("float16", digit_products * n**3)  # int8 runs at twice float16's rate
-        elif variant == "split":
-            row.exact = "a[:100] @ b.astype(np.float64)"
-            row.limit = ("float16", 6 * n**3)
-    return row
-
-
-def tiny_product(device: str) -> Row:
-    inputs: dict[str, Input] = {"a": ((4, 2), "float32"), "b": ((2, 2), "float32")}
-    code = everywhere("cu.matmul(a, b)", "a @ b", device)
-    code["numpy" if device == "cpu" else "cupy"] = "a.dot(b)"  # their quicker way
-    limit = ("launch", 1.0) if device == "cuda" else None
-    return Row("4x2 by 2x2, back to back", device, inputs, code, rule="queued", limit=limit)
+from rows import Row, everywhere
 
 
 def dot(device: str, n: int, label: str) -> Row:
@@ -200,14 +171,8 @@ def graph() -> Row:
 
 def array_rows() -> list[Row]:
     square_work = ("sum along axis 1", "sum along axis 2", "transposed copy")
-    large, integers = 256 << 20, ("int32", "int64")
-    complexes = ("complex64", "complex128")
+    large = 256 << 20
     return [
-        *(product("cuda", dtype, n) for dtype in integers for n in (1000, 1024, 4096, 4097)),
-        product("cuda", "float32", 4097, "split"),
-        *(product("cuda", "float32", 10000, variant) for variant in ("split", "", "b.T")),
-        *(product("cuda", dtype, n) for dtype in complexes for n in (1000, 4096)),
-        tiny_product("cuda"),
         user_kernel(bound=False),
         user_kernel(bound=True),
         dot("cuda", 1000, "1000"),
@@ -227,10 +192,7 @@ def array_rows() -> list[Row]:
         into_out(small_operation()),
         graph(),
         mandelbrot("cpu", 2048, 1000),
-        *(product("cpu", dtype, n) for dtype in (*integers, "float32") for n in (1000, 1024)),
-        *(product("cpu", dtype, n) for dtype in complexes for n in (300, 1000, 2048)),
         dot("cpu", 1000, "1000"),
-        tiny_product("cpu"),
         dot("cpu", 2**28, "2^28"),
         *(
             on_one_thread(name, power)

@@ -25,6 +25,7 @@ from index_rows import index_rows
 from inputs import random_input
 from kernel_rows import kernel_rows
 from linalg_rows import linalg_rows
+from product_rows import product_rows
 from program_rows import program_rows
 from rows import Row, label_of
 from sort_rows import sort_rows
@@ -35,6 +36,7 @@ PEERS = ("numpy", "cupy", "torch", "numba", "jax")
 HANDICAPS = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 CONDITIONS = {"threads on a busy machine": "busy", "steps under a large Lua heap": "heap"}
 ROWS = (
+    product_rows,
     array_rows,
     sort_rows,
     index_rows,
@@ -75,18 +77,21 @@ def least_time(row: Row) -> float | None:
 def run_row(row: Row, luacuda: Luacuda, libraries: list[str], speedups: Speedups) -> bool:
     inputs = {name: random_input(luacuda.folder, name, kind) for name, kind in row.inputs.items()}
     peers = [Python(name) for name in row.code if name.split()[0] in libraries]
-    others = [name for name in row.code if name.startswith("luacuda ")]
-    contestants: list[Contestant] = [luacuda]
-    contestants += [Luacuda(luacuda.lua, luacuda.folder, name) for name in others]
+    ways = [name for name in row.code if name.startswith("luacuda ")]
+    others = [Luacuda(luacuda.lua, luacuda.folder, name) for name in ways]
+    contestants: list[Contestant] = [luacuda, *others]
     contestants += [peer for peer in peers if row.device == "cpu" or peer.has_gpu()]
     results = {}
     for who in contestants:
         who.begin(row, inputs)
         who.set_up(row)
         results[who.name] = who.sample()
+    results.pop(row.yardstick, None)
     times = timing.in_turns(contestants, row)
     for who in contestants:
         who.end()
+    for other in others:
+        other.close()
     agree, note = check(row, inputs, results)
     print_row(label_of(row), times, least_time(row), note if agree else f"RESULTS DISAGREE {note}")
     medians = [statistics.median(seconds) for seconds in times.values()]

@@ -23,6 +23,7 @@ class Row:
     limit: tuple[str, float] | None = None  # a ceiling's name, and how much of it the work needs
     inputs_on_host: bool = False
     threads: int | None = None
+    yardstick: str = ""  # a contestant that does other work, and so is timed but not checked
     group: str = ""  # rows whose speedups have a geometric mean
 
     @property

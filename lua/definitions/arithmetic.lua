@@ -14,7 +14,7 @@
 
 ---@class luacuda.ProductOptions: luacuda.OutOptions
 ---@field precision? "ieee"|"split"|"tf32" for float32 on a GPU
----@field algorithm? "dots"|"direct"|"sliced"|"tiled"|"blas"|"packed"|"digits"|"split" forces one
+---@field algorithm? "dots"|"direct"|"sliced"|"tiled"|"blas"|"packed"|"digits"|"mma"|"split" forces one
 
 ---@class luacuda.ReduceOptions: luacuda.AxesOptions
 ---@field keepdims? boolean keeps the reduced axes, with an extent of 1

@@ -41,6 +41,11 @@ function support.arrays_on(device)
   return array, gives
 end
 
+-- 90 for sm_90.
+function support.gpu_arch()
+  return tonumber(cu.info().gpus[1].arch:match("%d+"))
+end
+
 -- The algorithms of the products in a call, in order. Other work leaves no entry.
 function support.algorithms_in(fn)
   local names = {}

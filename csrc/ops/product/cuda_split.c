@@ -7,7 +7,7 @@
 // again.
 #include "ops/product/cuda.h"
 
-enum { HOPPER = 90, FIND_LARGEST = 0, WRITE_HALVES = 1, LARGEST_SIDE = 49152 };
+enum { FIND_LARGEST = 0, WRITE_HALVES = 1, LARGEST_SIDE = 49152 };
 #define MOST_BYTES_A_SIDE LC_GIB
 
 static void name_split(int variant, lc_text *name) {
@@ -19,9 +19,9 @@ static void name_product(int variant, lc_text *name) {
     lc_text_format(name, "split_product");
 }
 
-LC_KERNEL_SET(split_kernels, "product_split.cuh", 2, name_split, .only_arch = HOPPER)
+LC_KERNEL_SET(split_kernels, "product_split.cuh", 2, name_split, .only_arch = LC_HOPPER)
 LC_KERNEL_SET(split_product_kernels, "product_split_hopper.cuh", 1, name_product,
-              .only_arch = HOPPER)
+              .only_arch = LC_HOPPER)
 
 static lc_status multiply_block(const lc_queue *queue, const lc_product_job *block) {
     const int64_t m = lc_round_up(block->m, LC_SPLIT_ROWS);
@@ -67,13 +67,14 @@ static int64_t longest_side(const lc_product_job *job) {
 }
 
 bool lc_can_split(const lc_product_job *job, lc_device device) {
-    return job->dtype == LC_FLOAT32 && lc_gpu_of(device)->hardware.arch == HOPPER &&
+    return job->dtype == LC_FLOAT32 && lc_gpu_of(device)->hardware.arch == LC_HOPPER &&
            longest_side(job) >= 1024;
 }
 
 // Over a short k, float32's own error is below that of the halves; with few tiles, cuBLAS is
 // faster.
-bool lc_suits_split(const lc_product_job *job) {
+bool lc_suits_split(const lc_product_job *job, lc_device device) {
+    (void)device;
     return job->precision == LC_PRECISION_SPLIT && job->k >= 512 && lc_min(job->m, job->n) >= 256 &&
            job->m * job->n >= LC_MIB;
 }

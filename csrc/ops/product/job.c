@@ -61,6 +61,10 @@ bool lc_has_inexact_dtype(const lc_product_job *job, lc_device device) {
     return lc_is_inexact(job->dtype);
 }
 
+bool lc_has_exact_dtype(const lc_product_job *job, lc_device device) {
+    return !lc_has_inexact_dtype(job, device);
+}
+
 static bool applies(const lc_algorithm *row, const lc_product_job *job, lc_device device) {
     return !row->applies || row->applies(job, device);
 }
@@ -75,7 +79,8 @@ const lc_algorithm *lc_next_algorithm(const lc_algorithm *row, const lc_product_
                                       lc_device device) {
     if (job->forced) return row <= job->forced ? job->forced : NULL;
     for (; row->name; row++) {
-        if (applies(row, job, device) && (!row->is_cheapest || row->is_cheapest(job))) return row;
+        if (!applies(row, job, device)) continue;
+        if (!row->is_cheapest || row->is_cheapest(job, device)) return row;
     }
     return NULL;
 }

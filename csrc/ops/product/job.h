@@ -40,7 +40,7 @@ struct lc_algorithm {
     // Whether it gives the right result, on that device; NULL for always.
     bool (*applies)(const lc_product_job *job, lc_device device);
     // Whether it then costs less than the rows below it; NULL for always.
-    bool (*is_cheapest)(const lc_product_job *job);
+    bool (*is_cheapest)(const lc_product_job *job, lc_device device);
     union {
         lc_status (*on_cpu)(lc_context *context, const lc_product_job *job);
         lc_status (*on_gpu)(const lc_queue *queue, const lc_product_job *job);
@@ -62,8 +62,10 @@ const lc_algorithm *lc_next_algorithm(const lc_algorithm *row, const lc_product_
 // Tells a profile which one runs.
 void lc_note_algorithm(const lc_context *context, const lc_algorithm *algorithm);
 
-// An `applies` for the rows that take floats and complex numbers.
+// An `applies` for the rows that take floats and complex numbers, and one for those that take the
+// rest.
 bool lc_has_inexact_dtype(const lc_product_job *job, lc_device device);
+bool lc_has_exact_dtype(const lc_product_job *job, lc_device device);
 
 // The algorithm that both devices have: each result as a reduction's dot.
 #define LC_DOTS "dots"

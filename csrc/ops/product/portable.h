@@ -8,9 +8,26 @@ enum { LC_PRODUCT_TILE = 64, LC_SLICED_WIDTH = 32 };
 typedef struct {
     lc_gpu_matrix c, a, b;
     int64_t m, n, k;
-    const uint8_t *only; // if set, a flag a tile: the others are left alone
+    const uint8_t *only;     // if set, a flag a tile: the others are left alone
+    lc_divisor across, down; // of 32 bits: how many tiles, or threads, a product has each way
     lc_gpu_layout batch;
 } lc_product_arguments;
+
+// What keeps a warp's writes of shared memory in different banks: elements after each row of
+// totals, and bytes after each chunk of digits.
+enum { LC_MMA_ROW_PADDING = 8, LC_MMA_CHUNK_PADDING = 64 };
+// How many blocks a multiprocessor is to hold, by the registers that a thread's sums take.
+#define LC_MMA_BLOCKS(digits, warp_columns) \
+    ((digits) * (warp_columns) > 128 ? 1 : (digits) * (warp_columns) > 32 ? 2 : 3)
+
+typedef struct {
+    int share;           // of k, for each block of a tile
+    int words_across[2]; // see operand_reader
+    // Where a tile has several blocks: its totals, which start as zeros, and its counter.
+    void *shared_totals;
+    unsigned *arrivals;
+    lc_product_arguments product;
+} lc_mma_arguments;
 
 // Operands are cut into planes of this many rows and steps of k.
 enum { LC_PANEL_ROWS = 32, LC_PANEL_DEPTH = 128 };

@@ -3,13 +3,21 @@
 
 #include <string.h>
 
-// Twelve vectors of totals stay in registers at every level, and hide a multiplication's latency.
-enum { TILE_ROWS = 6, TILE_VECTORS = 2 };
+// Keeps a vector in its register. Left alone, GCC moves the totals about and spills them.
+#ifdef __x86_64__
+#define KEEP(vector) __asm__ volatile("" : "+v"(vector))
+#else
+#define KEEP(vector) (void)(vector)
+#endif
+
+// As many totals as stay in registers: 24 vectors with AVX-512, and otherwise 12.
+enum { PANEL_VECTORS = LC_VECTOR_BYTES == 64 ? 4 : 2 };
 
 #define TYPED(name) LC_PASTE(name##_, NAME)
 
 #define TIMES(a, b) ((a) & (b))
 #define PLUS(a, b) ((a) | (b))
+#define ADD_PRODUCT(total, a, b) (total) = PLUS(total, TIMES(a, b))
 #define NAME boolean
 #define STORED uint8_t
 #define LANE uint8_t
@@ -35,10 +43,19 @@ enum { TILE_ROWS = 6, TILE_VECTORS = 2 };
 #define STORED uint64_t
 #define LANE uint64_t
 #include "ops/product/vector.inc"
+
+#ifdef __FMA__
+#undef ADD_PRODUCT
+#define ADD_PRODUCT(total, a, b) \
+    __asm__("vfmadd231" SUFFIX " %2, %1, %0" : "+v"(total) : "v"(a), "v"(b))
+#endif
+#define SUFFIX "ps"
 #define NAME float32
 #define STORED float
 #define LANE float
 #include "ops/product/vector.inc"
+#undef SUFFIX
+#define SUFFIX "pd"
 #define NAME float64
 #define STORED double
 #define LANE double

@@ -38,7 +38,8 @@ end
 function probes.matmul(device, dtype)
   local n = device == "cpu" and 1024 or 4096
   local a <close> = cu.rand({ n, n }, { dtype = "float32", device = device, seed = 1 }):astype(dtype)
-  local timing = timeit(function() cu.matmul(a, a.T):free() end, QUICK)
+  local b = device == "cpu" and a or a.T -- the layout that each is quickest with
+  local timing = timeit(function() cu.matmul(a, b):free() end, QUICK)
   local operations = (dtype:find("^complex") and 8 or 2) * n ^ 3
   return operations / (timing.gpu or timing.min), timing
 end
