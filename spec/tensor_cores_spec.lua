@@ -68,7 +68,7 @@ describe("an integer product in one launch", function()
   end
 
   it_with_mma("carries the largest digits before their sums wrap #vast", function()
-    local a = cu.full({ 1, 70001 }, -1, { device = "cuda:0" }):broadcast_to({ 1100, 70001 })
+    local a = cu.full({ 1, 70001 }, -1, { dtype = "int64", device = "cuda:0" }):broadcast_to({ 1100, 70001 })
     assert.is_true(cu.eq(cu.matmul(a, a.T, { algorithm = "mma" }), 70001):all())
   end)
 
@@ -95,7 +95,8 @@ describe("a product over a short k", function()
       for _, size in ipairs({ { 1001, 1023 }, { 200001, 3 } }) do
         local a = cu.randn({ size[1], 3 }, { dtype = dtype, device = "cuda:0" })
         local b = cu.randn({ 3, size[2] }, { like = a })
-        assert.is_true(cu.equal(cu.matmul(a, b):slice(1, -7, -1), cu.matmul(a:slice(1, -7, -1), b)))
+        assert.is_true(cu.equal(cu.matmul(a, b, { algorithm = "direct" }):slice(1, -7, -1),
+          cu.matmul(a:slice(1, -7, -1), b, { algorithm = "direct" })))
       end
     end
   end)

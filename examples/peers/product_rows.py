@@ -66,17 +66,17 @@ def cpu_integer_product(dtype: str, n: int) -> Row:
 
 def odd_integer_product(dtype: str, batch: int, m: int, k: int, n: int) -> Row:
     """Against CuPy, and against cuBLAS's or our own float64 product of the same shape."""
-    row = Row(
-        f"{dtype} product {f'{batch} of ' if batch > 1 else ''}{m} x {k} x {n}",
+    stack, count = ((batch,), f"{batch} of ") if batch > 1 else ((), "")
+    return Row(
+        f"{dtype} product {count}{m} x {k} x {n}",
         "cuda",
-        {"a": ((batch, m, k), dtype), "b": ((batch, k, n), dtype)},
+        {"a": ((*stack, m, k), dtype), "b": ((*stack, k, n), dtype)},
         {"luacuda": "cu.matmul(a, b)", "cupy": "a @ b", "luacuda float64": "cu.matmul(a, b)"},
         {"luacuda float64": 'a, b = a:astype("float64"), b:astype("float64")'},
         check="exact",
         limit=digit_limit(dtype, batch * m * k * n),
+        yardstick="luacuda float64",
     )
-    row.yardstick = "luacuda float64"
-    return row
 
 
 def tiny_product(device: str) -> Row:

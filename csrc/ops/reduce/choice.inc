@@ -33,13 +33,16 @@ LC_INLINE K OWN(rank)(OWN(rule) rule, K key) {
 LC_INLINE K OWN(greater)(K a, K b) { return (K)(a > b ? a : b); }
 
 LC_INLINE K OWN(greatest)(OWN(rule) rule, const K *x, int64_t count) {
-    enum { CHAINS = 16 }; // a choice of 64 bits takes several cycles, so many go on at once
+    // A choice of 64 bits takes several cycles, so many go on at once.
+    enum { LINE = 64 / sizeof(K), CHAINS = 2 * LINE, AHEAD = 32 * LINE };
     K best = LEAST_KEY;
     int64_t at = 0;
-    if (sizeof(K) == 8 && count >= 4 * (int64_t)CHAINS) {
+    if (count >= 4 * (int64_t)CHAINS) {
         K chains[CHAINS];
         for (int i = 0; i < CHAINS; i++) chains[i] = LEAST_KEY;
         for (; at + CHAINS <= count; at += CHAINS) {
+            __builtin_prefetch(x + at + AHEAD);
+            __builtin_prefetch(x + at + AHEAD + LINE);
             LC_SIMD for (int i = 0; i < CHAINS; i++) {
                 chains[i] = OWN(greater)(chains[i], OWN(key)(rule, x[at + i]));
             }
