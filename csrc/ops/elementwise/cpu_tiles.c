@@ -153,14 +153,14 @@ static bool plan_move(const tiling *self, const int64_t *extents, int operand, c
 }
 
 static void plan_route(const tiling *self, const int64_t *extents, int operand, route *way) {
-    int64_t packed[LC_MAX_DIMS];
+    int64_t packed[LC_MAX_DIMS] = {0};
     pack_strides(self, extents, &self->packed, packed);
-    int64_t in_memory[LC_MAX_DIMS];
+    int64_t in_memory[LC_MAX_DIMS] = {0};
     for (int axis = 0; axis < self->layout->ndim; axis++) {
         in_memory[axis] = self->layout->axes[axis].strides[operand];
     }
     const bool crosses = !follows(self->layout, operand, &self->packed);
-    int64_t staged[LC_MAX_DIMS];
+    int64_t staged[LC_MAX_DIMS] = {0};
     pack_strides(self, extents, crosses ? &self->own[operand] : &self->packed, staged);
     way->is_scattered = plan_move(self, extents, operand, in_memory, staged, &way->pack);
     way->is_turned = crosses && plan_move(self, extents, operand, staged, packed, &way->turn);
