@@ -149,7 +149,7 @@ describe("#loops matmul", function()
         { 200, 200, 200, "float64", on_cpu and cu.info().vector == "avx512" and "tiled" or "blas" },
         { 200, 200, 200, "complex64", "blas" },
         { 200, 200, 200, "float16", on_cpu and "packed" or "blas" },
-        { 500, 9, 500, "int32", on_cpu and "tiled" or "direct" },
+        { 500, 7, 500, "int32", on_cpu and "tiled" or "direct" },
         { 12, 2000, 12, "int64", on_cpu and "tiled" or support.gpu_arch() >= 80 and "mma" or "dots" },
       }) do
         local m, k, n, dtype, wanted = table.unpack(case)

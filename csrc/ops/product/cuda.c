@@ -142,7 +142,8 @@ static bool is_little_work(const lc_product_job *job) {
 static bool suits_direct(const lc_product_job *job, lc_device device) {
     if (job->k > LONGEST_DIRECT) return false;
     if (is_little_work(job) || lc_min(job->m, job->n) <= 8) return true;
-    const bool is_shallow = job->k <= 16 || lc_max(job->k, lc_max(job->m, job->n)) < 32;
+    const int64_t deepest = lc_min(job->m, job->n) >= 64 ? 8 : 16;
+    const bool is_shallow = job->k <= deepest || lc_max(job->k, lc_max(job->m, job->n)) < 32;
     return is_shallow && lc_has_exact_dtype(job, device);
 }
 
