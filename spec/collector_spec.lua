@@ -116,6 +116,23 @@ describe("a loop's temporaries #process", function()
       io.write(fewest)]])
     assert.is_true(tonumber(output) <= 4, output)
   end)
+
+  it_pooled("are reused soon again, after Lua's heap has grown", function()
+    local output = outside.run_lua([[
+      collectgarbage("generational")
+      local heap, fewest = {}, math.huge
+      for i = 1, 2e4 do heap[i] = {} end
+      for _ = 1, 4 do
+        local waiting = 0
+        for _ = 1, 2000 do
+          cu.empty(1e3)
+          waiting = waiting + cu.memory().live / 8e3
+        end
+        fewest = math.min(fewest, waiting / 2000)
+      end
+      io.write(fewest)]])
+    assert.is_true(tonumber(output) < 200, output)
+  end)
 end)
 
 describe("objects with finalizers #process", function()

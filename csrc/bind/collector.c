@@ -55,11 +55,23 @@ static int64_t count_live_arrays(const look *at) {
     return count;
 }
 
+// lua_gc with Lua's default sizes, whose types and number depend on its version.
+static int control_collector(lua_State *L, int what) {
+#if LUA_VERSION_NUM >= 505
+    // Once its heap has grown, a generational collector takes incremental steps, even after a full
+    // collection. Entering the mode afresh is a full collection too, and ends that.
+    if (what == LUA_GCCOLLECT && lua_gc(L, LUA_GCINC) == LUA_GCGEN) return lua_gc(L, LUA_GCGEN);
+    return lua_gc(L, what, (size_t)0);
+#else
+    return lua_gc(L, what, 0, 0, 0);
+#endif
+}
+
 // Runs the collector, and returns what lua_gc does.
 static int run_timed(const look *at, int what, lcb_collection *record) {
     LC_SPAN(span, at->context, LC_PHASE_ALLOCATION, LC_CPU, .cost.name = "collect garbage");
     const double start = lc_now();
-    const int answer = lua_gc(at->L, what, 0, 0);
+    const int answer = control_collector(at->L, what);
     if (at->self->after_collection) at->self->after_collection(at->L, what != LUA_GCSTEP);
     record->ended = lc_now();
     record->cost = record->ended - start;
@@ -178,7 +190,7 @@ static double full_collections_share(const lcb_collector *self) {
 }
 
 static void restore_mode(const look *at) {
-    lua_gc(at->L, LUA_GCINC, 0, 0, 0);
+    control_collector(at->L, LUA_GCINC);
     at->self->changed_mode = false;
 }
 

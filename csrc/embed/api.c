@@ -18,18 +18,25 @@ bool luacuda_fail(const char *message) {
 
 static bool succeeds(lc_status status) { return status == LC_OK || luacuda_fail(lc_message()); }
 
-static bool has_room(lua_State *L) {
+// Each Lua has its registry at another index, so a state of the wrong one must not be touched.
+static bool is_our_lua(lua_State *L) {
+    return lua_version(L) == LUA_VERSION_NUM ||
+           luacuda_fail("this luacuda was built for " LUA_VERSION ", and the host has another Lua");
+}
+
+static bool is_usable(lua_State *L) {
+    if (!is_our_lua(L)) return false;
     return lua_checkstack(L, 2) || luacuda_fail("out of memory on cpu: Lua's stack cannot grow");
 }
 
 static bool call_protected(lua_State *L, lua_CFunction function, int results) {
-    if (!has_room(L)) return false;
+    if (!is_usable(L)) return false;
     lua_State *caller = L;
     if (lua_status(L) != LUA_OK) { // nothing may be called on a suspended coroutine
         lua_rawgeti(L, LUA_REGISTRYINDEX, LUA_RIDX_MAINTHREAD);
         caller = lua_tothread(L, -1);
         lua_pop(L, 1);
-        if (!has_room(caller)) return false;
+        if (!is_usable(caller)) return false;
     }
     lua_pushcfunction(caller, function);
     if (lua_pcall(caller, 0, results, 0) == LUA_OK) {
@@ -60,7 +67,7 @@ static int open_module(lua_State *L) {
 
 // NULL after a failure.
 static lc_context *context_of(lua_State *L) {
-    if (!has_room(L) || (!lcb_find_state(L) && !call_protected(L, open_module, 0))) return NULL;
+    if (!is_usable(L) || (!lcb_find_state(L) && !call_protected(L, open_module, 0))) return NULL;
     lcb_state *state = lcb_find_state(L);
     if (!state->open) luacuda_fail(LCB_SHUT_DOWN);
     return state->open ? &state->context : NULL;

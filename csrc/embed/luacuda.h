@@ -1,4 +1,4 @@
-// luacuda for programs that embed Lua 5.4. Tensors are DLPack's; docs/embedding.md has the rules.
+// luacuda for programs that embed Lua. Tensors are DLPack's; docs/embedding.md has the rules.
 // Build with `pkg-config --cflags --libs luacuda lua5.4`.
 //
 // The functions that return bool never raise a Lua error. After a failure they leave the stack as

@@ -1,7 +1,8 @@
 # Needs luacuda's `make install`, with PKG_CONFIG_PATH set if that went to a prefix of your own.
 CUDA_HOME ?= /usr/local/cuda
 CFLAGS ?= -O2 -Wall -Wextra
-LUACUDA = $(shell pkg-config --cflags --libs luacuda lua5.4)
+LUA_PACKAGE ?= lua5.4
+LUACUDA = $(shell pkg-config --cflags --libs luacuda $(LUA_PACKAGE))
 
 embed: main.c
 	$(CC) $(CFLAGS) -I$(CUDA_HOME)/include $< -o $@ $(LUACUDA) \

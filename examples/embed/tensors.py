@@ -86,7 +86,10 @@ def exchange(name: str) -> None:
     tensor = peer.arange(6, dtype=peer.float32, **placement).reshape(2, 3)
 
     state = c_void_p(bind(library, "luaL_newstate", c_void_p)())
-    library.luaL_openlibs(state)
+    if hasattr(library, "luaL_openlibs"):
+        library.luaL_openlibs(state)
+    else:  # in Lua 5.5 that is a macro
+        library.luaL_openselectedlibs(state, ~0, 0)
     bind_checked("luacuda_preload")(state)
     library.luaL_loadstring(state, SCRIPT)
     push(state, tensor)

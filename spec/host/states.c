@@ -74,7 +74,11 @@ static int count_lost_finalizers(lua_State *L) {
 
 static void *run_in_new_state(void *argument) {
     script *self = argument;
+#if LUA_VERSION_NUM >= 505
+    lua_State *L = lua_newstate(host_allocate, NULL, 0);
+#else
     lua_State *L = lua_newstate(host_allocate, NULL);
+#endif
     lua_setwarnf(L, on_warning, NULL);
     lua_pushcfunction(L, describe_error);
     lua_pushcfunction(L, run_script);

@@ -181,22 +181,37 @@ function OPS.TAILCALL(walk, i)
   walk:finish(call(walk, i))
 end
 
+--- What the for loop whose registers start at `first` keeps.
+---@param walk luacuda.Walk
+---@param first integer
+---@return luacuda.Value counter
+---@return luacuda.Value limit
+---@return luacuda.Value step
+local function loop_values(walk, first)
+  local at = walk.prototype.for_registers
+  return register(walk, first + at.counter), register(walk, first + at.limit), register(walk, first + at.step)
+end
+
 function OPS.FORPREP(walk, i)
   local kept, runs = for_loop.prepare(walk.ir, table.unpack(registers(walk, i.a, 3)))
-  local sets = { [i.a] = kept[1], [i.a + 1] = kept[2], [i.a + 2] = kept[3], [i.a + 3] = values.VARIOUS }
+  local at = walk.prototype.for_registers
+  local sets = { [i.a + at.variable] = values.VARIOUS }
+  sets[i.a + at.counter], sets[i.a + at.limit], sets[i.a + at.step] = table.unpack(kept)
   walk:choose(runs, walk.at + 0.5, sets, walk.at + i.bx + 2)
 end
 
 --- No instruction of Lua's: it stands half a place after FORPREP, and starts each turn.
 function OPS.FORTURN(walk, i)
-  for_loop.begin_turn(walk.ir, table.unpack(registers(walk, i.a, 3)))
-  walk.state[i.a + 3] = register(walk, i.a)
+  local counter, limit, step = loop_values(walk, i.a)
+  for_loop.begin_turn(walk.ir, counter, limit, step)
+  walk.state[i.a + walk.prototype.for_registers.variable] = counter
   walk:go(math.ceil(walk.at))
 end
 
 function OPS.FORLOOP(walk, i)
-  local following, goes_on = for_loop.advance(walk.ir, table.unpack(registers(walk, i.a, 3)))
-  walk:choose(goes_on, walk.at + 0.5 - i.bx, { [i.a] = following }, walk.at + 1)
+  local following, goes_on = for_loop.advance(walk.ir, loop_values(walk, i.a))
+  local sets = { [i.a + walk.prototype.for_registers.counter] = following }
+  walk:choose(goes_on, walk.at + 0.5 - i.bx, sets, walk.at + 1)
 end
 
 local REFUSED = {
@@ -204,6 +219,7 @@ local REFUSED = {
   CLOSURE = "a kernel cannot define a function; define the helper outside it",
   SETUPVAL = "a kernel cannot assign a captured variable; write to an array, with cu.atomic_add if it is shared",
   SETTABUP = "a kernel cannot assign a global or a table's field; declare it local, or write to an array",
+  ERRNNIL = "a kernel cannot define a global; declare it local",
   SELF = "a kernel cannot call methods; write a[i][j], #a or math.sqrt(x)",
   TFORPREP = "a kernel has no generic for; write for i = 1, #a do",
   VARARGPREP = "a kernel cannot take '...'; name its parameters",
