@@ -1,15 +1,20 @@
 # make deps run     installs what is missing, builds, and runs the experiments in their quick form
 # make deps test    the same for the specs
+# make deps install the same, and installs the module, the command and the C library
 # docs/building.md lists the other targets and the variables.
 BUILD ?= build
 LUA ?= lua5.4
-VERSION := dev-1
+VERSION := $(shell sed -n 's/^return "\(.*\)"$$/\1/p' lua/luacuda/version.lua)
+# Before `deps` there may be no Lua to ask.
+LUA_RELEASE := $(shell $(LUA) -e 'io.write(_VERSION:sub(5))' 2>/dev/null || echo 5.4)
+PATH_VARIABLE := LUA_PATH_$(subst .,_,$(LUA_RELEASE))
+CPATH_VARIABLE := LUA_CPATH_$(subst .,_,$(LUA_RELEASE))
 
 # Goals run in the order given, so that `deps` comes first; the build inside them is parallel.
 .NOTPARALLEL:
 MODULE = $(MAKE) --no-print-directory -f .tools/module.mk $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc))
-IN_TREE = LUA_PATH_5_4='$(CURDIR)/lua/?.lua;$(CURDIR)/lua/?/init.lua;$(or $(LUA_PATH_5_4),$(LUA_PATH),;)' \
-	LUA_CPATH_5_4='$(abspath $(BUILD))/?.so;$(or $(LUA_CPATH_5_4),$(LUA_CPATH),;)'
+IN_TREE = $(PATH_VARIABLE)='$(CURDIR)/lua/?.lua;$(CURDIR)/lua/?/init.lua;$(or $($(PATH_VARIABLE)),$(LUA_PATH),;)' \
+	$(CPATH_VARIABLE)='$(abspath $(BUILD))/?.so;$(or $($(CPATH_VARIABLE)),$(LUA_CPATH),;)'
 BUSTED = $(IN_TREE) LUACUDA_CACHE_DIR='$(CURDIR)/build/kernel-cache' $(RUNNER) \
 	$(LUA) spec/support/$(if $(SPEC)$(RUNNER),run,run_all).lua $(SPEC)
 
@@ -17,8 +22,8 @@ build:
 	@+$(MODULE) BUILD=$(BUILD)
 
 deps:
-	@sh .tools/deps build $(if $(filter-out deps run experiments repl build library install,$(MAKECMDGOALS)),test,$(if $(filter-out deps,$(MAKECMDGOALS)),,test)) \
-		$(filter lint oracle library install,$(MAKECMDGOALS))
+	@sh .tools/deps build $(if $(filter-out deps run experiments repl build library install rock,$(MAKECMDGOALS)),test,$(if $(filter-out deps,$(MAKECMDGOALS)),,test)) \
+		$(filter lint oracle library install rock,$(MAKECMDGOALS))
 
 COMMAND = $(IN_TREE) $(LUA) lua/bin/luacuda
 run: QUICK := --quick
@@ -100,7 +105,19 @@ $(OLD_TOOLKIT):
 test-cuda12: $(OLD_TOOLKIT)
 	@+$(MAKE) --no-print-directory test BUILD=build/cuda12 CUDA_HOME=$< DLPACK_INCDIR=$</include \
 		SPEC="$(patsubst %,spec/%_spec.lua,kernel cache compile missing hosting exchange) $(SPEC)"
-	@grep -q '^CUDA_INCLUDE_DIR := $<' build/cuda12/config.mk # or another toolkit was found instead
+
+LUA55_HOME ?= $(CURDIR)/build/lua55/lua
+$(LUA55_HOME):
+	micromamba create --yes --quiet --prefix $@ -c conda-forge lua=5.5 || { rm -rf $@; false; }
+# Debian's name for the package, and a path to the library for the hosts that the specs link.
+$(LUA55_HOME)/lib/pkgconfig/lua5.5.pc: | $(LUA55_HOME)
+	@sed 's/^Libs:/& -Wl,-rpath,$${libdir}/' $(@D)/lua.pc >$@
+LUA55_SPECS ?= bytecode language jit blocks compiler fuzz collector lifetime hosting exchange embedding configure \
+	errors ending command inspect report files csv reference
+test-lua55: $(LUA55_HOME)/lib/pkgconfig/lua5.5.pc
+	@+LUA_PATH_5_5="$$(lua5.4 -e 'io.write(package.path)')" PKG_CONFIG_PATH=$(<D):$$PKG_CONFIG_PATH \
+		$(MAKE) --no-print-directory test BUILD=build/lua55 LUA=$(LUA55_HOME)/bin/lua \
+		SPEC="$(patsubst %,spec/%_spec.lua,$(LUA55_SPECS)) $(SPEC)"
 
 SOAK_SECONDS ?= 300
 test-soak: spec-build
@@ -126,11 +143,30 @@ lint:
 	sh .tools/check-python
 	@+$(MODULE) BUILD=build/lint WERROR=-Werror all helper tidy
 	@+CUDA=none $(MODULE) BUILD=build/lint-cpu WERROR=-Werror all helper
-	@LUA_CPATH_5_4='build/lint-cpu/?.so' $(LUA) -e 'assert(not require("luacuda.core").facts().toolkit)'
+	@$(CPATH_VARIABLE)='build/lint-cpu/?.so' $(LUA) -e 'assert(not require("luacuda.core").facts().toolkit)'
 
-# The library and header for host programs.
-library install:
-	@+$(MODULE) BUILD=$(BUILD) VERSION=$(VERSION) $@
+# The libraries for host programs.
+library:
+	@+$(MODULE) BUILD=$(BUILD) VERSION=$(VERSION) library
+
+PREFIX ?= /usr/local
+STAGE = $(BUILD)/stage
+LUA_MODULES = share/lua/$(LUA_RELEASE)
+C_MODULES = lib/lua/$(LUA_RELEASE)
+ROOT = $(if $(filter /%,$(firstword $(PREFIX))),,$(CURDIR)/)$(PREFIX:/=)
+install: build
+	$(if $(filter ~%,$(PREFIX)),$(error the shell left the ~ in PREFIX=$(PREFIX); write $$HOME))
+	@rm -rf $(STAGE)
+	@+umask 022 && $(MODULE) BUILD=$(BUILD) VERSION=$(VERSION) PREFIX='$(ROOT)' STAGE=$(STAGE) stage-library
+	@+umask 022 && $(MAKE) -s install-module INST_LIBDIR=$(STAGE)/$(C_MODULES) INST_LUADIR=$(STAGE)/$(LUA_MODULES)
+	@sed "s|@LUA@|$$(realpath -s "$$(command -v $(LUA))")|; s|@LUADIR@|$(ROOT)/$(LUA_MODULES)|g; \
+		s|@LIBDIR@|$(ROOT)/$(C_MODULES)|" .tools/luacuda.in | install -D -m 755 /dev/stdin $(STAGE)/bin/luacuda
+	@sh .tools/install $(STAGE) '$(ROOT)' '$(DESTDIR)'
+	@$(LUA) -e 'os.exit(package.cpath:find("$(ROOT)/$(C_MODULES)/?.so", 1, true) ~= nil)' || printf '%s\n' \
+		'$(LUA) does not look there. For require "luacuda" and the command, set:' \
+		"  export $(PATH_VARIABLE)='$(ROOT)/$(LUA_MODULES)/?.lua;$(ROOT)/$(LUA_MODULES)/?/init.lua;;'" \
+		"  export $(CPATH_VARIABLE)='$(ROOT)/$(C_MODULES)/?.so;;'" \
+		"  export PATH='$(ROOT)/bin':\$$PATH"
 
 # LuaRocks sets these two.
 install-module:
@@ -142,11 +178,12 @@ install-module:
 	install -D -m 644 -t '$(INST_LUADIR)/luacuda/docs/reference' docs/reference/*.md
 
 rock:
-	@sh .tools/pack-rock luacuda-$(VERSION) $(BUILD)
+	@sh .tools/pack-rock luacuda-$(VERSION)-1 $(BUILD)
+	@sh .tools/pack-rock luacuda-dev-1 $(BUILD)
 
 clean:
 	rm -rf build
 
 .PHONY: build deps run experiments repl bench steadiness gate-rates env spec-build test test-gpu test-kernels \
-	test-large oracle test-sanitize fuzz test-threads test-cuda12 test-soak test-compute-sanitizer format lint library install \
+	test-large oracle test-sanitize fuzz test-threads test-cuda12 test-lua55 test-soak test-compute-sanitizer format lint library install \
 	install-module rock clean

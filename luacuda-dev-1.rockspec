@@ -8,19 +8,19 @@ source = {
 description = {
   summary = "Arrays on the CPU and on NVIDIA GPUs, with timings that are right by default",
   detailed = [[
-    Arrays, products, random numbers and your own CUDA kernels for Lua 5.4, on OpenBLAS and CUDA,
+    Arrays, products, random numbers and your own CUDA kernels for Lua 5.4 and 5.5, on OpenBLAS and CUDA,
     and a timer that waits for the GPU. It builds without the CUDA Toolkit, for the CPU only.
   ]],
   license = "MIT",
 }
 supported_platforms = { "linux" }
-dependencies = { "lua >= 5.4, < 5.5" }
+dependencies = { "lua >= 5.4, < 5.6" }
 external_dependencies = { OPENBLAS = { library = "openblas" } }
 build = {
   type = "make",
   build_target = "build",
   install_target = "install-module",
-  variables = { BUILD = "build/rock" },
+  variables = { BUILD = "build/rock", LUA = "$(LUA)" },
   build_variables = {
     CFLAGS = "$(CFLAGS)",
     LUA_INCDIR = "$(LUA_INCDIR)",

@@ -78,20 +78,27 @@ $(BUILD)/kernel_files.c $(BUILD)/lua_files.c: $(BUILD)/%_files.c: .tools/embed
 
 # One object, in which all but the public names are local, so that none clashes with a host's.
 LIBRARY := $(BUILD)/libluacuda.a
-library: $(if $(HAS_DLPACK),$(LIBRARY))
+# Its number changes only if a program linked against the library would break.
+SONAME := libluacuda.so.1
+SHARED_LIBRARY := $(BUILD)/$(SONAME)
+library: $(if $(HAS_DLPACK),$(LIBRARY) $(SHARED_LIBRARY))
 	@$(if $(HAS_DLPACK),:,$(error DLPack's header was not found; install libdlpack-dev, or set DLPACK_INCDIR))
 $(LIBRARY): $(OBJECTS) $(EMBED_OBJECTS)
 	@$(CC) -r -nostdlib $(CFLAGS) $(if $(LINK_TIME),$(LINK_TIME) $(PARTIAL_LTO)) $^ -o $(BUILD)/objects/luacuda.o
 	@objcopy --localize-hidden $(BUILD)/objects/luacuda.o
 	@rm -f $@ && $(AR) rcs $@ $(BUILD)/objects/luacuda.o
+$(SHARED_LIBRARY): $(LIBRARY)
+	@$(CC) -shared $(CFLAGS) $(LDFLAGS) $(SANITIZE) -Wl,-soname,$(SONAME) -Wl,-z,nodelete $(BUILD)/objects/luacuda.o -o $@ $(LIBS)
 
-PREFIX ?= /usr/local
-install: library
-	install -D -m 644 -t '$(DESTDIR)$(PREFIX)/include' csrc/embed/luacuda.h
-	install -D -m 644 -t '$(DESTDIR)$(PREFIX)/lib' $(LIBRARY)
-	@sed 's|@PREFIX@|$(PREFIX)|; s|@VERSION@|$(VERSION)|; s|@CFLAGS@|$(DLPACK_CFLAGS)|; s|@LIBS@|$(LIBS)|' \
-		.tools/luacuda.pc.in >$(BUILD)/luacuda.pc
-	install -D -m 644 -t '$(DESTDIR)$(PREFIX)/lib/pkgconfig' $(BUILD)/luacuda.pc
+# Lays out in $(STAGE) what goes under $(PREFIX). With no libluacuda.so there, -lluacuda is the static library.
+comma := ,
+write_pc = sed 's|@NAME@|$(1)|; s|@PREFIX@|$(PREFIX)|; s|@VERSION@|$(VERSION)|; s|@CFLAGS@|$(DLPACK_CFLAGS)|; s|@LIBS@|$(2)|' \
+	.tools/luacuda.pc.in | install -D -m 644 /dev/stdin $(STAGE)/lib/pkgconfig/$(1).pc
+stage-library: library
+	@install -D -m 644 -t $(STAGE)/include csrc/embed/luacuda.h
+	@install -D -m 644 -t $(STAGE)/lib $(LIBRARY) $(SHARED_LIBRARY)
+	@$(call write_pc,luacuda,-lluacuda $(LIBS))
+	@$(call write_pc,luacuda-shared,-l:$(SONAME) -Wl$(comma)-rpath$(comma)$${libdir})
 
 # What the specs need of C: fork and the like, and a host program with a copy of the library of its own.
 HOST_SOURCES := $(wildcard spec/host/*.c)
@@ -115,5 +122,5 @@ tidy/%:
 		-DLC_LEVEL=portable -Wcomma -fno-caret-diagnostics
 
 -include $(OBJECTS:.o=.d) $(EMBED_OBJECTS:.o=.d)
-.PHONY: all library install helper tidy
+.PHONY: all library stage-library helper tidy
 .DELETE_ON_ERROR:

@@ -13,7 +13,7 @@ end
 describe("the command #process", function()
   it("has help, a version and info", function()
     assert.matches("^usage: luacuda", (luacuda("--help")))
-    assert.same({ "luacuda dev-1\n", "", 0 }, { luacuda("--version") })
+    assert.same({ "luacuda " .. require("luacuda").version .. "\n", "", 0 }, { luacuda("--version") })
     assert.matches("^cpu .*\nopenblas ", (luacuda("info")))
   end)
 

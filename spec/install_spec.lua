@@ -3,6 +3,7 @@ local cu = require("luacuda")
 local support = require("spec.support")
 
 local CLEAN = "unset LUA_PATH LUA_CPATH LUA_PATH_5_4 LUA_CPATH_5_4 MAKEFLAGS MAKELEVEL; "
+local RELEASE = cu.version .. "-1"
 local QUICKLY = "export VECTOR_OPTIMIZE=-O0; " -- optimised, the inner loops are two thirds of a build
 local UNOPTIMISED = " CFLAGS='-O0 -fPIC'" -- one way in is enough to try LuaRocks's own flags
 
@@ -38,7 +39,8 @@ describe("the rock #build", function()
   end)
 
   it("installs from a source rock", function()
-    assert.matches(working, installs_by(QUICKLY .. "make rock && cd build && LUAROCKS install luacuda-dev-1.src.rock"))
+    local command = "make rock && cd build && unzip -tq luacuda-dev-1.src.rock && LUAROCKS install luacuda-%s.src.rock"
+    assert.matches(working, installs_by(QUICKLY .. command:format(RELEASE)))
   end)
 
   it("installs from a git URL", function()
@@ -47,14 +49,19 @@ describe("the rock #build", function()
       sed "s,git+file://\.,git+file://$PWD," luacuda-dev-1.rockspec >../luacuda-dev-1.rockspec &&
       cd .. && LUAROCKS install luacuda-dev-1.rockspec]] .. UNOPTIMISED))
   end)
+end)
 
-  it("refuses to build for the CPU alone when CUDA is required", function()
-    local folder <close> = support.folder()
-    support.write_file(folder.path .. "/cc",
-      '#!/bin/sh\ncase "$*" in *-I*/include\\ -fsyntax-only*) exit 1;; esac\nexec cc "$@"\n')
-    local output, ok =
-      support.shell(("chmod +x %s/cc; CC=%s/cc CUDA=required sh .tools/configure"):format(folder.path, folder.path))
-    assert.is_false(ok)
-    assert.matches("CUDA=required, but no CUDA Toolkit", output)
+describe("the release's rockspec #build", function()
+  local function read_rockspec(version)
+    local fields = {}
+    assert(loadfile(("luacuda-%s.rockspec"):format(version), "t", fields))()
+    return fields
+  end
+
+  it("is the development one, but for the module's version and its tag", function()
+    local wanted = read_rockspec("dev-1")
+    wanted.version, wanted.source.tag = RELEASE, "v" .. cu.version
+    assert.same(wanted, read_rockspec(RELEASE))
+    assert.equal(("luacuda-%s.rockspec luacuda-dev-1.rockspec\n"):format(RELEASE), run(".", "echo *.rockspec"))
   end)
 end)

@@ -60,7 +60,7 @@
 
 --- Arrays on the CPU and on NVIDIA GPUs.
 ---@class luacuda: luacuda.Methods
----@field version string The rock's version.
+---@field version string The release, such as "1.0.0".
 ---@field devices fun(): luacuda.Device[] "cpu" and each GPU.
 ---@field gpu fun(): luacuda.Device? "cuda:0", or nil.
 ---@field info fun(): luacuda.Info The machine and the libraries in use.

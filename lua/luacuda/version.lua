@@ -1,2 +1,2 @@
---- The rock's version.
-return "dev-1"
+--- The release. The Makefile reads it here, and a spec holds the versioned rockspec to it.
+return "1.0.0"
