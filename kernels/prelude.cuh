@@ -1,5 +1,5 @@
 // Included ahead of every kernel, ours and the user's. NVRTC has no C library headers, so this
-// gives what kernels expect of them, and <stdint.h>, <math.h> and the like are empty.
+// gives what kernels expect of them, and cuda/headers.c has the rest of <math.h> and the like.
 #pragma once
 
 typedef signed char int8_t;

@@ -4,6 +4,7 @@
 
 #include "base/embedded.h"
 #include "base/settings.h"
+#include "cuda/headers.h"
 #include "cuda/toolkit.h"
 #include "runtime/cache.h"
 
@@ -36,12 +37,6 @@ typedef struct {
 static functions nvrtc;
 static lc_once opened;
 static int major, minor;
-
-static const char *const empty_headers[] = {
-    "assert.h", "float.h",  "limits.h", "math.h", "stdbool.h",      "stddef.h", "stdint.h",
-    "stdio.h",  "stdlib.h", "cassert",  "cfloat", "climits",        "cmath",    "cstddef",
-    "cstdint",  "cstdio",   "cstdlib",  "cuda.h", "cuda_runtime.h",
-};
 
 static lc_status open_library(void) {
     static const lc_symbol symbols[] = {FUNCTIONS(SYMBOL)};
@@ -89,13 +84,14 @@ static lc_status check(nvrtcResult result) {
 }
 
 static lc_status create_program(const lc_compile_request *request, nvrtcProgram *program) {
-    const int count = lc_kernel_files.count + LC_COUNT(empty_headers);
+    const int count = lc_kernel_files.count + lc_standard_header_count;
     const char *names[count];
     const char *texts[count];
     for (int i = 0; i < count; i++) {
         const bool ours = i < lc_kernel_files.count;
-        names[i] = ours ? lc_kernel_files.names[i] : empty_headers[i - lc_kernel_files.count];
-        texts[i] = ours ? lc_kernel_files.texts[i] : "";
+        const int standard = i - lc_kernel_files.count;
+        names[i] = ours ? lc_kernel_files.names[i] : lc_standard_headers[standard].name;
+        texts[i] = ours ? lc_kernel_files.texts[i] : lc_standard_headers[standard].text;
     }
     LC_TRY(check(
         nvrtc.nvrtcCreateProgram(program, request->source, "kernel.cu", count, texts, names)));

@@ -43,6 +43,7 @@
     X(cuMemcpyHtoDAsync) \
     X(cuMemsetD8Async) \
     X(cuModuleGetFunction) \
+    X(cuModuleGetGlobal) \
     X(cuModuleLoadData) \
     X(cuOccupancyMaxActiveBlocksPerMultiprocessor) \
     X(cuPointerGetAttributes) \
