@@ -2,7 +2,8 @@
 // name of &lc_describe<lc_signature<decltype(kernel)>::lc_type> holds one number a parameter:
 //   form + 10 * class + 100 * size + 1000 * const + 10000 * alignment
 // where form is an lc_parameter_kind, and class 0 for bool, 1 signed, 2 unsigned, 3 float and 4
-// bfloat16. In a C function 5 is complex, with the size of a part.
+// bfloat16. In a C function 5 is complex, with the size of a part. A struct has its bytes in place
+// of an alignment.
 // Every name here has a prefix, since the user's macros are in force.
 #pragma once
 
@@ -45,15 +46,19 @@ LC_ELEMENT(double2, 3, 8, 16)
 
 template <class lc_T> struct lc_element<volatile lc_T> : lc_element<lc_T> {};
 
-template <class lc_T> struct lc_parameter {
+template <class lc_T, bool lc_is_enum = __is_enum(lc_T)> struct lc_parameter {
     static constexpr bool lc_is_number = lc_element<lc_T>::lc_code / 100 == sizeof(lc_T);
-    static constexpr int lc_code = lc_is_number ? lc_element<lc_T>::lc_code : 3;
+    static constexpr bool lc_is_struct = __is_class(lc_T) || __is_union(lc_T);
+    static constexpr int lc_code = lc_is_number   ? lc_element<lc_T>::lc_code
+                                   : lc_is_struct ? 4 + 10000 * int(sizeof(lc_T))
+                                                  : 3;
 };
-template <class lc_T> struct lc_parameter<lc_T *> {
+template <class lc_T> struct lc_parameter<lc_T, true> : lc_parameter<__underlying_type(lc_T)> {};
+template <class lc_T> struct lc_parameter<lc_T *, false> {
     static constexpr int lc_code = (lc_element<lc_T>::lc_code ? 1 : 2) + lc_element<lc_T>::lc_code +
                                    10000 * lc_element<lc_T>::lc_alignment;
 };
-template <class lc_T> struct lc_parameter<const lc_T *> {
+template <class lc_T> struct lc_parameter<const lc_T *, false> {
     static constexpr int lc_code = lc_parameter<lc_T *>::lc_code + 1000;
 };
 
@@ -62,6 +67,15 @@ template <class lc_F> struct lc_signature;
 template <class... lc_P> struct lc_signature<void(lc_P...)> {
     typedef lc_list<lc_parameter<lc_P>::lc_code...> lc_type;
 };
+
+// A variable is the code of a pointer to its element, that element's bytes, and its extents.
+template <class lc_T, int... lc_extents> struct lc_variable {
+    static_assert(sizeof(lc_T[1]), "a function is no variable");
+    typedef lc_list<lc_parameter<lc_T *>::lc_code, int(sizeof(lc_T)), lc_extents...> lc_type;
+};
+template <class lc_T, size_t lc_n, int... lc_extents>
+struct lc_variable<lc_T[lc_n], lc_extents...> : lc_variable<lc_T, lc_extents..., int(lc_n)> {};
+
 template <class lc_T> __device__ char lc_describe;
 
 #undef LC_ELEMENT

@@ -54,7 +54,7 @@ describe("a user's kernel", function()
       { defines = { A = 1 } }) end, "kernel.cu(3)", "oops")
     raises(function() cu.kernel(SOURCE, "sapxy") end, "no __global__ function 'sapxy'", "'saxpy', 'numbers'")
     raises(function() cu.kernel(SOURCE, "saxpy", { options = { "--no-such" } }) end, "--no-such")
-    raises(function() cu.kernel("struct s { int a; }; __global__ void k(int, s) {}", "k") end, "parameter 2")
+    raises(function() cu.kernel("struct s { int a; }; __global__ void k(int, int s::*) {}", "k") end, "parameter 2")
   end)
 
   it_compiles("is found where a reading of the source misleads", function()

@@ -10,6 +10,12 @@
 ---@field defines? table<string, number|boolean|string> macros
 ---@field options? string[] for the compiler
 
+---@class luacuda.FunctionOptions: luacuda.SourceOptions
+---@field library? string a shared library that has the function, which the source then only declares
+
+--- A table stands for a struct, and a string for the bytes of one whose fields cannot be read.
+---@alias luacuda.Argument luacuda.Input|table|string
+
 ---@class luacuda.JitOptions
 ---@field check? boolean false drops the index checks
 ---@field fma? boolean true allows fused multiply-adds
@@ -24,6 +30,7 @@
 
 ---@class luacuda.CudaLaunch: luacuda.Launch
 ---@field shared? number bytes of dynamic shared memory
+---@field copy? boolean uploads host arrays, and downloads those that the kernel may write
 
 ---@class luacuda.TargetLaunch: luacuda.Launch
 ---@field target? "cpu"|"cuda" what to compile for; "cuda" needs no GPU
@@ -33,9 +40,11 @@
 ---@field registers integer for each thread
 ---@field shared integer bytes of static shared memory
 ---@field spills integer bytes of local memory
----@field launch fun(self: luacuda.Kernel, config: luacuda.CudaLaunch, ...: luacuda.Input) Queues the kernel.
+---@field launch fun(self: luacuda.Kernel, config: luacuda.CudaLaunch, ...: luacuda.Argument) Queues the kernel.
 --- A function that launches with that configuration.
----@field bind fun(self: luacuda.Kernel, config: luacuda.CudaLaunch): fun(...: luacuda.Input)
+---@field bind fun(self: luacuda.Kernel, config: luacuda.CudaLaunch): fun(...: luacuda.Argument)
+--- An array over a `__constant__` or `__device__` variable.
+---@field global fun(self: luacuda.Kernel, name: string, dtype?: luacuda.Dtype, device?: luacuda.Device): luacuda.Array
 
 ---@class luacuda.Description
 ---@field shared integer bytes of shared memory
@@ -72,6 +81,7 @@
 ---@overload fun(): ...
 ---@field free fun(self: luacuda.Graph) Releases the graph and its arrays now.
 
+---@alias luacuda.CFunction fun(...: luacuda.Argument): any
 ---@alias luacuda.Fused fun(...: luacuda.Input|luacuda.OutOptions): luacuda.Array
 ---@alias luacuda.Atomic fun(a: luacuda.Array, ...: luacuda.Scalar): number|any
 ---@alias luacuda.Xyz fun(): integer, integer, integer
@@ -84,7 +94,7 @@
 --- An elementwise function of arrays, from a function of numbers.
 ---@field fuse fun(fn: function, options?: luacuda.JitOptions): luacuda.Fused
 --- Compiles a C function for the CPU.
----@field cfunction fun(source: string, name: string, options?: luacuda.SourceOptions): fun(...: luacuda.Input): any
+---@field cfunction fun(source: string, name: string, options?: luacuda.FunctionOptions): luacuda.CFunction
 ---@field precompile fun(architecture?: string): integer Compiles all built-in GPU kernels, and counts them.
 ---@field stream fun(device?: luacuda.Device): luacuda.Stream A queue of work, by default on `cu.gpu()`.
 ---@field capture fun(fn: luacuda.Callable, ...: any): luacuda.Graph Records the operations of `fn`, to replay.

@@ -3,6 +3,7 @@ local ahead = require("luacuda.ahead")
 local c_locale = require("luacuda.c_locale")
 local check = require("luacuda.check")
 local core = require("luacuda.core")
+local host_code = require("luacuda.host_code")
 
 local MOST_OPTIONS = 255
 local BYTE_ORDER_MARK = "\xEF\xBB\xBF"
@@ -28,12 +29,11 @@ local kernel = {}
 
 --- The source with its defines ahead of it, and the compiler's options.
 ---@param source any
----@param options any
+---@param options table
 ---@param file string what the compiler's messages call the source
 ---@return string text
 ---@return string[] flags
 function kernel.prepare(source, options, file)
-  options = check.options(options, "defines", "options")
   local defines, flags = options.defines or {}, options.options or {}
   check.type(defines, "defines", "table")
   check.that(type(flags) == "table" and (next(flags) == nil or flags[1]), "options", "a list of strings", flags)
@@ -56,9 +56,10 @@ end
 ---@return luacuda.Kernel
 function kernel.compile(source, name, options)
   local compiled = check.arguments("kernel", function()
-    local text, flags = kernel.prepare(source, options, "kernel.cu")
+    local text, flags = kernel.prepare(source, check.options(options, "defines", "options"), "kernel.cu")
     ahead.announce("cuda", text, name, table.unpack(flags))
-    return check.core(core.kernel, text, name, table.unpack(flags))
+    local problem, made = check.attempt(check.core, core.kernel, text, name, table.unpack(flags))
+    return problem and check.fail("%s", host_code.explain(source, problem)) or made
   end)
   return compiled -- a tail call would lose the caller's line
 end

@@ -63,7 +63,7 @@
 ---@field check_describe fun(): number, integer the seconds spent, and the poison's byte
 ---@field check_measurable fun()
 ---@field narrowest_read fun(): string
----@field bind_native fun(kernel: luacuda.Kernel): function
+---@field bind_native fun(kernel: luacuda.Kernel, library: string?): function
 ---@field compile_variant fun(facts: table, captures: luacuda.Capture[], source: string, ...: string): table
 ---@field dtype_name fun(dtype: any): string
 ---@field elementwise_dtype fun(number: integer, dtype: string): string of the result

@@ -1,8 +1,8 @@
 // The user's kernels as objects. lua/luacuda/kernel.lua puts `defines` in the source.
 #include "ops/kernel/bind.h"
 
-#include "bind/array.h"
 #include "bind/object.h"
+#include "bind/options.h"
 #include "runtime/backend.h"
 
 #include <string.h>
@@ -10,6 +10,7 @@
 typedef struct {
     const lc_kernel *kernel;
     lc_launch_plan plan;
+    bool copies;
 } bound_kernel;
 
 static const lcb_type kernel_type;
@@ -25,13 +26,14 @@ void lcb_read_size(lua_State *L, int index, const char *what, lc_shape *size) {
     if (size->ndim == 0) lcb_error(L, "%s must be a number or {x, y, z}, got {}", what);
 }
 
-// From the configuration at index 2.
-static lc_launch_plan read_plan(lua_State *L, const lc_kernel *kernel) {
+// From the kernel and the configuration after it.
+static bound_kernel read_bound(lua_State *L) {
+    bound_kernel bound = {.kernel = kernel_at(L, 1)};
     if (!lua_istable(L, 2)) {
         lcb_wrong(L, 2, "the configuration", "a table such as {threads = 1000}");
     }
     const int top = lua_gettop(L);
-    LCB_OPTIONS(options, L, 2, device, grid, block, threads, shared);
+    LCB_OPTIONS(options, L, 2, device, grid, block, threads, shared, copy);
     lc_launch_config config;
     lcb_read_size(L, options.grid, "grid", &config.grid);
     lcb_read_size(L, options.block, "block", &config.block);
@@ -41,35 +43,20 @@ static lc_launch_plan read_plan(lua_State *L, const lc_kernel *kernel) {
     if (options.device && config.device == LC_CPU) {
         lcb_error(L, "a CUDA kernel cannot run on device 'cpu'");
     }
-    lc_launch_plan plan;
-    lcb_check(L, lc_plan_launch(kernel, &config, &plan));
+    bound.copies = options.copy && lcb_boolean(L, options.copy, "copy");
+    lcb_check(L, lc_plan_launch(bound.kernel, &config, &bound.plan));
     lua_settop(L, top);
-    return plan;
-}
-
-static bound_kernel read_bound(lua_State *L) {
-    const lc_kernel *kernel = kernel_at(L, 1);
-    return (bound_kernel){kernel, read_plan(L, kernel)};
-}
-
-static void read_arguments(lua_State *L, const lc_kernel *kernel, int first, int count,
-                           lc_input *arguments) {
-    for (int i = 0; i < count; i++) {
-        lcb_array *handle = lcb_to_array(L, first + i);
-        arguments[i].array = handle ? lcb_live(L, handle) : NULL;
-        if (handle || lcb_to_scalar(L, first + i, &arguments[i].scalar)) continue;
-        const bool wants_number = kernel->parameters[i].kind == LC_PARAMETER_NUMBER;
-        lcb_error(L, "argument %d of kernel '%s': want %s, got %s", i + 1, kernel->name,
-                  wants_number ? "a number" : "an array", lcb_describe(L, first + i).text);
-    }
+    return bound;
 }
 
 static lc_status try_launch(lua_State *L, const bound_kernel *bound, int first, lc_scalar *result) {
     const int count = lua_gettop(L) - first + 1;
-    LC_TRY(lc_check_argument_count(bound->kernel, count));
-    lc_input arguments[LC_MAX_PARAMETERS];
-    read_arguments(L, bound->kernel, first, count, arguments);
-    return lc_launch(lcb_context(L), bound->kernel, &bound->plan, arguments, result);
+    const lc_module *module = bound->kernel->module;
+    lc_call call;
+    LC_TRY(lc_start_call(&call, bound->kernel, &bound->plan, bound->copies, count));
+    LC_TRY(lcb_pass_arguments(L, first, &call));
+    if (module && module->lends_variables) LC_TRY(lcb_pass_variables(L, &call));
+    return lc_finish_call(lcb_context(L), &call, result);
 }
 
 static int launch_with(lua_State *L, const bound_kernel *bound, int first) {
@@ -94,9 +81,15 @@ static int push_bound(lua_State *L, bound_kernel bound) {
 
 static int bind(lua_State *L) { return push_bound(L, read_bound(L)); }
 
-// A C function, as a Lua one.
+static int global(lua_State *L) { return lcb_push_variable(L, kernel_at(L, 1)); }
+
+// A C function, as a Lua one. A library's path follows one that was only declared.
 static int bind_native(lua_State *L) {
-    return push_bound(L, (bound_kernel){.kernel = kernel_at(L, 1)});
+    const lc_kernel *kernel = kernel_at(L, 1);
+    if (!lua_isnoneornil(L, 2)) {
+        lcb_check(L, lc_cpu_link(kernel, lcb_string(L, 2, "library"), &kernel));
+    }
+    return push_bound(L, (bound_kernel){.kernel = kernel});
 }
 
 static int kernel_index(lua_State *L) {
@@ -127,6 +120,7 @@ static int kernel_tostring(lua_State *L) {
 
 static const luaL_Reg methods[] = {{"launch", launch},
                                    {"bind", bind},
+                                   {"global", global},
                                    {"__index", kernel_index},
                                    {"__tostring", kernel_tostring},
                                    {0}};

@@ -20,13 +20,14 @@
 
 typedef struct native {
     lc_kernel base;
-    void (*entry)(const uint64_t *arguments, void *result);
+    void (*entry)(const char *arguments, void *result, void *target);
     void *library;
-    lc_text key; // starts with the name
+    void *target; // the function to call, if the source only declares it
+    lc_text key;  // starts with the name
     struct native *next;
 } native;
 
-static native *loaded;
+static native *loaded, *linked_to_libraries;
 
 typedef struct {
     char folder[PATH_MAX - 16], source[PATH_MAX], library[PATH_MAX], log[PATH_MAX];
@@ -162,7 +163,7 @@ static lc_status build(const lc_kernel_source *source, const lc_text *key, void 
                     : LC_FAIL(LC_INVALID, "'%s' cannot be loaded: %s", source->name, dlerror());
 }
 
-// lc_codes is the number of parameters, the result's code (0 for none), and theirs.
+// lc_codes is the number of parameters, the result's code (0 for none), and their types.
 static lc_status read_signature(void *library, native *function) {
     const int *codes = dlsym(library, "lc_codes");
     function->entry = dlsym(library, "lc_entry");
@@ -174,7 +175,11 @@ static lc_status read_signature(void *library, native *function) {
     if (function->base.result.kind != LC_PARAMETER_NUMBER) {
         return LC_FAIL(LC_INVALID, "'%s' must return a number or nothing", function->base.name);
     }
-    for (int i = 0; i < codes[0]; i++) LC_TRY(lc_add_parameter(&function->base, codes[2 + i]));
+    const int *types = codes + 2;
+    for (int i = 0; i < codes[0]; i++) {
+        LC_TRY(lc_add_parameter(&function->base, types[0]));
+        LC_TRY(lc_read_fields(&function->base.parameters[i], &types));
+    }
     return LC_OK;
 }
 
@@ -210,6 +215,7 @@ static lc_status find(const lc_kernel_source *source, const lc_kernel **found, b
     const lc_status status = source->is_generated ? LC_OK : read_signature(library, &function);
     native *kept = status == LC_OK ? malloc(sizeof *kept) : NULL;
     if (!kept) {
+        lc_free_fields(&function.base);
         dlclose(library);
         return status == LC_OK ? LC_NO_HOST_MEMORY : status;
     }
@@ -225,6 +231,41 @@ lc_status lc_cpu_compile(const lc_kernel_source *source, const lc_kernel **kerne
     return find(source, kernel, compiled);
 }
 
+static lc_status link_to(const native *declared, void *library, const char *path,
+                         const lc_kernel **linked) {
+    void *target = dlsym(library, declared->base.name);
+    if (!target) {
+        return LC_FAIL(LC_INVALID,
+                       "library '%s' has no function '%s' (one in C++ needs extern \"C\")", path,
+                       declared->base.name);
+    }
+    LC_LOCKED(LC_LOCK_C_FUNCTIONS);
+    for (const native *known = linked_to_libraries; known; known = known->next) {
+        *linked = &known->base;
+        if (known->entry == declared->entry && known->target == target) return LC_OK;
+    }
+    native *kept = malloc(sizeof *kept);
+    if (!kept) return LC_NO_HOST_MEMORY;
+    *kept = *declared;
+    kept->target = target;
+    kept->next = linked_to_libraries;
+    linked_to_libraries = kept;
+    *linked = &kept->base;
+    return LC_OK;
+}
+
+lc_status lc_cpu_link(const lc_kernel *declared, const char *path, const lc_kernel **linked) {
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (!library) {
+        const bool is_here = !strchr(path, '/') && access(path, F_OK) == 0;
+        return LC_FAIL(LC_INVALID, "cannot load the library: %s%s", dlerror(),
+                       is_here ? " (put ./ before a file in the current folder)" : "");
+    }
+    const lc_status status = link_to((const native *)declared, library, path, linked);
+    if (status != LC_OK) dlclose(library);
+    return status;
+}
+
 void *lc_cpu_symbol(const lc_kernel *kernel, const char *name) {
     return dlsym(((const native *)kernel)->library, name);
 }
@@ -232,6 +273,7 @@ void *lc_cpu_symbol(const lc_kernel *kernel, const char *name) {
 lc_status lc_cpu_launch(lc_context *context, const void *work) {
     (void)context;
     const lc_launch_job *job = work;
-    ((const native *)job->kernel)->entry(job->arguments, job->result);
+    const native *function = (const native *)job->kernel;
+    function->entry(job->arguments, job->result, function->target);
     return LC_OK;
 }

@@ -1,7 +1,7 @@
 // The user's kernels: compiled once a source, loaded once a GPU, and kept for the process's life.
 #include "base/lock.h"
-#include "cuda/compiler.h"
 #include "cuda/queue.h"
+#include "ops/kernel/cuda_inspect.h"
 #include "ops/kernel/cuda_signature.h"
 
 #include <string.h>
@@ -10,6 +10,7 @@
 enum { ARCH_WITH_NO_GPU = 90, DEFAULT_SHARED_BYTES = 48 * 1024 };
 
 typedef struct program {
+    lc_module base;
     lc_text key, binary;
     CUmodule modules[LC_MAX_DEVICES];
     struct program *next;
@@ -20,6 +21,7 @@ typedef struct user_kernel {
     lc_text strings; // the name, the source and the options, each zero-terminated
     int option_count;
     _Atomic(CUfunction) functions[LC_MAX_DEVICES];
+    CUmodule modules[LC_MAX_DEVICES]; // each is set before its function
     struct user_kernel *next;
 } user_kernel;
 
@@ -32,12 +34,12 @@ static const char *next_string(const char *string) { return string + strlen(stri
 static lc_status find_program(const lc_compile_request *request, program **found, bool *compiled) {
     LC_SCOPED_TEXT key = {0};
     LC_SCOPED_TEXT binary = {0};
-    if (!found) return lc_compile(request, &binary, compiled);
+    if (!found) return lc_compile_with_short_types(request, &binary, compiled);
     LC_TRY(lc_compile_key(request, &key));
     for (*found = programs; request->cacheable && *found; *found = (*found)->next) {
         if (lc_text_equal(&(*found)->key, &key)) return LC_OK;
     }
-    LC_TRY(lc_compile(request, &binary, compiled));
+    LC_TRY(lc_compile_with_short_types(request, &binary, compiled));
     *found = malloc(sizeof **found);
     if (!*found) return LC_NO_HOST_MEMORY;
     **found = (program){.key = key, .binary = binary, .next = programs};
@@ -46,16 +48,20 @@ static lc_status find_program(const lc_compile_request *request, program **found
     return LC_OK;
 }
 
+// `options` gets the source's.
+static lc_kernel_source source_of(const user_kernel *kernel, const char **options) {
+    const char *text = next_string(kernel->base.name);
+    for (int i = 0; i < kernel->option_count; i++)
+        options[i] = next_string(i ? options[i - 1] : text);
+    return (lc_kernel_source){text, kernel->base.name, options, kernel->option_count, false};
+}
+
 // Asks for two expressions a name: the kernel, and its signature.
 static lc_status compile_names(const user_kernel *kernel, int arch, const char *names, int count,
                                program **found, bool *compiled) {
     const char *options[kernel->option_count + 2];
     const char *expressions[2 * count];
-    const lc_kernel_source source = {next_string(kernel->base.name), kernel->base.name, options,
-                                     kernel->option_count, false};
-    for (int i = 0; i < kernel->option_count; i++) {
-        options[i] = next_string(i ? options[i - 1] : source.text);
-    }
+    const lc_kernel_source source = source_of(kernel, options);
     options[kernel->option_count] = "--pre-include=kernels/signature.cuh";
     options[kernel->option_count + 1] = "--ptxas-options=-v";
 
@@ -137,6 +143,7 @@ static lc_status load(user_kernel *kernel, lc_device device, program *from, int 
         LC_TRY(LC_DRIVER(gpu, cuFuncGetAttribute, &base->max_threads,
                          CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function));
     }
+    kernel->modules[device] = from->modules[device];
     kernel->functions[device] = function;
     return LC_OK;
 }
@@ -147,14 +154,16 @@ int lc_cuda_arch(lc_device device) {
     return gpus ? lc_gpu_of(device)->hardware.arch : ARCH_WITH_NO_GPU;
 }
 
-static lc_status prepare(user_kernel *kernel, bool is_generated, bool *compiled) {
+static lc_status prepare(user_kernel *kernel, const lc_kernel_source *source, bool *compiled) {
     int gpus = 0;
     int expression = 0;
     (void)lc_cuda_count(&gpus);
     program *found = NULL;
     LC_TRY(compile_for(kernel, lc_cuda_arch(LC_FIRST_GPU), &found, &expression, compiled));
     const char *signature = lc_binary_lowered_name(&found->binary, expression + 1);
-    if (!is_generated) LC_TRY(lc_parse_signature(signature, &kernel->base));
+    if (!source->is_generated) LC_TRY(lc_parse_signature(signature, &kernel->base));
+    LC_TRY(lc_inspect_structs(source, lc_cuda_arch(LC_FIRST_GPU), &kernel->base, compiled));
+    kernel->base.module = &found->base;
     lc_parse_resources(lc_binary_log(&found->binary),
                        lc_binary_lowered_name(&found->binary, expression), &kernel->base);
     return gpus ? load(kernel, LC_FIRST_GPU, found, expression) : LC_OK;
@@ -192,8 +201,9 @@ static lc_status find_kernel(const lc_kernel_source *source, const lc_kernel **f
                             strings,
                             source->option_count,
                             .next = kernels};
-    const lc_status status = prepare(kernel, source->is_generated, compiled);
+    const lc_status status = prepare(kernel, source, compiled);
     if (status != LC_OK) {
+        lc_free_fields(&kernel->base);
         free(kernel);
         return status;
     }
@@ -209,20 +219,57 @@ lc_status lc_cuda_compile(const lc_kernel_source *source, const lc_kernel **kern
     return find_kernel(source, kernel, compiled);
 }
 
-static lc_status load_on_another_gpu(const lc_queue *queue, user_kernel *kernel) {
+static lc_status load_on_another_gpu(lc_context *context, user_kernel *kernel, lc_device device) {
     program *found = NULL;
     int expression = 0;
     bool compiled = false;
     LC_LOCKED(LC_LOCK_USER_KERNELS);
-    LC_TRY(compile_for(kernel, queue->gpu->hardware.arch, &found, &expression, &compiled));
-    queue->context->counters.compilations += compiled;
-    return load(kernel, queue->device, found, expression);
+    LC_TRY(compile_for(kernel, lc_cuda_arch(device), &found, &expression, &compiled));
+    context->counters.compilations += compiled;
+    return load(kernel, device, found, expression);
+}
+
+// Sets the address of an array that has the variable's size.
+static lc_status locate(const user_kernel *kernel, const char *name, const char *lowered,
+                        lc_array *array) {
+    lc_gpu *gpu = lc_gpu_of(array->device);
+    LC_ENTER(gpu);
+    CUdeviceptr address = 0;
+    size_t bytes = 0;
+    const CUresult result =
+        lc_driver.cuModuleGetGlobal(&address, &bytes, kernel->modules[array->device], lowered);
+    if (result != CUDA_ERROR_NOT_FOUND) LC_TRY(lc_cuda_check(gpu, result, "cuModuleGetGlobal"));
+    if (result == CUDA_ERROR_NOT_FOUND || (int64_t)bytes < lc_array_bytes(array)) {
+        return LC_FAIL(LC_INVALID,
+                       "kernel '%s' was compiled without variable '%s', as happens to an unused "
+                       "one that is static or const",
+                       kernel->base.name, name);
+    }
+    array->data = (char *)address;
+    return LC_OK;
+}
+
+lc_status lc_cuda_find_variable(lc_context *context, const lc_kernel *kernel, const char *name,
+                                lc_device device, lc_array *array) {
+    user_kernel *own = (user_kernel *)kernel;
+    const char *options[own->option_count + 1];
+    const lc_kernel_source source = source_of(own, options);
+    const int arch = lc_cuda_arch(device == LC_CPU ? LC_FIRST_GPU : device);
+    LC_SCOPED_TEXT lowered = {0};
+    bool compiled = false;
+    LC_TRY(lc_inspect_variable(&source, arch, name, array, &lowered, &compiled));
+    context->counters.compilations += compiled;
+    if (device == LC_CPU) LC_TRY(lc_find_gpu(0, &device));
+    if (!own->functions[device]) LC_TRY(load_on_another_gpu(context, own, device));
+    array->device = device;
+    return locate(own, name, lowered.data, array);
 }
 
 lc_status lc_cuda_launch_plan(const lc_queue *queue, const lc_kernel *kernel,
                               const lc_launch_plan *plan, void **arguments) {
     user_kernel *own = (user_kernel *)kernel;
-    if (!own->functions[queue->device]) LC_TRY(load_on_another_gpu(queue, own));
+    if (!own->functions[queue->device])
+        LC_TRY(load_on_another_gpu(queue->context, own, queue->device));
     CUfunction function = own->functions[queue->device];
     if ((int64_t)plan->shared_bytes + kernel->shared_bytes > DEFAULT_SHARED_BYTES) {
         const int most = queue->gpu->most_shared_bytes - kernel->shared_bytes;
@@ -255,7 +302,7 @@ lc_status lc_cuda_launch(const lc_queue *queue, const void *work) {
     const lc_launch_job *job = work;
     void *arguments[LC_MAX_PARAMETERS];
     for (int i = 0; i < job->kernel->parameter_count; i++) {
-        arguments[i] = (void *)&job->arguments[i];
+        arguments[i] = (void *)(job->arguments + job->kernel->parameters[i].offset);
     }
     return lc_cuda_launch_plan(queue, job->kernel, &job->plan, arguments);
 }

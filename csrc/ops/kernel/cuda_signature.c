@@ -3,11 +3,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-lc_status lc_parse_signature(const char *lowered, lc_kernel *kernel) {
+lc_status lc_parse_numbers(const char *lowered, lc_numbers *numbers) {
     // Each number is mangled as Li<digits>E.
     for (const char *at = strstr(lowered, "lc_list"); at && (at = strstr(at, "Li")); at++) {
-        LC_TRY(lc_add_parameter(kernel, (int)strtol(at + 2, NULL, 10)));
+        LC_TRY(LC_APPEND(numbers, (int)strtol(at + 2, NULL, 10)));
     }
+    return LC_OK;
+}
+
+lc_status lc_parse_signature(const char *lowered, lc_kernel *kernel) {
+    LC_SCOPED_NUMBERS codes = {0};
+    LC_TRY(lc_parse_numbers(lowered, &codes));
+    for (int64_t i = 0; i < codes.count; i++) LC_TRY(lc_add_parameter(kernel, codes.items[i]));
     return LC_OK;
 }
 

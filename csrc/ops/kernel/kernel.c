@@ -1,34 +1,15 @@
 #include "ops/kernel/kernel.h"
 
 #include "runtime/backend.h"
+#include "runtime/exchange.h"
 #include "runtime/trace.h"
 
 #include <inttypes.h>
-#include <math.h>
-#include <string.h>
 
 void lc_describe_grid(const lc_launch_plan *plan, lc_cost *cost) {
     cost->blocks = (int64_t)plan->grid[0] * plan->grid[1] * plan->grid[2];
     cost->threads = (int64_t)plan->block[0] * plan->block[1] * plan->block[2];
 }
-
-static void describe(const void *work, lc_cost *cost) {
-    const lc_launch_job *job = work;
-    lc_name_cost(cost, job->kernel->name);
-    cost->bytes = (double)job->bytes;
-    cost->code = job->kernel;
-    if (!job->kernel->on_cpu) lc_describe_grid(&job->plan, cost);
-}
-
-// Each launch says which of its arrays it writes.
-static const lc_job_type launch_type = {
-    .name = "kernel",
-    .size = sizeof(lc_launch_job),
-    .cost = describe,
-    .on_cpu = lc_cpu_launch,
-    .on_gpu = LC_IF_CUDA(lc_cuda_launch),
-    .is_users = true,
-};
 
 lc_status lc_compile_kernel(lc_context *context, bool for_cpu, const lc_kernel_source *source,
                             const lc_kernel **kernel) {
@@ -41,37 +22,13 @@ lc_status lc_compile_kernel(lc_context *context, bool for_cpu, const lc_kernel_s
     return LC_OK;
 }
 
-// The dtype of a signature's class and size; float64 for a pair that names none.
-static lc_dtype decode_dtype(int class, int size) {
-    static const lc_kind kinds[] = {LC_BOOLEAN, LC_SIGNED, LC_UNSIGNED, LC_FLOAT};
-    enum { BFLOAT16_CLASS = 4, COMPLEX_CLASS };
-    if (class == BFLOAT16_CLASS) return LC_BFLOAT16;
-    if (class >= COMPLEX_CLASS) return size == sizeof(float) ? LC_COMPLEX64 : LC_COMPLEX128;
-    for (lc_dtype dtype = 0; dtype < LC_DTYPE_COUNT; dtype++) {
-        const bool fits = lc_dtype_kind(dtype) == kinds[class] && lc_dtype_size(dtype) == size;
-        if (fits && dtype != LC_BFLOAT16) return dtype;
-    }
-    return LC_FLOAT64;
-}
-
-lc_parameter lc_decode_parameter(int code) {
-    return (lc_parameter){.kind = (lc_parameter_kind)(code % 10),
-                          .dtype = decode_dtype(code / 10 % 10, code / 100 % 10),
-                          .is_const = code / 1000 % 10,
-                          .alignment = code / 10000};
-}
-
-lc_status lc_add_parameter(lc_kernel *kernel, int code) {
-    if (kernel->parameter_count == LC_MAX_PARAMETERS) {
-        return LC_FAIL(LC_INVALID, "kernel '%s' has more than %d parameters", kernel->name,
-                       LC_MAX_PARAMETERS);
-    }
-    kernel->parameters[kernel->parameter_count++] = lc_decode_parameter(code);
-    if (code % 10 != LC_PARAMETER_UNSUPPORTED) return LC_OK;
-    return LC_FAIL(
-        LC_INVALID,
-        "parameter %d of kernel '%s' is neither a number nor a pointer; pass its fields one by one",
-        kernel->parameter_count, kernel->name);
+lc_status lc_borrow_variable(lc_context *context, const lc_kernel *kernel, const char *name,
+                             lc_device device, lc_array *array) {
+    __typeof__(&lc_cuda_find_variable) const find = LC_IF_CUDA(lc_cuda_find_variable);
+    if (!find || !kernel->module) return LC_FAIL(LC_INVALID, "only a CUDA kernel has variables");
+    LC_TRY(find(context, kernel, name, device, array));
+    kernel->module->lends_variables = true;
+    return lc_borrow(context, array, (lc_lender){0}); // modules stay loaded
 }
 
 static int64_t along(const lc_shape *size, int axis) {
@@ -135,108 +92,5 @@ lc_status lc_plan_launch(const lc_kernel *kernel, const lc_launch_config *config
     }
     plan->shared_bytes = (uint32_t)config->shared_bytes;
     plan->device = config->device;
-    return LC_OK;
-}
-
-lc_status lc_check_argument_count(const lc_kernel *kernel, int count) {
-    if (count == kernel->parameter_count) return LC_OK;
-    return LC_FAIL(LC_INVALID, "kernel '%s' takes %d argument%s, got %d", kernel->name,
-                   kernel->parameter_count, kernel->parameter_count == 1 ? "" : "s", count);
-}
-
-// Checks an argument against its parameter, and writes it as that takes it.
-static lc_status pass_number(const lc_parameter *parameter, const lc_input *argument,
-                             uint64_t *word) {
-    const char *dtype = lc_dtype_name(parameter->dtype);
-    if (argument->array) return LC_FAIL(LC_INVALID, "want a number (%s), got an array", dtype);
-    const lc_scalar value = argument->scalar;
-    if (value.kind == LC_COMPLEX) {
-        return LC_FAIL(LC_INVALID, "want a number (%s), got a complex one (pass .real and .imag)",
-                       dtype);
-    }
-    if (value.kind == LC_BOOLEAN && parameter->dtype != LC_BOOL) {
-        return LC_FAIL(LC_INVALID, "want a number (%s), got a boolean", dtype);
-    }
-    if (value.kind == LC_FLOAT && !lc_is_float(parameter->dtype) &&
-        value.real != floor(value.real)) {
-        return LC_FAIL(LC_INVALID, "want an integer (%s), got %.14g", dtype, value.real);
-    }
-    return lc_scalar_store(parameter->dtype, word, value);
-}
-
-// A complex array passes for pairs of its parts: float2 and double2, which cuComplex.h's types are.
-static bool takes_dtype(const lc_parameter *parameter, lc_dtype dtype) {
-    const bool takes_pairs = parameter->alignment == lc_dtype_size(dtype);
-    return dtype == parameter->dtype || (takes_pairs && lc_part_dtype(dtype) == parameter->dtype);
-}
-
-// `device` is where the launch runs; for a GPU's kernel, LC_CPU while that is open.
-static lc_status pass_array(const lc_parameter *parameter, const lc_array *array, bool on_cpu,
-                            lc_device *device, uint64_t *word) {
-    const bool typed = parameter->kind == LC_PARAMETER_ARRAY;
-    const char *dtype = typed ? lc_dtype_name(parameter->dtype) : "any dtype";
-    if (!array) return LC_FAIL(LC_INVALID, "want an array of %s, got a number or boolean", dtype);
-    if (typed && !takes_dtype(parameter, array->dtype)) {
-        return LC_FAIL(LC_INVALID, "want an array of %s, got one of %s (convert it with astype)",
-                       dtype, lc_dtype_name(array->dtype));
-    }
-    if (on_cpu && array->device != LC_CPU) {
-        return LC_FAIL(LC_INVALID, "want an array on cpu, got one on %s (use copy_to_host)",
-                       lc_device_name(array->device));
-    }
-    if (*device == LC_CPU) *device = array->device;
-    if (!on_cpu && (array->device == LC_CPU || array->device != *device)) {
-        return LC_FAIL(LC_INVALID, "want an array on %s, got one on %s (move it with to_device)",
-                       *device == LC_CPU ? "a GPU" : lc_device_name(*device),
-                       lc_device_name(array->device));
-    }
-    if (!lc_array_is_contiguous(array)) {
-        return LC_FAIL(LC_INVALID, "want a contiguous array, got a strided view (use copy)");
-    }
-    if ((uintptr_t)array->data & (uintptr_t)(parameter->alignment - 1)) {
-        return LC_FAIL(LC_INVALID, "want an array aligned to %d bytes, got a view that is not",
-                       parameter->alignment);
-    }
-    *word = (uintptr_t)array->data;
-    return parameter->is_const ? LC_OK : lc_check_writable(array);
-}
-
-lc_status lc_launch(lc_context *context, const lc_kernel *kernel, const lc_launch_plan *plan,
-                    const lc_input *arguments, lc_scalar *result) {
-    lc_launch_job job;
-    job.kernel = kernel;
-    job.plan = *plan;
-    job.bytes = 0;
-    job.result = NULL;
-    const lc_array *arrays[LC_MAX_PARAMETERS];
-    lc_command command = {&launch_type, plan->device, &job, .arrays = arrays};
-    for (int i = 0; i < kernel->parameter_count; i++) {
-        const lc_parameter *parameter = &kernel->parameters[i];
-        const lc_status status = parameter->kind == LC_PARAMETER_NUMBER
-                                     ? pass_number(parameter, &arguments[i], &job.arguments[i])
-                                     : pass_array(parameter, arguments[i].array, kernel->on_cpu,
-                                                  &command.device, &job.arguments[i]);
-        if (status != LC_OK) {
-            return LC_FAIL(status, "argument %d of kernel '%s': %s", i + 1, kernel->name,
-                           lc_message());
-        }
-        if (!arguments[i].array) continue;
-        job.bytes += lc_array_bytes(arguments[i].array);
-        command.written |= (uint64_t)!parameter->is_const << command.array_count;
-        arrays[command.array_count++] = arguments[i].array;
-    }
-    if (!kernel->on_cpu) {
-        if (command.device == LC_CPU) LC_TRY(lc_find_gpu(0, &command.device));
-        if (!plan->grid[0] || !plan->grid[1] || !plan->grid[2]) {
-            return lc_submit_empty(context, &command);
-        }
-    }
-    if (!kernel->returns) return lc_submit(context, &command);
-    uint64_t returned = 0;
-    job.result = &returned;
-    LC_TRY(lc_check_not_recording(context));
-    LC_TRY(lc_submit(context, &command));
-    lc_note_read(context, kernel->result.dtype);
-    *result = lc_scalar_load(kernel->result.dtype, &returned);
     return LC_OK;
 }

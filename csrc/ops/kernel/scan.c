@@ -70,12 +70,19 @@ static bool leads_to_files(const char *option, bool links) {
     return false;
 }
 
+// Many files name these in quotes. NVRTC is given its own, which it takes before any file.
+static bool is_given_to_nvrtc(const char *quoted) {
+    return starts_with(quoted, "\"cuda_runtime.h\"") || starts_with(quoted, "\"cuda.h\"") ||
+           starts_with(quoted, "\"device_launch_parameters.h\"");
+}
+
 static bool includes_own_file(token directive, lc_header_test is_stable) {
     if (is(directive, "embed") || is(directive, "incbin") || is(directive, "__has_include")) {
         return true;
     }
     if (!is(directive, "include") && !is(directive, "include_next")) return false;
     const token opening = after(directive);
+    if (!is_stable && is_given_to_nvrtc(opening.start)) return false;
     if (!is(opening, "<") || strchr("/.", after(opening).start[0])) return true;
     const char *name = opening.start + 1;
     return is_stable && !is_stable(name, (int)strcspn(name, ">\n"));
