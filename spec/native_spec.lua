@@ -407,7 +407,7 @@ describe("a user's CUDA file", function()
       lines[line] = ""
     end
     assert.equal("app::k", compile().name)
-    lines[1] = "__device__ void broken() { oops; }"
+    lines[1] = "struct __align__(8) broken { oops x; };"
     assert.is_nil(raises(compile, "oops"):find("Cut"))
   end)
 end)

@@ -8,6 +8,9 @@ local HOST_HEADERS = [[ iostream istream ostream fstream sstream iomanip string 
   pthread.h omp.h windows.h conio.h cublas_v2.h cublas.h cufft.h curand.h cusparse.h helper_cuda.h helper_functions.h
   cuda_gl_interop.h thrust/host_vector.h thrust/device_vector.h ]]
 
+--- These come between "struct" and its name.
+local ATTRIBUTES = { __align__ = true, __attribute__ = true, alignas = true }
+
 --- What only a host does, as patterns that capture its name.
 local HOST_WORK = { "<<<", "%f[%w_](cuda%u[%w_]*)%s*%(", "%f[%w_](cout)%s*<<", "%f[%w_](cerr)%s*<<" }
 
@@ -65,7 +68,7 @@ end
 ---@return string?
 local function describe_function(head, body)
   local name = head:match("([%a_][%w_]*)%s*%b()[%s%w]*$")
-  if not name or head:find("__global__") or head:find("__device__") then
+  if not name or ATTRIBUTES[name] or head:find("__global__") or head:find("__device__") then
     return nil
   end
   local work = {}
@@ -87,8 +90,8 @@ local function add_functions(source, parts)
   local text = bare(source):gsub("\\\r?\n", "\n#"):gsub("#[^\n]*", blank)
   local at = 1
   while true do
-    local start, stop = text:match("^%s*()[^;{}]*()[;{}]", at)
-    if not start then
+    local start, stop = text:match("^%s*()", at), text:find("[;{}]", at)
+    if not stop then
       return
     end
     local head = text:sub(start, stop - 1)
