@@ -169,8 +169,9 @@ static lc_status pass_array(lc_call *call, const lc_parameter *parameter, int pl
 
 lc_status lc_pass_input(lc_call *call, const lc_parameter *parameter, int place,
                         const lc_input *input) {
-    if (parameter->kind != LC_PARAMETER_NUMBER)
+    if (parameter->kind != LC_PARAMETER_NUMBER) {
         return pass_array(call, parameter, place, input->array);
+    }
     return pass_number(parameter, input, call->job.arguments + place);
 }
 
@@ -236,8 +237,9 @@ __attribute__((noinline)) static lc_status submit_with_copies(lc_context *contex
     }
     LC_TRY(submit(context, call));
     for (int i = 0; i < staged.count; i++) {
-        if (staged.written >> i & 1)
+        if (staged.written >> i & 1) {
             LC_TRY(download(context, &staged.copies[i], staged.originals[i]));
+        }
     }
     return LC_OK;
 }

@@ -51,8 +51,9 @@ static lc_status find_program(const lc_compile_request *request, program **found
 // `options` gets the source's.
 static lc_kernel_source source_of(const user_kernel *kernel, const char **options) {
     const char *text = next_string(kernel->base.name);
-    for (int i = 0; i < kernel->option_count; i++)
+    for (int i = 0; i < kernel->option_count; i++) {
         options[i] = next_string(i ? options[i - 1] : text);
+    }
     return (lc_kernel_source){text, kernel->base.name, options, kernel->option_count, false};
 }
 
@@ -268,8 +269,9 @@ lc_status lc_cuda_find_variable(lc_context *context, const lc_kernel *kernel, co
 lc_status lc_cuda_launch_plan(const lc_queue *queue, const lc_kernel *kernel,
                               const lc_launch_plan *plan, void **arguments) {
     user_kernel *own = (user_kernel *)kernel;
-    if (!own->functions[queue->device])
+    if (!own->functions[queue->device]) {
         LC_TRY(load_on_another_gpu(queue->context, own, queue->device));
+    }
     CUfunction function = own->functions[queue->device];
     if ((int64_t)plan->shared_bytes + kernel->shared_bytes > DEFAULT_SHARED_BYTES) {
         const int most = queue->gpu->most_shared_bytes - kernel->shared_bytes;

@@ -28,8 +28,9 @@ lc_status lc_compile_with_short_types(const lc_compile_request *request, lc_text
     own.options = options;
     own.option_count = 0;
     options[own.option_count++] = "--pre-include=kernels/short_types.cuh";
-    for (int i = 0; i < request->option_count; i++)
+    for (int i = 0; i < request->option_count; i++) {
         options[own.option_count++] = request->options[i];
+    }
     const lc_status status = lc_compile(&own, binary, compiled);
     if (status != LC_INVALID) return status;
     const int first_count = own.option_count;
@@ -79,10 +80,11 @@ static lc_status ask(const lc_kernel_source *source, int arch, const char *pream
     return lc_compile_with_short_types(&request, binary, compiled);
 }
 
-// Writes "macro(lc_0), macro(lc_1)" and so on.
+// Writes "lc_0, lc_1" and so on, with text around each name.
 static void write_names(lc_text *text, const char *before, const char *after, int count) {
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < count; i++) {
         lc_text_format(text, "%s%slc_%d%s", i ? ", " : "", before, i, after);
+    }
 }
 
 // C++17 cannot bind a pack of names, so each number of fields has functions of its own.
@@ -159,6 +161,12 @@ lc_status lc_inspect_structs(const lc_kernel_source *source, int arch, lc_kernel
     return LC_OK;
 }
 
+// Axes past the most that an array has are merged into its last.
+static void add_axis(lc_shape *shape, int64_t extent) {
+    if (shape->ndim < LC_MAX_DIMS) shape->extents[shape->ndim++] = 1;
+    shape->extents[shape->ndim - 1] *= extent;
+}
+
 // From the numbers of signature.cuh's lc_variable.
 static void describe_variable(const int *numbers, int count, lc_array *array) {
     enum { CODE, ELEMENT_BYTES, EXTENTS };
@@ -166,13 +174,9 @@ static void describe_variable(const int *numbers, int count, lc_array *array) {
     array->dtype = pointer.kind == LC_PARAMETER_ARRAY ? pointer.dtype : LC_UINT8;
     array->read_only = pointer.is_const;
     lc_shape shape = {0};
+    for (int i = EXTENTS; i < count; i++) add_axis(&shape, numbers[i]);
     const int64_t parts = numbers[ELEMENT_BYTES] / lc_dtype_size(array->dtype);
-    for (int i = EXTENTS; i <= count; i++) {
-        const int64_t extent = i < count ? numbers[i] : parts;
-        if (i == count && parts == 1 && shape.ndim > 0) break;
-        if (shape.ndim < LC_MAX_DIMS) shape.extents[shape.ndim++] = 1;
-        shape.extents[shape.ndim - 1] *= extent;
-    }
+    if (parts > 1 || shape.ndim == 0) add_axis(&shape, parts);
     lc_array_set_row_major(array, &shape);
 }
 
