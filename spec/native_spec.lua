@@ -370,6 +370,12 @@ describe("a user's CUDA file", function()
     assert.is_nil(message:find("warning"))
   end)
 
+  it_compiles("may include the toolkit's headers, which name some standard ones", function()
+    local source = [[#include <cuda/std/complex>
+      __global__ void k(float *x) { *x = abs(cuda::std::complex<float>(x[0], x[1])); }]]
+    assert.equal("k", cu.kernel(source, "k").name)
+  end)
+
   it_compiles("is cached though it names the toolkit's headers in quotes", function()
     local source = '#include "cuda_runtime.h"\n#include "device_launch_parameters.h"\n__global__ void k(float3) {}'
     cu.kernel(source, "k")

@@ -53,10 +53,11 @@ end
 ---@param source string
 ---@param parts luacuda.HostPart[]
 local function add_headers(source, parts)
-  for position, name in source:gmatch('()#[ \t]*include[ \t]*[<"]([^>"\n]+)') do
-    local is_commented = source:sub(1, position):find("//[ \t]*#$")
-    if not is_commented and HOST_HEADERS:gsub("%s", " "):find(" " .. name .. " ", 1, true) then
-      local line = line_at(source, position)
+  local line = 0
+  for text in source:gmatch("([^\n]*)\n?") do
+    line = line + 1
+    local name = text:match('^%s*#%s*include%s*[<"]([^>"]+)')
+    if name and HOST_HEADERS:gsub("%s", " "):find(" " .. name .. " ", 1, true) then
       parts[#parts + 1] = { first = line, last = line, what = ("#include <%s>"):format(name) }
     end
   end
