@@ -192,7 +192,6 @@ describe("a kernel's variable", function()
     __device__ float3 points[2];
     struct setting { int a, b, c; };
     namespace inner { __constant__ setting chosen; }
-    const int host_only = 3;
     __global__ void weigh(float *x) { x[threadIdx.x] *= weights[1][threadIdx.x]; atomicAdd(&calls, 1); }
     __global__ void read(float *x) { x[0] = calls + inner::chosen.b; x[1] = points[1].y; }]]
 
