@@ -121,8 +121,9 @@ describe("a loop's temporaries #process", function()
     local output = outside.run_lua([[
       collectgarbage("generational")
       local heap, fewest = {}, math.huge
+      for _ = 1, 8000 do cu.empty(1e3) end
       for i = 1, 2e4 do heap[i] = {} end
-      for _ = 1, 4 do
+      for _ = 1, 20 do
         local waiting = 0
         for _ = 1, 2000 do
           cu.empty(1e3)
