@@ -59,7 +59,7 @@ test: spec-build
 test-gpu: spec-build
 	@LUACUDA_SPEC_NEEDS_GPU=1 $(BUSTED) --tags=gpu --exclude-tags=large
 
-# Every variant of every GPU kernel, for four architectures.
+# Every variant of every GPU kernel, for several architectures.
 test-kernels: SPEC := spec/kernel_spec.lua
 test-kernels: spec-build
 	@KERNELS=all $(BUSTED) --tags=build
@@ -104,7 +104,7 @@ $(OLD_TOOLKIT):
 		libcublas-dev cuda-nvcc-dev_linux-64 cuda-cccl 'dlpack>=1' || { rm -rf $@; false; }
 test-cuda12: $(OLD_TOOLKIT)
 	@+$(MAKE) --no-print-directory test BUILD=build/cuda12 CUDA_HOME=$< DLPACK_INCDIR=$</include \
-		SPEC="$(patsubst %,spec/%_spec.lua,kernel cache compile missing hosting exchange) $(SPEC)"
+		SPEC="$(patsubst %,spec/%_spec.lua,kernel cards native cache compile missing hosting exchange) $(SPEC)"
 
 LUA55_HOME ?= $(CURDIR)/build/lua55/lua
 $(LUA55_HOME):

@@ -102,20 +102,25 @@ stage-library: library
 
 # What the specs need of C: fork and the like, and a host program with a copy of the library of its own.
 HOST_SOURCES := $(wildcard spec/host/*.c)
+DRIVER_SOURCES := $(wildcard spec/driver/*.c)
+FAKE_DRIVER := $(BUILD)/driver/libcuda.so.1
 INTERCEPTED := malloc calloc realloc posix_memalign free mmap munmap dlopen dlsym fopen pthread_create clock_gettime
 SPEC_COMPILE = $(CC) $(CFLAGS) $(LANGUAGE) $(WARNINGS) $(LUA_CFLAGS) -fPIC -shared -o $@
-helper: $(BUILD)/spec_helper.so $(if $(HAS_DLPACK),$(BUILD)/spec_host.so)
+helper: $(BUILD)/spec_helper.so $(if $(HAS_DLPACK),$(BUILD)/spec_host.so) $(if $(CUDA_INCLUDE_DIR),$(FAKE_DRIVER))
 	@:
 $(BUILD)/spec_helper.so: spec/support/helper.c $(CONFIG)
 	@$(SPEC_COMPILE) $<
 $(BUILD)/spec_host.so: $(HOST_SOURCES) spec/host/host.h $(LIBRARY)
 	@$(SPEC_COMPILE) $(SANITIZE) -Icsrc/embed $(DLPACK_CFLAGS) $(filter-out %.h,$^) $(LIBS) -Wl,-z,nodelete \
 		$(INTERCEPTED:%=-Wl,--wrap=%)
+$(FAKE_DRIVER): $(DRIVER_SOURCES) csrc/cuda/driver.h $(CONFIG)
+	@mkdir -p $(@D)
+	@$(SPEC_COMPILE) $(INCLUDES) $(DRIVER_SOURCES)
 $(BUILD)/interpreter: spec/support/interpreter.c $(CONFIG)
 	@$(CC) $(CFLAGS) $(SANITIZE) $(WARNINGS) $(LUA_CFLAGS) $< -o $@ $$(pkg-config --libs lua5.4)
 
 TIDIED := $(SOURCES) $(VECTOR_SOURCES) $(EMBED_SOURCES) $(HOST_SOURCES) $(wildcard spec/support/*.c examples/peers/*.c) \
-	$(if $(CUDA_INCLUDE_DIR),$(wildcard examples/embed/*.c))
+	$(if $(CUDA_INCLUDE_DIR),$(wildcard examples/embed/*.c) $(DRIVER_SOURCES))
 tidy: $(TIDIED:%=tidy/%)
 tidy/%:
 	@clang-tidy --quiet $* -- $(LANGUAGE) $(INCLUDES) -Icsrc/embed \

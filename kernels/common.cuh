@@ -5,7 +5,11 @@
 #include "kernels/arguments.h"
 
 #define LC_KERNEL __global__ void __launch_bounds__(LC_BLOCK)
+#if __CUDA_ARCH__ >= 700
 #define LC_ARGUMENTS const __grid_constant__
+#else
+#define LC_ARGUMENTS const
+#endif
 
 template <bool First, class A, class B> struct pick { using type = A; };
 template <class A, class B> struct pick<false, A, B> { using type = B; };

@@ -76,7 +76,8 @@ template <lc_atomic_kind How, class T, class After>
 LC_INLINE T lc_atomic(T *place, T value, T expected, After after) {
     using Word = typename lc_word_of<sizeof(T)>::type;
     constexpr bool is_float = (T)0.5 > 0;
-    if constexpr (sizeof(T) < 4 || (is_float && How != LC_BY_add && How != LC_BY_exchange)) {
+    constexpr bool has_add = How == LC_BY_add && (sizeof(T) == 4 || __CUDA_ARCH__ >= 600);
+    if constexpr (sizeof(T) < 4 || (is_float && !has_add && How != LC_BY_exchange)) {
         return lc_swap_until_done(place, after);
     } else if constexpr (How == LC_BY_add && is_float) {
         return atomicAdd(place, value);

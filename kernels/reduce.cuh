@@ -3,7 +3,7 @@
 // blocks' totals in a fixed order. No result depends on timing. Floats are folded in float64.
 #pragma once
 
-#include "kernels/common.cuh"
+#include "kernels/reduce_narrow.cuh"
 #include "ops/reduce/portable_arguments.h"
 
 template <lc_dtype D> struct totals_for {
@@ -25,6 +25,7 @@ template <lc_dtype D> LC_INLINE term_input<D> input_of(stored<D> bits) {
 
 #define LC_REDUCE_STRUCT(NAME, name, second, total, fold_kind, reals, complexes) \
     template <lc_dtype D> struct reduce_##NAME { \
+        static constexpr lc_reduce_op op = LC_REDUCE_##NAME; \
         static constexpr lc_dtype X = D; \
         static constexpr lc_dtype Y = SECOND_##second == SECOND_MEAN ? totals_for<D>::MEAN : D; \
         static constexpr bool has_y = SECOND_##second != SECOND_NONE; \
@@ -92,14 +93,34 @@ template <class Op> struct folder {
                 for (int j = 0; j < in_y; j++) ys[i].at[j] = *y;
             }
         }
-        A sum = term(xs[0].at[0], ys[0].at[0], index * N);
+        if constexpr (spares_float64<Op> && Loads * N > 2) {
+            narrow_total<Op::op> sum;
 #pragma unroll
-        for (int k = 1; k < Loads * N; k++) {
-            const int i = k / N;
-            const int j = k % N;
-            sum = Op::fold(sum, term(xs[i].at[j], ys[i].at[j % in_y], (index + i * step) * N + j));
+            for (int k = 0; k < Loads * N; k++) {
+                sum.add(value_of<Op::X>(xs[k / N].at[k % N]),
+                        value_of<Op::Y>(ys[k / N].at[k % in_y]));
+            }
+            if (sum.is_sound()) {
+                total = Op::fold(total, sum.widened());
+                return;
+            }
+#pragma unroll 1
+            for (int k = 0; k < Loads * N; k++) { // in float64 after all
+                const int64_t place = (index + k / N * step) * N + k % N;
+                const Y right = Op::has_y ? y[place * y_stride] : Y{};
+                total = Op::fold(total, term(x[place * x_stride], right, place));
+            }
+        } else {
+            A sum = term(xs[0].at[0], ys[0].at[0], index * N);
+#pragma unroll
+            for (int k = 1; k < Loads * N; k++) {
+                const int i = k / N;
+                const int j = k % N;
+                sum = Op::fold(sum,
+                               term(xs[i].at[j], ys[i].at[j % in_y], (index + i * step) * N + j));
+            }
+            total = Op::fold(total, sum);
         }
-        total = Op::fold(total, sum);
     }
 
     template <int N, int Loads> LC_INLINE void fold_run(int64_t index, int64_t step) {

@@ -113,6 +113,21 @@ describe("#loops", function()
       end
     end)
 
+    it("long narrow sums lose nothing to float32's range or digits", function()
+      local function repeated(values)
+        return array(values, "float32"):tile({ 1 << 16 })
+      end
+      local tiny, huge = 2.0 ^ -80, 2.0 ^ 127
+      assert.equal(2 ^ 17, repeated({ 2 ^ 24, 1, 1, -2 ^ 24 }):sum())
+      assert.equal(0, repeated({ huge, huge, -huge, -huge }):sum())
+      assert.equal(huge, repeated({ huge }):mean())
+      assert.equal(tiny * 256, repeated({ tiny }):norm())
+      assert.equal(math.huge, repeated({ 1, math.huge }):sum())
+      assert.equal(2 ^ 16, cu.dot(repeated({ 4097, -1 }), repeated({ 4097, 16785408 })))
+      local columns = array({ { 2 ^ 24, huge }, { 1, huge }, { 1, -huge }, { -2 ^ 24, -huge } }, "float32")
+      assert.same({ 2 ^ 17, 0 }, columns:tile({ 1 << 16, 1 }):sum({ axis = 1 }):totable())
+    end)
+
     it("a float32 dot multiplies exactly", function()
       for _, length in ipairs({ 2, 64, 100000 }) do
         local a = cu.full(length, 1e20, { dtype = "float32", device = device })

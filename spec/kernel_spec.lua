@@ -201,7 +201,12 @@ describe("the built-in kernels #build", function()
   local toolkit = cu.info().toolkit
   local newest = toolkit and toolkit:find("^12%.[0-7]$") and "sm_90" or "sm_120"
   local all = os.getenv("KERNELS") == "all"
-  for _, arch in ipairs(all and { "sm_75", "sm_80", "sm_90", newest } or { "sm_75", newest }) do
+  local architectures = all and { "sm_75", "sm_80", "sm_86", "sm_90", newest } or { "sm_75", newest }
+  if toolkit and toolkit:find("^12%.") then
+    architectures[1] = "sm_61"
+    architectures[#architectures + 1] = all and "sm_52" or nil
+  end
+  for _, arch in ipairs(architectures) do
     it_compiles("compile for " .. arch, function()
       assert.is_true((all and cu.precompile or core.precompile_sample)(arch) > (all and 1100 or 120))
     end)

@@ -8,15 +8,17 @@
 
 static int devices(lua_State *L) {
     lua_newtable(L);
-    for (lc_device device = 0; device < lc_device_count(); device++) {
+    lc_device device = LC_CPU;
+    do {
         lua_pushstring(L, lc_device_name(device));
-        lua_rawseti(L, -2, device + 1);
-    }
+        lua_rawseti(L, -2, (lua_Integer)lua_rawlen(L, -2) + 1);
+        device = lc_next_gpu(device);
+    } while (device != LC_CPU);
     return 1;
 }
 
 static int gpu(lua_State *L) {
-    lua_pushstring(L, lc_device_count() > 1 ? lc_device_name(LC_FIRST_GPU) : NULL);
+    lua_pushstring(L, lc_has_gpu() ? lc_device_name(lc_usual_gpu()) : NULL);
     return 1;
 }
 
@@ -92,6 +94,7 @@ static int hardware(lua_State *L) {
     lcb_set_integer(L, "memory", about.memory);
     lcb_set_integer(L, "cache", about.cache);
     lcb_set_integer(L, "cores", about.cores);
+    if (device != LC_CPU) lcb_set_integer(L, "float64_slowdown", about.float64_slowdown);
     lua_pushfstring(L, "sm_%d", about.arch);
     lua_setfield(L, -2, "arch");
     return 1;

@@ -22,6 +22,7 @@ static int counters(lua_State *L) {
     lcb_set_integer(L, "launches", so_far.launches);
     lcb_set_integer(L, "compilations", so_far.compilations);
     lcb_set_integer(L, "blas_products", so_far.blas_products);
+    lcb_set_integer(L, "float64_jobs", so_far.float64_jobs);
     lcb_set_integer(L, "uploaded", so_far.uploaded);
     lcb_set_integer(L, "downloaded", so_far.downloaded);
     for (lc_device device = 0; device < LC_MAX_DEVICES; device++) {

@@ -67,7 +67,7 @@ static const lcb_type stream_type = {"luacuda.stream", "a stream (call its metho
                                      sizeof(stream_object), methods};
 
 static int new_stream(lua_State *L) {
-    const lc_device usual = lua_isnoneornil(L, 1) && lc_device_count() > 1 ? LC_FIRST_GPU : LC_CPU;
+    const lc_device usual = lua_isnoneornil(L, 1) ? lc_next_gpu(LC_CPU) : LC_CPU;
     const lc_device device = lua_isnoneornil(L, 1) ? usual : lcb_device(L, 1);
     stream_object *self = lcb_push_object(L, &stream_type);
     self->device = device;

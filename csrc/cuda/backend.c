@@ -65,12 +65,13 @@ static lc_status check_address(lc_device device, const void *address) {
 
 static void hardware(lc_device device, lc_hardware *about) { *about = lc_gpu_of(device)->hardware; }
 
-// These change cuBLAS's results from outside the script.
+// These change results, or which kernels run, from outside the script.
 static void describe_overrides(lc_facts *facts) {
     LC_SCOPED_TEXT found = {0};
     for (char **variable = lc_environment(); variable && *variable; variable++) {
         if (strncmp(*variable, "CUBLAS_EMULAT", 13) == 0 ||
-            strncmp(*variable, "NVIDIA_TF32_OVERRIDE=", 21) == 0) {
+            strncmp(*variable, "NVIDIA_TF32_OVERRIDE=", 21) == 0 ||
+            strncmp(*variable, "LUACUDA_PTX=", 12) == 0) {
             lc_text_format(&found, "%s%s", found.length ? " " : "", *variable);
         }
     }
@@ -108,6 +109,7 @@ static lc_status run(lc_context *context, lc_stream *stream, const lc_job_type *
 
 const lc_backend lc_cuda_backend = {
     .count = lc_cuda_count,
+    .check_usable = lc_cuda_check_usable,
     .describe = describe,
     .hardware = hardware,
     .allocate = allocate,

@@ -50,8 +50,15 @@ static lc_status create_handle(const lc_queue *queue, const void *unused) {
     (void)unused;
     LC_TRY(lc_run_once(&opened, open_library));
     cublasHandle_t handle = NULL;
-    LC_TRY(check(queue, cublas.cublasCreate(&handle)));
-    cublasStatus_t result = cublas.cublasSetStream(handle, queue->stream->handle);
+    cublasStatus_t result = cublas.cublasCreate(&handle);
+    if (result == CUBLAS_STATUS_NOT_INITIALIZED) { // which may pass once memory is collected
+        return LC_FAIL(LC_NO_MEMORY,
+                       "cuBLAS could not start on %s: either the card's memory is full, or the "
+                       "driver does not support this cuBLAS",
+                       lc_device_name(queue->device));
+    }
+    LC_TRY(check(queue, result));
+    result = cublas.cublasSetStream(handle, queue->stream->handle);
     if (result == CUBLAS_STATUS_SUCCESS) {
         result = cublas.cublasSetMathMode(handle, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION);
     }

@@ -2,6 +2,7 @@
 
 #include "base/interrupt.h"
 #include "base/lock.h"
+#include "cuda/architecture.h"
 #include "cuda/compiler.h"
 #include "cuda/meter.h"
 #include "runtime/parallel.h"
@@ -25,7 +26,9 @@ const char *lc_dtype_symbol(lc_dtype dtype) {
 static lc_status compile(const lc_kernel_set *set, int variant, int arch, lc_text *binary,
                          bool *compiled) {
     // Fused multiply-adds would round unlike the CPU; kernels that want them call fma.
-    static const char *const options[] = {"--fmad=false"};
+    const char *const options[] = {"--fmad=false", lc_has_slow_float64(arch)
+                                                       ? "-DLC_SLOW_FLOAT64=true"
+                                                       : "-DLC_SLOW_FLOAT64=false"};
     LC_SCOPED_TEXT name = {0};
     set->name(variant, &name);
     if (!name.data) return lc_text_check(&name);

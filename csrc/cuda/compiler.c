@@ -4,6 +4,7 @@
 
 #include "base/embedded.h"
 #include "base/settings.h"
+#include "cuda/architecture.h"
 #include "cuda/headers.h"
 #include "cuda/toolkit.h"
 #include "runtime/cache.h"
@@ -24,8 +25,12 @@
     X(nvrtcGetCUBINSize) \
     X(nvrtcGetErrorString) \
     X(nvrtcGetLoweredName) \
+    X(nvrtcGetNumSupportedArchs) \
+    X(nvrtcGetPTX) \
+    X(nvrtcGetPTXSize) \
     X(nvrtcGetProgramLog) \
     X(nvrtcGetProgramLogSize) \
+    X(nvrtcGetSupportedArchs) \
     X(nvrtcVersion)
 
 typedef struct {
@@ -71,6 +76,7 @@ lc_status lc_compile_key(const lc_compile_request *request, lc_text *key) {
     LC_TRY(name_compiler(key));
     lc_text_format(key, "format 1, headers %s, sm_%d%s, %d options\n", lc_kernel_files.checksum,
                    request->arch, request->specific ? "a" : "", request->option_count);
+    if (lc_forces_ptx()) lc_text_format(key, "as PTX\n");
     for (int i = 0; i < request->option_count; i++) append_string(key, request->options[i]);
     for (int i = 0; i < request->expression_count; i++) append_string(key, request->expressions[i]);
     append_string(key, request->source);
@@ -108,17 +114,43 @@ static bool has_option(const lc_compile_request *request, const char *word) {
     return false;
 }
 
-static nvrtcResult run_compiler(const lc_compile_request *request, nvrtcProgram program) {
-    char arch[32];
-    snprintf(arch, sizeof arch, "-arch=sm_%d%s", request->arch, request->specific ? "a" : "");
+typedef struct {
+    char option[32];
+    bool is_ptx;
+} target;
+
+// Machine code if NVRTC knows the architecture, and else PTX for the newest that it knows below,
+// which the driver compiles.
+static lc_status choose_target(const lc_compile_request *request, target *chosen) {
+    int count = 0;
+    LC_TRY(check(nvrtc.nvrtcGetNumSupportedArchs(&count)));
+    int known[count];
+    LC_TRY(check(nvrtc.nvrtcGetSupportedArchs(known)));
+    int nearest = 0;
+    for (int i = 0; i < count && known[i] <= request->arch; i++) nearest = known[i]; // they ascend
+    if (!nearest) {
+        return LC_FAIL(LC_UNAVAILABLE, "CUDA %d.%d compiles for sm_%d and later, not for sm_%d",
+                       major, minor, known[0], request->arch);
+    }
+    const bool is_known = nearest == request->arch;
+    chosen->is_ptx = !is_known || lc_forces_ptx();
+    snprintf(chosen->option, sizeof chosen->option, "-arch=%s_%d%s",
+             chosen->is_ptx ? "compute" : "sm", nearest, is_known && request->specific ? "a" : "");
+    return LC_OK;
+}
+
+static bool names_own_target(const lc_compile_request *request) {
+    return has_option(request, "-arch") || has_option(request, "--gpu-arch");
+}
+
+static nvrtcResult run_compiler(const lc_compile_request *request, const target *chosen,
+                                nvrtcProgram program) {
     const char *options[request->option_count + 5];
     int count = 0;
     options[count++] = "--pre-include=kernels/prelude.cuh";
     options[count++] = "-I" LC_CUDA_INCLUDE_DIR;
     options[count++] = "-I" LC_CUDA_INCLUDE_DIR "/cccl";
-    if (!has_option(request, "-arch") && !has_option(request, "--gpu-arch")) {
-        options[count++] = arch;
-    }
+    if (!names_own_target(request)) options[count++] = chosen->option;
     if (!has_option(request, "-std") && !has_option(request, "--std")) {
         options[count++] = "-std=c++17";
     }
@@ -143,7 +175,9 @@ static lc_status build(const lc_compile_request *request, lc_text *binary) {
     LC_TRY(lc_run_once(&opened, open_library));
     __attribute__((cleanup(destroy_program))) nvrtcProgram program = NULL;
     LC_TRY(create_program(request, &program));
-    const nvrtcResult result = run_compiler(request, program);
+    target chosen = {0};
+    if (!names_own_target(request)) LC_TRY(choose_target(request, &chosen));
+    const nvrtcResult result = run_compiler(request, &chosen, program);
     LC_SCOPED_TEXT log = {0};
     LC_TRY(append_output(program, nvrtc.nvrtcGetProgramLogSize, nvrtc.nvrtcGetProgramLog, &log));
     if (result != NVRTC_SUCCESS) {
@@ -151,12 +185,15 @@ static lc_status build(const lc_compile_request *request, lc_text *binary) {
     }
 
     size_t size = 0;
-    LC_TRY(check(nvrtc.nvrtcGetCUBINSize(program, &size)));
+    __typeof__(nvrtcGetCUBINSize) *measure =
+        chosen.is_ptx ? nvrtc.nvrtcGetPTXSize : nvrtc.nvrtcGetCUBINSize;
+    LC_TRY(check(measure(program, &size)));
     if (size == 0) {
         return LC_FAIL(LC_INVALID, "the options ask for no machine code; use -arch=sm_XY");
     }
     lc_text_append(binary, &size, sizeof size);
-    LC_TRY(append_output(program, nvrtc.nvrtcGetCUBINSize, nvrtc.nvrtcGetCUBIN, binary));
+    LC_TRY(append_output(program, measure, chosen.is_ptx ? nvrtc.nvrtcGetPTX : nvrtc.nvrtcGetCUBIN,
+                         binary));
     append_string(binary, log.data);
     for (int i = 0; i < request->expression_count; i++) {
         const char *lowered = NULL;

@@ -1,4 +1,5 @@
-// CUDA source to machine code, through the disk cache. It needs no GPU.
+// CUDA source to machine code, or for a card newer than the toolkit to PTX, through the disk cache.
+// It needs no GPU.
 #pragma once
 
 #include "base/text.h"

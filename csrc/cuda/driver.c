@@ -1,6 +1,9 @@
 #include "cuda/driver.h"
 
+#include "cuda/architecture.h"
+
 #include <dlfcn.h>
+#include <stdio.h>
 
 lc_driver_functions lc_driver;
 
@@ -55,9 +58,21 @@ static lc_status examine(lc_gpu *gpu, int ordinal) {
     hardware->arch = 10 * attribute(gpu, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
                      attribute(gpu, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
     gpu->most_shared_bytes = attribute(gpu, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+    hardware->float64_slowdown =
+        attribute(gpu, CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO);
     // A card may be held below its rated clock for good, but only idling takes it under half.
     gpu->best_clock = 1e3 * attribute(gpu, CU_DEVICE_ATTRIBUTE_CLOCK_RATE) / 2;
-    return LC_OK;
+    if (attribute(gpu, CU_DEVICE_ATTRIBUTE_COMPUTE_MODE) == CU_COMPUTEMODE_PROHIBITED) {
+        return LC_FAIL(LC_UNAVAILABLE,
+                       "the %s has the compute mode 'prohibited'; see nvidia-smi -c",
+                       hardware->name);
+    }
+    return lc_settle_architecture(hardware);
+}
+
+lc_status lc_cuda_check_usable(lc_device device) {
+    const char *problem = gpus[device].problem;
+    return problem[0] ? LC_FAIL(LC_UNAVAILABLE, "%s", problem) : LC_OK;
 }
 
 #define SYMBOL(name) LC_SYMBOL(lc_driver_functions, name)
@@ -101,7 +116,14 @@ static lc_status start(void) {
         return LC_FAIL(LC_UNAVAILABLE, "the NVIDIA driver did not start: %s", describe(result));
     }
     count = (int)lc_min(count, LC_MAX_DEVICES - LC_FIRST_GPU);
-    for (int i = 0; i < count; i++) LC_TRY(examine(&gpus[LC_FIRST_GPU + i], i));
+    int unusable = 0;
+    for (int i = 0; i < count; i++) {
+        lc_gpu *gpu = &gpus[LC_FIRST_GPU + i];
+        if (examine(gpu, i) == LC_OK) continue;
+        snprintf(gpu->problem, sizeof gpu->problem, "%s", lc_message());
+        unusable++;
+    }
+    if (unusable == count) return lc_cuda_check_usable(LC_FIRST_GPU);
     gpu_count = count;
     return LC_OK;
 }

@@ -69,9 +69,11 @@ typedef struct {
     int most_shared_bytes;
     _Atomic(CUresult) fault;                // set once a kernel has spoilt the context
     _Atomic(const char *) last_user_kernel; // the likely cause of a fault
+    char problem[320];                      // why it is unusable, or empty
 } lc_gpu;
 
 lc_status lc_cuda_count(int *count);
+lc_status lc_cuda_check_usable(lc_device device);
 // 13000 for CUDA 13.0, or 0 with no driver.
 int lc_cuda_driver_version(void);
 lc_gpu *lc_gpu_of(lc_device device);

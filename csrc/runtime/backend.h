@@ -20,6 +20,7 @@ typedef struct {
     int64_t memory, cache; // bytes; `cache` is the last level's
     int cores;             // threads on a CPU, multiprocessors on a GPU
     int arch;              // 90 for sm_90; 0 on a CPU
+    int float64_slowdown;  // against float32's arithmetic; 0 on a CPU
 } lc_hardware;
 
 // The job that a backend has made of several.
@@ -34,8 +35,9 @@ typedef struct {
 } lc_device_graph;
 
 typedef struct {
-    // Fails, with the reason, when there is no device.
+    // Fails, with the reason, when no device is usable. Otherwise it counts the unusable too.
     lc_status (*count)(int *count);
+    lc_status (*check_usable)(lc_device gpu); // for one that was counted
     void (*describe)(lc_facts *facts);
     void (*hardware)(lc_device device, lc_hardware *hardware);
 

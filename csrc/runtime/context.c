@@ -162,6 +162,19 @@ static bool can_run_at_once(const lc_context *context, const lc_command *command
     return true;
 }
 
+static bool touches_float64(const lc_command *command) {
+    for (int i = 0; i < command->array_count; i++) {
+        const lc_array *array = command->arrays[i];
+        if (array && array->device == LC_CPU) return false; // a transfer has no arithmetic
+    }
+    for (int i = 0; i < command->array_count; i++) {
+        const lc_array *array = command->arrays[i];
+        const bool counts = array && lc_array_size(array) > 1; // a narrow sum's total does not
+        if (counts && lc_part_dtype(array->dtype) == LC_FLOAT64) return true;
+    }
+    return false;
+}
+
 __attribute__((noinline)) static lc_status submit_in_order(lc_context *context,
                                                            const lc_command *command) {
     for (int i = 0; context->deferral && i < command->array_count; i++) {
@@ -171,6 +184,7 @@ __attribute__((noinline)) static lc_status submit_in_order(lc_context *context,
     lc_stream *stream = NULL;
     if (command->device != LC_CPU) LC_TRY(lc_context_stream(context, command->device, &stream));
     LC_TRY(order_all(context, command, stream));
+    if (context->metering && stream) context->counters.float64_jobs += touches_float64(command);
     return lc_context_run(context, stream, command->type, command->job);
 }
 

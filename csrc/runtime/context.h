@@ -9,6 +9,7 @@
 typedef struct {
     int64_t launches, compilations;
     int64_t blas_products;
+    int64_t float64_jobs;         // of GPUs, and only while metering
     int64_t uploaded, downloaded; // bytes
     int64_t allocated, missed;    // bytes; `missed` is the part the pools did not have
     int64_t jobs[LC_MAX_DEVICES];

@@ -134,17 +134,20 @@ static lc_status create(const lc_buffer_request *request, int64_t capacity, lc_b
     return LC_OK;
 }
 
-static lc_status pin(lc_buffer *buffer, lc_device gpu) {
-    LC_TRY(lc_backend_of(gpu)->pin(gpu, buffer->data, buffer->capacity));
+// Some systems, such as WSL2, allow little page-locking. Transfers are then only slower.
+static void try_pin(lc_buffer *buffer, lc_device gpu) {
+    if (lc_backend_of(gpu)->pin(gpu, buffer->data, buffer->capacity) != LC_OK) {
+        buffer->may_pin = false;
+        return;
+    }
     buffer->pinned_for = gpu;
     pinned_bytes += buffer->capacity;
-    return LC_OK;
 }
 
 void lc_buffer_try_pin(lc_buffer *buffer, lc_device gpu) {
     if (buffer->pinned_for || !buffer->may_pin || buffer->capacity < LC_PINNABLE_BYTES) return;
     if (pinned_bytes + buffer->capacity > pools[LC_CPU].limit / 4) return;
-    if (pin(buffer, gpu) != LC_OK) buffer->may_pin = false;
+    try_pin(buffer, gpu);
 }
 
 lc_status lc_buffer_acquire(const lc_buffer_request *request, lc_buffer **buffer, bool *missed) {
@@ -171,13 +174,11 @@ lc_status lc_buffer_acquire(const lc_buffer_request *request, lc_buffer **buffer
     found->blank = false;
     found->may_pin = request->pinning != LC_PIN_NEVER;
     atomic_store_explicit(&found->references, 1, memory_order_relaxed);
-    lc_status status = LC_OK;
-    if (request->pinning == LC_PIN_NOW && !found->pinned_for && lc_device_count() > 1) {
-        status = pin(found, LC_FIRST_GPU);
-        if (status != LC_OK) lc_buffer_drop(&found);
+    if (request->pinning == LC_PIN_NOW && !found->pinned_for && lc_has_gpu()) {
+        try_pin(found, lc_usual_gpu());
     }
     *buffer = found;
-    return status;
+    return LC_OK;
 }
 
 lc_memory lc_pool_memory(lc_device device) {

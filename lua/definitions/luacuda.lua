@@ -32,6 +32,7 @@
 ---@field memory integer bytes
 ---@field cache integer bytes
 ---@field cores integer or a GPU's multiprocessors
+---@field float64_slowdown? integer how many times slower a GPU's float64 arithmetic is than its float32
 ---@field arch string such as "sm_90"
 
 ---@class luacuda.Info

@@ -6,7 +6,7 @@ local support = require("spec.support.init")
 local SIDE_BY_SIDE = "process install kernel conformance compile compiler hosting allocation fuzz language jit product"
   .. " blocks cache elementwise reduce complex complex_math embedding files inspect"
   .. " sort scan index histogram linalg fft convolve csv formats recipes real_math shape take numpy plot diff"
-  .. " choice tiles shortcuts plain_call strided configure bytecode"
+  .. " choice tiles shortcuts plain_call strided configure bytecode cards native"
 
 local options = {}
 for i, option in ipairs(arg) do

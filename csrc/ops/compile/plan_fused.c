@@ -177,7 +177,7 @@ static lc_status plan_for(lc_device device, lc_context *context, const lc_groupi
 
 static lc_status rehearse_for_gpu(lc_context *context, const lc_grouping *grouping, int number) {
     lc_step step = {0};
-    const lc_status status = plan_for(LC_FIRST_GPU, context, grouping, number, &step);
+    const lc_status status = plan_for(lc_usual_gpu(), context, grouping, number, &step);
     lc_free_step(&step);
     return status;
 }

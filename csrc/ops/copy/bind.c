@@ -70,7 +70,7 @@ static int astype(lua_State *L) {
 
 static lc_device default_gpu(lua_State *L) {
     int gpus = 0;
-    if (lc_backend_of(LC_FIRST_GPU)->count(&gpus) == LC_OK) return LC_FIRST_GPU;
+    if (lc_backend_of(LC_FIRST_GPU)->count(&gpus) == LC_OK) return lc_usual_gpu();
     lcb_state *state = lcb_state_of(L);
     if (!state->told_of_no_gpu) {
         fprintf(stderr, "luacuda: no GPU, so to_device copies to the cpu: %s\n", lc_message());

@@ -161,8 +161,8 @@ static lc_status map_strided(const lc_queue *queue, const lc_map_job *job,
 // launch; else 0.
 static int crossing_axis(const lc_map_job *job) {
     const lc_layout *layout = &job->layout;
-    if (layout->size < LC_MIB || layout->ndim == LC_MAX_DIMS || layout->axes[0].extent < 64)
-        return 0;
+    if (layout->size < LC_MIB || layout->axes[0].extent < 64) return 0;
+    if (layout->ndim == LC_MAX_DIMS) return 0; // bands take an axis more
     int axis = 0;
     for (int i = 1; i <= lc_map_ops[job->op].inputs && !axis; i++) {
         axis = lc_layout_crossing_axis(layout, i);

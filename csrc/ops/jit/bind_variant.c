@@ -203,7 +203,7 @@ static held_variant *push_variant(lua_State *L, int list) {
 static lc_variant read_variant(lua_State *L, int index) {
     LCB_OPTIONS(given, L, index, name, device, indexes_a_thread, lanes, written, accumulated,
                 weight, draws, dtype);
-    lc_variant variant = {.device = given.device ? lcb_device(L, given.device) : LC_FIRST_GPU,
+    lc_variant variant = {.device = given.device ? lcb_device(L, given.device) : lc_usual_gpu(),
                           .indexes_a_thread =
                               (int)lcb_integer_in(L, given.indexes_a_thread, "the share", 1, 64),
                           .lanes = (int)lcb_integer_in(L, given.lanes, "lanes", 1, 64),

@@ -164,7 +164,7 @@ static int occupancy(lua_State *L) {
     lc_status (*const ask)(const lc_kernel *, int, double *) = LC_IF_CUDA(lc_cuda_occupancy);
     lc_device gpu = LC_CPU;
     double share = 0;
-    if (!ask || kernel->on_cpu || lc_find_gpu(0, &gpu) != LC_OK) return 0;
+    if (!ask || kernel->on_cpu || lc_find_usual_gpu(&gpu) != LC_OK) return 0;
     lcb_check(L, ask(kernel, threads, &share));
     lua_pushnumber(L, share);
     return 1;
@@ -174,7 +174,7 @@ static int precompile(lua_State *L) {
     lc_hardware hardware = {0};
     if (lua_isnoneornil(L, 1)) {
         lc_device gpu = LC_CPU;
-        if (lc_find_gpu(0, &gpu) != LC_OK) {
+        if (lc_find_usual_gpu(&gpu) != LC_OK) {
             lcb_error(L, "name an architecture, such as 'sm_90': %s", lc_message());
         }
         lc_backend_of(gpu)->hardware(gpu, &hardware);

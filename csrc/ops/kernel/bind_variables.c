@@ -17,7 +17,7 @@ static void push_variables(lua_State *L, const lc_module *module) {
 
 static void push_owner(lua_State *L, const lc_kernel *kernel, const char *name, lc_device device) {
     push_variables(L, kernel->module);
-    lua_pushfstring(L, "%d %s", device == LC_CPU ? LC_FIRST_GPU : device, name);
+    lua_pushfstring(L, "%d %s", device == LC_CPU ? lc_usual_gpu() : device, name);
     lua_pushvalue(L, KEY);
     if (lua_rawget(L, VARIABLES) != LUA_TNIL) return;
     lua_pop(L, 1);

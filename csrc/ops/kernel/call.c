@@ -176,7 +176,7 @@ lc_status lc_pass_input(lc_call *call, const lc_parameter *parameter, int place,
 }
 
 lc_status lc_pass_variable(lc_call *call, const lc_array *variable) {
-    const lc_device device = call->device == LC_CPU ? LC_FIRST_GPU : call->device;
+    const lc_device device = call->device == LC_CPU ? lc_usual_gpu() : call->device;
     if (variable->device != device || variable->read_only) return LC_OK;
     return add_array(call, variable, true);
 }
@@ -246,7 +246,7 @@ __attribute__((noinline)) static lc_status submit_with_copies(lc_context *contex
 
 lc_status lc_finish_call(lc_context *context, lc_call *call, lc_scalar *result) {
     const lc_kernel *kernel = call->job.kernel;
-    if (!kernel->on_cpu && call->device == LC_CPU) LC_TRY(lc_find_gpu(0, &call->device));
+    if (!kernel->on_cpu && call->device == LC_CPU) LC_TRY(lc_find_usual_gpu(&call->device));
     if (call->on_host) return submit_with_copies(context, call);
     if (!kernel->returns) return submit(context, call);
     LC_TRY(lc_check_not_recording(context));

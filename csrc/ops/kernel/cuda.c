@@ -136,11 +136,13 @@ static lc_status load(user_kernel *kernel, lc_device device, program *from, int 
     LC_TRY(LC_DRIVER(gpu, cuModuleGetFunction, &function, from->modules[device],
                      lc_binary_lowered_name(&from->binary, expression)));
     lc_kernel *base = &kernel->base;
-    if (device == LC_FIRST_GPU) {
+    if (device == lc_usual_gpu()) {
         LC_TRY(LC_DRIVER(gpu, cuFuncGetAttribute, &base->registers, CU_FUNC_ATTRIBUTE_NUM_REGS,
                          function));
         LC_TRY(LC_DRIVER(gpu, cuFuncGetAttribute, &base->shared_bytes,
                          CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function));
+        LC_TRY(LC_DRIVER(gpu, cuFuncGetAttribute, &base->spilled_bytes,
+                         CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, function));
         LC_TRY(LC_DRIVER(gpu, cuFuncGetAttribute, &base->max_threads,
                          CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function));
     }
@@ -160,14 +162,14 @@ static lc_status prepare(user_kernel *kernel, const lc_kernel_source *source, bo
     int expression = 0;
     (void)lc_cuda_count(&gpus);
     program *found = NULL;
-    LC_TRY(compile_for(kernel, lc_cuda_arch(LC_FIRST_GPU), &found, &expression, compiled));
+    LC_TRY(compile_for(kernel, lc_cuda_arch(lc_usual_gpu()), &found, &expression, compiled));
     const char *signature = lc_binary_lowered_name(&found->binary, expression + 1);
     if (!source->is_generated) LC_TRY(lc_parse_signature(signature, &kernel->base));
-    LC_TRY(lc_inspect_structs(source, lc_cuda_arch(LC_FIRST_GPU), &kernel->base, compiled));
+    LC_TRY(lc_inspect_structs(source, lc_cuda_arch(lc_usual_gpu()), &kernel->base, compiled));
     kernel->base.module = &found->base;
     lc_parse_resources(lc_binary_log(&found->binary),
                        lc_binary_lowered_name(&found->binary, expression), &kernel->base);
-    return gpus ? load(kernel, LC_FIRST_GPU, found, expression) : LC_OK;
+    return gpus ? load(kernel, lc_usual_gpu(), found, expression) : LC_OK;
 }
 
 static lc_status join_strings(const lc_kernel_source *source, lc_text *strings) {
@@ -184,7 +186,7 @@ void lc_cuda_compile_ahead(const lc_kernel_source *source) {
     const user_kernel kernel = {{.name = strings.data}, .option_count = source->option_count};
     int expression = 0;
     bool compiled = false;
-    (void)compile_for(&kernel, lc_cuda_arch(LC_FIRST_GPU), NULL, &expression, &compiled);
+    (void)compile_for(&kernel, lc_cuda_arch(lc_usual_gpu()), NULL, &expression, &compiled);
 }
 
 static lc_status find_kernel(const lc_kernel_source *source, const lc_kernel **found,
@@ -255,12 +257,12 @@ lc_status lc_cuda_find_variable(lc_context *context, const lc_kernel *kernel, co
     user_kernel *own = (user_kernel *)kernel;
     const char *options[own->option_count + 1];
     const lc_kernel_source source = source_of(own, options);
-    const int arch = lc_cuda_arch(device == LC_CPU ? LC_FIRST_GPU : device);
+    const int arch = lc_cuda_arch(device == LC_CPU ? lc_usual_gpu() : device);
     LC_SCOPED_TEXT lowered = {0};
     bool compiled = false;
     LC_TRY(lc_inspect_variable(&source, arch, name, array, &lowered, &compiled));
     context->counters.compilations += compiled;
-    if (device == LC_CPU) LC_TRY(lc_find_gpu(0, &device));
+    if (device == LC_CPU) LC_TRY(lc_find_usual_gpu(&device));
     if (!own->functions[device]) LC_TRY(load_on_another_gpu(context, own, device));
     array->device = device;
     return locate(own, name, lowered.data, array);
@@ -311,12 +313,12 @@ lc_status lc_cuda_launch(const lc_queue *queue, const void *work) {
 
 lc_status lc_cuda_occupancy(const lc_kernel *kernel, int threads, double *share) {
     enum { WARP = 32 };
-    lc_gpu *gpu = lc_gpu_of(LC_FIRST_GPU);
+    lc_gpu *gpu = lc_gpu_of(lc_usual_gpu());
     LC_ENTER(gpu);
     int blocks = 0;
     int most = 0;
     LC_TRY(LC_DRIVER(gpu, cuOccupancyMaxActiveBlocksPerMultiprocessor, &blocks,
-                     ((const user_kernel *)kernel)->functions[LC_FIRST_GPU], threads, 0));
+                     ((const user_kernel *)kernel)->functions[lc_usual_gpu()], threads, 0));
     LC_TRY(LC_DRIVER(gpu, cuDeviceGetAttribute, &most,
                      CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, gpu->handle));
     *share = (double)(blocks * lc_round_up(threads, WARP)) / most;

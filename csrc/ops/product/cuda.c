@@ -199,7 +199,7 @@ const lc_algorithm lc_cuda_algorithms[] = {
     {"direct", fits_32_bits, suits_direct, .on_gpu = multiply_directly},
     {"sliced", fits_32_bits, suits_sliced, .on_gpu = multiply_in_slices},
     // With no room for its workspace, it falls to cuBLAS.
-    {"split", lc_can_split, lc_suits_split, .on_gpu = lc_multiply_split, .needs_cublas = true},
+    {"split", lc_can_split, lc_suits_split, .on_gpu = lc_multiply_split},
     {"blas", lc_has_inexact_dtype, suits_blas, .on_gpu = multiply_in_blas, .needs_cublas = true},
     {"digits", lc_has_exact_dtype, suits_digits, .on_gpu = lc_multiply_by_digits,
      .needs_cublas = true},
@@ -209,25 +209,33 @@ const lc_algorithm lc_cuda_algorithms[] = {
 };
 
 lc_status lc_cuda_prepare_product(const lc_queue *queue, const void *job) {
-    if (!lc_next_algorithm(lc_cuda_algorithms, job, queue->device)->needs_cublas) return LC_OK;
+    const lc_algorithm *row = lc_next_algorithm(lc_cuda_algorithms, job, queue->device);
+    const bool may_fall_to_cublas = row->on_gpu == lc_multiply_split;
+    if (!row->needs_cublas && !may_fall_to_cublas) return LC_OK;
     const lc_status status = lc_cuda_open_blas(queue);
     return status == LC_UNAVAILABLE ? LC_OK : status; // the product itself decides what that means
 }
 
-// Whether a later row may try what one has failed at. With no cuBLAS, a slow float product would
-// pass for the card's speed, so that stays an error.
-static bool may_fall_back(const lc_product_job *job, lc_status status) {
-    if (status == LC_UNAVAILABLE) return !lc_is_inexact(job->dtype);
-    return status == LC_INVALID || status == LC_NO_MEMORY;
+// Runs a row, and says whether a later one may try if it fails. Without cuBLAS a slow product would
+// pass for the card's speed, so that stays an error, except for integers where it is not installed.
+static lc_status try_row(const lc_queue *queue, const lc_product_job *job, const lc_algorithm *row,
+                         bool *may_fall_back) {
+    lc_status status = row->needs_cublas ? lc_cuda_open_blas(queue) : LC_OK;
+    *may_fall_back = status == LC_UNAVAILABLE && !lc_is_inexact(job->dtype);
+    if (status != LC_OK) return status;
+    status = row->on_gpu(queue, job);
+    *may_fall_back = status == LC_INVALID || status == LC_NO_MEMORY;
+    return status;
 }
 
 lc_status lc_cuda_product(const lc_queue *queue, const void *job) {
     const lc_algorithm *row = lc_next_algorithm(lc_cuda_algorithms, job, queue->device);
     lc_status status = LC_OK;
     do {
+        bool may_fall_back = false;
         lc_note_algorithm(queue->context, row);
-        status = row->on_gpu(queue, job);
-        row = may_fall_back(job, status) ? lc_next_algorithm(row + 1, job, queue->device) : NULL;
+        status = try_row(queue, job, row, &may_fall_back);
+        row = may_fall_back ? lc_next_algorithm(row + 1, job, queue->device) : NULL;
     } while (row);
     return status;
 }

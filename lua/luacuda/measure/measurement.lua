@@ -209,9 +209,11 @@ function Measurement:finish()
     self:add_busy_time(timing)
   end
   collectgarbage() -- or garbage freed during the call would hide what it takes
+  local float64_jobs = self.probe:counters().float64_jobs
   local _, peak, traffic = self.probe:metered()
   timing.peak, timing.traffic = peak, traffic
-  return complete_timing(timing, self.options, self.totals.blas_products > 0)
+  local used = { blas = self.totals.blas_products > 0, float64 = self.probe:counters().float64_jobs > float64_jobs }
+  return complete_timing(timing, self.options, used)
 end
 
 function Measurement:__close()

@@ -4,6 +4,7 @@ local core = require("luacuda.core")
 local units = require("luacuda.units")
 
 local NOISY_WIDTH = 0.1 -- of the median's interval, over the median
+local SLOW_FLOAT64 = 8 -- times float32; a card that is made for float64 has 2
 
 ---@class luacuda.Timing
 local Timing = { __name = "luacuda.timing" }
@@ -45,12 +46,17 @@ end
 
 ---@param timing luacuda.Timing
 ---@param options luacuda.TimeitOptions
----@param used_blas boolean
+---@param used { blas: boolean, float64: boolean } OpenBLAS, and float64 arrays on a GPU
 ---@return string?
-local function find_warning(timing, options, used_blas)
+local function find_warning(timing, options, used)
   local warnings, width = { timing.disturbed }, (timing.high - timing.low) / timing.median
-  if used_blas and core.is_blas_held_back() then
+  if used.blas and core.is_blas_held_back() then
     warnings[#warnings + 1] = "OpenBLAS is below the CPU's level (see cu.info)"
+  end
+  local device = used.float64 and timing.devices[#timing.devices]
+  local slowdown = device and core.hardware(device).float64_slowdown or 1
+  if slowdown >= SLOW_FLOAT64 then
+    warnings[#warnings + 1] = ("%s does float64 arithmetic %d times slower than float32"):format(device, slowdown)
   end
   empty_call = empty_call or time_empty_call()
   if timing.compilations > 0 then
@@ -72,11 +78,11 @@ end
 --- Adds the rates and the warning to what was measured.
 ---@param timing luacuda.Timing
 ---@param options luacuda.TimeitOptions
----@param used_blas boolean
+---@param used { blas: boolean, float64: boolean } OpenBLAS, and float64 arrays on a GPU
 ---@return luacuda.Timing
-return function(timing, options, used_blas)
+return function(timing, options, used)
   timing.rate = options.flops and options.flops / timing.median
   timing.bandwidth = options.bytes and options.bytes / timing.median
-  timing.warning = find_warning(timing, options, used_blas)
+  timing.warning = find_warning(timing, options, used)
   return setmetatable(timing, Timing)
 end

@@ -201,13 +201,25 @@ local function build(rows, options)
   return result
 end
 
+--- What "cuda" meant when the rows were measured.
+---@param rows table[]
+---@return string
+local function first_gpu_in(rows)
+  local least
+  for _, row in ipairs(rows) do
+    local ordinal = tonumber(tostring(row.device):match("^cuda:(%d+)$"))
+    least = ordinal and math.min(least or ordinal, ordinal) or least
+  end
+  return "cuda:" .. (least or 0)
+end
+
 --- The smallest measured `key` from which `to` keeps winning.
 ---@param key string
 ---@param options luacuda.CrossoverOptions?
 ---@return number? size
 ---@return string? reason why there is none
 function Report:crossover(key, options)
-  local sides = { by = "device", from = "cpu", to = "cuda:0", where = {} }
+  local sides = { by = "device", from = "cpu", to = "cuda", where = {} }
   local points = check.arguments("crossover", function()
     check.self(self, Report, "a report")
     check.type(key, "the key", "string")
@@ -215,7 +227,7 @@ function Report:crossover(key, options)
       sides[name] = value
     end
     for _, side in ipairs(sides.by == "device" and { "from", "to" } or {}) do
-      sides[side] = sides[side] == "cuda" and "cuda:0" or sides[side]
+      sides[side] = sides[side] == "cuda" and first_gpu_in(self.rows) or sides[side]
     end
     check.type(sides.where, "where", "table")
     return crossover.points(self.rows, key, sides)
