@@ -65,6 +65,16 @@ describe("large zeros", function()
     end
   end)
 
+  it("have all their memory before anything is measured", function()
+    for _, measure in ipairs({ "cu.timeit(print, { samples = 1, loops = 1 })", "cu.profile(print)" }) do
+      local output = support.run_lua([[
+        local a = cu.zeros(1 << 28, { dtype = "uint8" }):set(1, 7)
+        ]] .. measure .. [[
+        print(tonumber(io.open("/proc/self/status"):read("a"):match("RssAnon:%s*(%d+)")) >= 1 << 18, a:sum())]])
+      assert.matches("true\t7\n$", output)
+    end
+  end)
+
   it("are written where they are given, are negative, or are replayed", function()
     local a <close> = cu.full(SIZE, 3, bytes)
     assert.is_false(cu.zeros(SIZE, { dtype = "uint8", out = a }):any())

@@ -52,6 +52,11 @@ static int check_measurable(lua_State *L) {
     return 0;
 }
 
+static int settle_zeros(lua_State *L) {
+    lc_context_settle_zeros(lcb_context(L));
+    return 0;
+}
+
 // Calls a function. Returns the GPUs' busy time, the most memory held beyond what was live, and the
 // bytes that the CPU's jobs read and wrote.
 static int meter(lua_State *L) {
@@ -196,6 +201,7 @@ const lcb_function lcb_measure_functions[] = {
     {"counters", counters, LCB_INTERNAL, 0},
     {"narrowest_read", narrowest_read, LCB_INTERNAL, 0},
     {"check_measurable", check_measurable, LCB_INTERNAL, 0},
+    {"settle_zeros", settle_zeros, LCB_INTERNAL, 0},
     {"watch", watch, LCB_INTERNAL, 0},
     {"gpu_clock", gpu_clock, LCB_INTERNAL, 0},
     {"meter", meter, LCB_INTERNAL, 0},

@@ -4,6 +4,7 @@
 #include "runtime/backend.h"
 #include "runtime/graph.h"
 #include "runtime/trace.h"
+#include "runtime/zeros.h"
 
 #include <sys/random.h>
 
@@ -215,6 +216,13 @@ static void release_held(lc_holding *holding) {
 
 void lc_context_hold(lc_context *context, lc_buffer *buffer) {
     lc_hold(&context->holdings, &buffer->holding, release_held);
+}
+
+void lc_context_settle_zeros(lc_context *context) {
+    const lc_holding *head = &context->holdings;
+    for (lc_holding *link = head->next; link != head; link = link->next) {
+        if (link->release == release_held) lc_settle_lazy_zeros(LC_HOLDER(lc_buffer, link));
+    }
 }
 
 lc_status lc_context_workspace(lc_context *context, lc_device device, int64_t bytes,

@@ -125,6 +125,9 @@ lc_status lc_context_allocate(lc_context *context, lc_device device, int64_t byt
 // For the buffer of an array that lc_array_release will end.
 void lc_context_hold(lc_context *context, lc_buffer *buffer);
 
+// Comes before a measurement, in which zeros that have no pages yet would be read too fast.
+void lc_context_settle_zeros(lc_context *context);
+
 // For an array that holds a reference to its buffer. A view of it borrows that reference.
 static inline void lc_array_release(lc_array *array) {
     if (!array->buffer || array->buffer == &lc_placeholder) return;

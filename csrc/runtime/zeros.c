@@ -7,7 +7,7 @@
 #include "runtime/backend.h"
 
 #define LEAST_BYTES (8 * LC_MIB) // one touch brings in a huge page
-enum { LEAST_PATIENCE = 4, MOST_PATIENCE = 256 };
+enum { LEAST_PATIENCE = 4, MOST_PATIENCE = 256, SMALLEST_PAGE = 4096 };
 
 static atomic_int patience;   // how many fills come between two tries
 static atomic_int fills_left; // before the next one
@@ -25,6 +25,15 @@ bool lc_zero_lazily(lc_buffer *buffer) {
     if (backend->is_mostly_resident(buffer) && !is_time_to_try()) return false;
     buffer->is_lazily_zeroed = backend->discard_pages(buffer);
     return buffer->is_lazily_zeroed;
+}
+
+void lc_settle_lazy_zeros(lc_buffer *buffer) {
+    if (!buffer->is_lazily_zeroed) return;
+    buffer->is_lazily_zeroed = false;
+    // Atomically, since a transfer may be writing there.
+    for (int64_t at = 0; at < buffer->bytes; at += SMALLEST_PAGE) {
+        atomic_fetch_or((volatile atomic_char *)buffer->data + at, 0);
+    }
 }
 
 void lc_review_lazy_zeros(lc_buffer *buffer) {

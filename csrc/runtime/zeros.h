@@ -7,3 +7,5 @@
 bool lc_zero_lazily(lc_buffer *buffer);
 // Comes before a buffer that was zeroed so goes back to its pool.
 void lc_review_lazy_zeros(lc_buffer *buffer);
+// Gives such a buffer all its pages. Until then, its reads all find one page of zeros, in cache.
+void lc_settle_lazy_zeros(lc_buffer *buffer);

@@ -62,6 +62,7 @@
 ---@field check_end_all fun(disagreed: boolean?)
 ---@field check_describe fun(): number, integer the seconds spent, and the poison's byte
 ---@field check_measurable fun()
+---@field settle_zeros fun() gives large zeros their pages
 ---@field narrowest_read fun(): string
 ---@field bind_native fun(kernel: luacuda.Kernel, library: string?): function
 ---@field compile_variant fun(facts: table, captures: luacuda.Capture[], source: string, ...: string): table

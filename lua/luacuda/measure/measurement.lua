@@ -71,6 +71,7 @@ end
 ---@param checker luacuda.Checker? sees what the first call returns
 ---@return luacuda.Measurement
 function Measurement.new(fn, options, checker)
+  core.settle_zeros()
   local probe = Probe.new(fn, options.setup, checker)
   local estimate = warm_up(probe, not (options.loops and options.samples) and options.budget or 0)
   local self = setmetatable({

@@ -229,6 +229,7 @@ end
 ---@return luacuda.Report
 return function(fn, options)
   local chosen = check.arguments("profile", validate, fn, options)
+  core.settle_zeros()
   local calls = {}
   for i = 1, chosen.samples do
     calls[i] = trace_call(fn)
