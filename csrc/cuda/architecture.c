@@ -8,10 +8,9 @@
 enum { OLDEST_FOR_CUDA_12 = 50, OLDEST_FOR_CUDA_13 = 75 };
 static const int oldest = LC_TOOLKIT_MAJOR >= 13 ? OLDEST_FOR_CUDA_13 : OLDEST_FOR_CUDA_12;
 
-bool lc_forces_ptx(void) {
-    const char *setting = getenv("LUACUDA_PTX");
-    return setting && setting[0];
-}
+static atomic_bool forces_ptx;
+
+bool lc_forces_ptx(void) { return forces_ptx; }
 
 static lc_status refuse_as_too_old(const lc_hardware *card) {
     const char *advice = card->arch >= OLDEST_FOR_CUDA_12
@@ -34,5 +33,6 @@ lc_status lc_settle_architecture(lc_hardware *card) {
                        card->arch, card->name, setting);
     }
     card->arch = (int)wanted;
+    forces_ptx = true;
     return LC_OK;
 }

@@ -5,7 +5,7 @@
 
 // Fails if this toolkit cannot compile for the card. Lowers its `arch` to LUACUDA_PTX's.
 lc_status lc_settle_architecture(lc_hardware *card);
-// Whether LUACUDA_PTX is set.
+// Whether LUACUDA_PTX has been applied to a card.
 bool lc_forces_ptx(void);
 
 // All but the data centre's cards give two or four float64 results a clock and multiprocessor.
