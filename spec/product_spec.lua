@@ -141,6 +141,9 @@ describe("#loops matmul", function()
 
     it("chooses its algorithm by shape and dtype, and a profile names it", function()
       local on_cpu = device == "cpu"
+      local threads = cu.threads()
+      finally(function() cu.threads(threads) end)
+      cu.threads(1) -- on more, a serial OpenBLAS would be passed over
       for _, case in ipairs({
         { 4, 2, 2, "float32", "direct" },
         { 2, 20000, 2, "float32", "dots" },

@@ -39,13 +39,23 @@ typedef struct {
 
 #define SYMBOL(name) LC_SYMBOL(functions, name)
 
+// An OpenMP build takes its number of threads from a setting of the calling thread.
+typedef struct {
+    int (*omp_get_max_threads)(void);
+    void (*omp_set_num_threads)(int count);
+} openmp_functions;
+
+#define OPENMP_FUNCTIONS(X) X(omp_get_max_threads) X(omp_set_num_threads)
+#define OPENMP_SYMBOL(name) LC_SYMBOL(openmp_functions, name)
+
 // OpenBLAS has scratch buffers for a fixed number of callers: twice this, as it is usually built.
 enum { MOST_CALLERS = 64 };
 
 static void *library;
 static functions blas;
+static openmp_functions openmp; // NULLs for the other builds
 static int callers;
-static bool may_set_threads;
+static bool has_hosts_threads, may_set_threads;
 static sem_t turns; // shared by every Lua state's threads
 static lc_once opened;
 
@@ -100,8 +110,53 @@ static void return_all_turns(void) {
     lc_unlock(LC_LOCK_LAPACK);
 }
 
-static lc_status open_library(void) {
+// Any threads that this starts leave the host's signals to the host's own.
+static void set_threads(int threads) {
+    sigset_t all;
+    sigset_t own;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &own);
+    blas.openblas_set_num_threads(threads);
+    pthread_sigmask(SIG_SETMASK, &own, NULL);
+}
+
+// Returns the count to restore. An OpenBLAS with the host's threads keeps them, except in a forked
+// child, where OpenMP would wait for threads that only the parent has.
+static int limit_openmp(int threads) {
+    if (!openmp.omp_set_num_threads) return 0;
+    const int previous = openmp.omp_get_max_threads();
+    if (!has_hosts_threads || lc_was_forked()) openmp.omp_set_num_threads(threads);
+    return previous;
+}
+
+static void restore_openmp(const int *previous) {
+    if (openmp.omp_set_num_threads) openmp.omp_set_num_threads(*previous);
+}
+
+// Until the end of the scope. The host's code and the user's C functions share that setting.
+#define OPENMP_LIMITED(threads) \
+    __attribute__((cleanup(restore_openmp), unused)) const int previous_ = limit_openmp(threads)
+
+static lc_status find_functions(void) {
     static const lc_symbol symbols[] = {FUNCTIONS(SYMBOL)};
+    static const lc_symbol openmp_symbols[] = {OPENMP_FUNCTIONS(OPENMP_SYMBOL)};
+    LC_TRY(lc_load_symbols(library, symbols, LC_COUNT(symbols), &blas));
+    if (blas.openblas_get_parallel() != OPENBLAS_OPENMP) return LC_OK;
+    return lc_load_symbols(library, openmp_symbols, LC_COUNT(openmp_symbols), &openmp);
+}
+
+// One that the host program set up keeps its threads; one built without threads has no locks.
+static void settle_threads(bool is_hosts) {
+    has_hosts_threads = is_hosts && blas.openblas_get_num_threads() > 1;
+    const bool is_serial = blas.openblas_get_parallel() == OPENBLAS_SEQUENTIAL;
+    callers = has_hosts_threads || is_serial ? 1 : MOST_CALLERS;
+    may_set_threads = !is_hosts && !is_serial;
+    if (!may_set_threads) return;
+    OPENMP_LIMITED(1);
+    set_threads(1); // an OpenMP build has ignored OPENBLAS_NUM_THREADS
+}
+
+static lc_status open_library(void) {
     void *hosts = dlopen("libopenblas.so.0", RTLD_NOW | RTLD_NOLOAD);
     library = hosts;
     if (!library) LC_TRY(load_tuned("libopenblas.so.0"));
@@ -112,13 +167,10 @@ static lc_status open_library(void) {
                        "libopenblas0 (%s)",
                        dlerror());
     }
-    if (lc_load_symbols(library, symbols, LC_COUNT(symbols), &blas) != LC_OK) {
+    if (find_functions() != LC_OK) {
         return LC_FAIL(LC_UNAVAILABLE, "this OpenBLAS cannot be used: %s", lc_message());
     }
-    // One that the host program set up keeps its threads; one built without threads has no locks.
-    const bool has_own_threads = hosts && blas.openblas_get_num_threads() > 1;
-    callers = has_own_threads || blas.openblas_get_parallel() == 0 ? 1 : MOST_CALLERS;
-    may_set_threads = !hosts && callers > 1;
+    settle_threads(hosts != NULL);
     reset_turns();
     // A fork must find OpenBLAS idle: its own handler, which runs after ours, ends its threads even
     // in the middle of their work, and leaves its locks as they are.
@@ -143,19 +195,11 @@ lc_status lc_blas_load_symbols(const lc_symbol *symbols, int count, void *table)
     return lc_load_symbols(library, symbols, count, table);
 }
 
-// Any threads that this starts leave the host's signals to the host's own.
-static void set_threads(int threads) {
-    sigset_t all;
-    sigset_t own;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &own);
-    blas.openblas_set_num_threads(threads);
-    pthread_sigmask(SIG_SETMASK, &own, NULL);
-}
-
 void lc_blas_run(int threads, void (*work)(const void *argument), const void *argument) {
     LC_SHIELDED; // OpenBLAS holds one of its buffers
-    if (threads == 1 || !may_set_threads || lc_was_forked()) {
+    const bool is_threaded = threads > 1 && may_set_threads && !lc_was_forked();
+    OPENMP_LIMITED(is_threaded ? threads : 1);
+    if (!is_threaded) {
         take_turn();
         work(argument);
         sem_post(&turns);
@@ -166,6 +210,11 @@ void lc_blas_run(int threads, void (*work)(const void *argument), const void *ar
     work(argument);
     set_threads(1);
     return_all_turns();
+}
+
+bool lc_blas_is_serial(void) {
+    if (lc_run_once(&opened, open_library) != LC_OK) return false;
+    return blas.openblas_get_parallel() == OPENBLAS_SEQUENTIAL;
 }
 
 bool lc_blas_is_held_back(void) {
@@ -265,6 +314,7 @@ static void multiply(lc_dtype dtype, const lc_product *product, int m, int n, in
 
 void lc_blas_multiply(lc_dtype dtype, const lc_product *product, int m, int n, int k, bool add) {
     LC_SHIELDED; // OpenBLAS holds one of its buffers
+    OPENMP_LIMITED(1);
     take_turn();
     multiply(dtype, product, m, n, k, add);
     sem_post(&turns);

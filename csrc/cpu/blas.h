@@ -8,6 +8,8 @@
 // How many threads may call lc_blas_multiply or lc_blas_run at once.
 lc_status lc_blas_open(int *most_callers);
 void lc_blas_describe(lc_facts *facts);
+// Whether it was built with no threads, and so takes one call at a time.
+bool lc_blas_is_serial(void);
 // Whether it runs kernels for older instruction sets than the CPU has.
 bool lc_blas_is_held_back(void);
 

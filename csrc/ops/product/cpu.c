@@ -77,15 +77,24 @@ static bool suits_digits(const lc_product_job *job, lc_device device) {
     return fills_tiles && lc_product_size(job) >= 0x1p17 && lc_cpu_has_amx();
 }
 
+// Whether our kernels on every thread beat an OpenBLAS that can use only one. At the portable level
+// they have narrower vectors than it may, and no fused multiply-adds.
+static bool outruns_serial_blas(void) {
+    const int least_threads = strcmp(lc_cpu_level_name(), "portable") == 0 ? 4 : 2;
+    return lc_threads() >= least_threads && !lc_was_forked() && lc_blas_is_serial();
+}
+
 // OpenBLAS packs both operands on every thread, which only small and very large products do not
 // feel. It is as fast as our kernels without AVX-512, and better at transposes.
 static bool suits_micro_kernels(const lc_product_job *job, lc_device device) {
     (void)device;
     if (!lc_is_inexact(job->dtype)) return true;
     const double size = lc_product_size(job);
+    if (size * (double)job->batch.size < 0x1p20 || job->m == 1 || job->n < 16) return false;
     const bool lies_by_rows = job->a.column_stride == 1 && job->b.column_stride == 1;
-    return size >= 0x1p20 && size < 0x1p33 && job->m > 1 && job->n >= 16 && lies_by_rows &&
-           strcmp(lc_cpu_level_name(), "avx512") == 0;
+    const bool is_middling = size >= 0x1p20 && size < 0x1p33;
+    if (is_middling && lies_by_rows && strcmp(lc_cpu_level_name(), "avx512") == 0) return true;
+    return outruns_serial_blas();
 }
 
 const lc_algorithm lc_cpu_algorithms[] = {
