@@ -181,6 +181,8 @@ rock:
 	@sh .tools/pack-rock luacuda-$(VERSION)-1 $(BUILD)
 	@sh .tools/pack-rock luacuda-dev-1 $(BUILD)
 
+include .tools/systems.mk
+
 clean:
 	rm -rf build
 

@@ -17,6 +17,11 @@ $(if $(CONFIGURED),,$(error cannot build luacuda))
 include $(CONFIG)
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(WERROR)
+# Clang also warns of `&` between truths, which keeps branches out of vector loops, of fields left to be zeros, of
+# the embedded files' lines, and of each loop that it leaves scalar.
+WARNINGS += $(if $(findstring clang,$(shell $(CC) --version)),\
+	-Wno-unknown-warning-option -Wno-bitwise-instead-of-logical -Wno-missing-field-initializers \
+	-Wno-string-concatenation -Wno-pass-failed)
 # No fused multiply-adds, so that every vector level and the GPU round alike.
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -fopenmp-simd -ffp-contract=off -fno-math-errno -fno-trapping-math
 INCLUDES := -Icsrc -I. $(LUA_CFLAGS) $(OPENBLAS_CFLAGS) $(OPTIONAL_CFLAGS) $(DLPACK_CFLAGS) \
@@ -85,7 +90,7 @@ library: $(if $(HAS_DLPACK),$(LIBRARY) $(SHARED_LIBRARY))
 	@$(if $(HAS_DLPACK),:,$(error DLPack's header was not found; install libdlpack-dev, or set DLPACK_INCDIR))
 $(LIBRARY): $(OBJECTS) $(EMBED_OBJECTS)
 	@$(CC) -r -nostdlib $(CFLAGS) $(if $(LINK_TIME),$(LINK_TIME) $(PARTIAL_LTO)) $^ -o $(BUILD)/objects/luacuda.o
-	@objcopy --localize-hidden $(BUILD)/objects/luacuda.o
+	@$$($(CC) -print-prog-name=objcopy) --localize-hidden $(BUILD)/objects/luacuda.o
 	@rm -f $@ && $(AR) rcs $@ $(BUILD)/objects/luacuda.o
 $(SHARED_LIBRARY): $(LIBRARY)
 	@$(CC) -shared $(CFLAGS) $(LDFLAGS) $(SANITIZE) -Wl,-soname,$(SONAME) -Wl,-z,nodelete $(BUILD)/objects/luacuda.o -o $@ $(LIBS)

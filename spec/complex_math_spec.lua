@@ -6,14 +6,14 @@ local ORACLE = [[
 #include <complex.h>
 // Near 0, 1 + z has lost digits that a series keeps.
 static long double complex log_1p(long double complex z) {
-  if (!(cabsl(z) < 1e-3L)) return clogl(CMPLXL(1 + creall(z), cimagl(z)));
+  if (!(cabsl(z) < 1e-3L)) return clogl(__builtin_complex(1 + creall(z), cimagl(z)));
   if (z == 0) return z;
   long double complex sum = 0;
   for (int n = 9; n > 0; n--) sum = z * (1.0L / n - sum);
-  return cimagl(z) == 0 ? CMPLXL(creall(sum), cimagl(z)) : sum;
+  return cimagl(z) == 0 ? __builtin_complex(creall(sum), cimagl(z)) : sum;
 }
 static long double complex exp_m1(long double complex z) {
-  if (cimagl(z) == 0) return CMPLXL(expm1l(creall(z)), cimagl(z));
+  if (cimagl(z) == 0) return __builtin_complex(expm1l(creall(z)), cimagl(z));
   return cabsl(z) < 1 ? 2 * cexpl(z / 2) * csinhl(z / 2) : cexpl(z) - 1;
 }
 static long double complex exactly(int which, long double complex x, long double complex y) {

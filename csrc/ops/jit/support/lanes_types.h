@@ -54,4 +54,8 @@ LC_INLINE lc_i32 lc_lane_numbers(void) {
 
 // As an instruction's operand: a half's elements, and all that an address leads to.
 #define LC_RUN_AT(T, address) (*(T(*)[LC_WIDTH])(address))
+#ifdef __clang__ // which wants a length, but takes any such operand to reach all of memory
+#define LC_ALL_AT(T, address) (*(const T *)(address))
+#else
 #define LC_ALL_AT(T, address) (*(const T(*)[])(address))
+#endif
