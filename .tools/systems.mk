@@ -17,7 +17,7 @@ ARM_ROOT := $(CURDIR)/build/aarch64/root
 ARM_LIBRARIES := $(ARM_ROOT)/usr/lib/aarch64-linux-gnu
 ARM_PACKAGES := libc6 libgcc-s1 libstdc++6 libgomp1 libgfortran5 libreadline8 libtinfo6 lua5.4 liblua5.4-dev lua-filesystem \
 	lua-system lua-term libopenblas0-pthread libopenblas-pthread-dev libfftw3-double3 libfftw3-single3
-ARM_SPECS := random real_math choice shortcuts jit blocks
+ARM_SPECS := random real_math choice shortcuts sort scan jit blocks
 
 $(ARM_ROOT):
 	sh .tools/unpack-packages $@ arm64 $(ARM_PACKAGES)

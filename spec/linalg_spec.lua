@@ -337,7 +337,7 @@ describe("linalg", function()
       local before = threads()
       local inverse = cu.linalg.inv(a)
       print(threads() - before, cu.allclose(cu.matmul(a, inverse), cu.eye(600)))]], "OMP_NUM_THREADS=3")
-    assert.matches("^[2-4]\ttrue\n$", output)
+    assert.matches(support.has_serial_openblas() and "^0\ttrue\n$" or "^[2-4]\ttrue\n$", output)
   end)
 
   hosted.it(it, pending)("shares OpenBLAS between Lua states, any of which may fork #process", function()

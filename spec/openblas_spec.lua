@@ -28,13 +28,11 @@ local function assert_shared(work, dtype, most)
 end
 
 describe("OpenBLAS in a #process", function()
-  local mapped = run("cu.info() print(io.open('/proc/self/maps'):read('a'))")
-  local is_serial = mapped:find("libopenblas%-r") -- the others' names have a letter before the version
-  local openblas_threads = is_serial and 1 or 4
+  local openblas_threads = support.has_serial_openblas() and 1 or 4
 
   local if_named = BUILD and it or pending
   if_named("is the build that was asked for", function()
-    assert.matches("/openblas%-" .. BUILD .. "/", mapped)
+    assert.matches("/openblas%-" .. BUILD .. "/", run("cu.info() print(io.open('/proc/self/maps'):read('a'))"))
   end)
 
   it("multiplies real matrices on as many threads as cu.threads says", function()

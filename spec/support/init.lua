@@ -55,6 +55,12 @@ function support.algorithms_in(fn)
   return names
 end
 
+-- The other builds' files have a letter before the version.
+function support.has_serial_openblas()
+  cu.info() -- which loads it
+  return support.read_file("/proc/self/maps"):find("libopenblas%-r") ~= nil
+end
+
 function support.live_bytes(device)
   collectgarbage()
   collectgarbage()
