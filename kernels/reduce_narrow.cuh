@@ -5,8 +5,13 @@
 #include "kernels/common.cuh"
 #include "ops/reduce/portable.h"
 
+// Only built-in kernels are told. Compiled functions include this file, and fold in their own way.
+#ifndef LC_SLOW_FLOAT64
+#define LC_SLOW_FLOAT64 false
+#endif
+
 template <class Op>
-constexpr bool spares_float64 = LC_SLOW_FLOAT64 &&element<Op::X>::working == LC_FLOAT32 &&
+constexpr bool spares_float64 = (LC_SLOW_FLOAT64) && element<Op::X>::working == LC_FLOAT32 &&
                                 (Op::op == LC_REDUCE_SUM || Op::op == LC_REDUCE_MEAN ||
                                  Op::op == LC_REDUCE_DOT || Op::op == LC_REDUCE_SQUARES);
 
