@@ -31,11 +31,12 @@ end
 -- A kernel of each origin: built in, the user's, from Lua and compiled.
 local WORK = [[
   local a = cu.ones({ 300, 300 }, { dtype = "int32", device = "cuda" })
-  local rows = cu.ones({ 4, 60000 }, { dtype = "float32", device = "cuda" })
+  local rows = cu.empty({ 128, 40000 }, { dtype = "float32", device = "cuda" })
   cu.sum(a:matmul(a.T + 1))
   cu.kernel("__global__ void k(int *x) { *x = 1; }", "k"):launch({ threads = 1 }, a)
   cu.jit(function(total) cu.atomic_add(total, 1, 0.5) end):launch({ threads = 9 }, cu.zeros(1, { device = "cuda" }))
-  cu.compile(function(x) return x / x:sum({ axis = 2, keepdims = true }) end)(rows)
+  local scaled = cu.compile(function(x) return x / (x * x):sum({ axis = 2, keepdims = true }) end)
+  assert(tostring(scaled:explain(rows)):find("fused"))
   cu.sync()
   print(a.device)]]
 
