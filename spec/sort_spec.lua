@@ -64,6 +64,20 @@ describe("sorting", function()
       end
     end)
 
+    it("sorts many short rows, and finds their medians #loops", function()
+      for _, dtype in ipairs({ "int8", "uint16", "float16", "float32", "int64", "float64" }) do
+        for i, length in ipairs({ 2, 3, 20, 32, 33, 127, 128, 129 }) do
+          local a = random({ 32 + 5 * i, length }, dtype)
+          local values = check_sort(a, false)
+          local middle = values:slice(2, (length + 1) // 2, length // 2 + 1):astype("float64"):mean({ axis = 2 })
+          local median = a:median({ axis = 2 })
+          assert.is_true(cu.equal(median, middle:astype(median.dtype)))
+          check_sort(dtype:find("float") and with_oddities(a) or a, i % 2 == 0)
+        end
+      end
+      assert.is_true(cu.equal(cu.eye(40, 1, { device = device }):sort(), cu.eye(40, 1)))
+    end)
+
     it("takes values that are all alike, in order already, or crowded but for a few", function()
       local rising = cu.range(1, 400000, { device = device }):unsqueeze(1)
       local crowded = cu.where(cu.eq(rising % 1000, 0), rising << 40, rising * 7919 % 100003)

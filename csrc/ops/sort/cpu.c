@@ -8,7 +8,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
-enum { LEAST_PIECE = 1 << 14 };
+enum { LEAST_PIECE = 1 << 14, ROWS_TOGETHER = 32 };
 
 // What a thread learns of its piece of some items.
 typedef struct {
@@ -39,6 +39,9 @@ typedef struct {
 } spread;
 
 static int64_t row_bytes(const sorter *self) { return self->job->length * self->loops->size; }
+
+// Workers that shared a cache line, or the pair that is fetched together, would stall each other.
+static int64_t worker_bytes(const sorter *self) { return lc_round_up(2 * row_bytes(self), 128); }
 
 static lc_ranks wanted_of(const lc_sort_job *job) {
     return (lc_ranks){job->first, job->first + job->count};
@@ -76,12 +79,32 @@ static void restore_bits(const lc_sort_job *job, int64_t row) {
 static void sort_whole_rows(const void *work, int64_t begin, int64_t end, int worker) {
     const sorter *self = work;
     const lc_sort_job *job = self->job;
-    char *items = self->room + 2 * row_bytes(self) * worker;
+    char *items = self->room + worker_bytes(self) * worker;
     for (int64_t row = begin; row < end; row++) {
         const bool loses_bits = self->loops->encode(job, row, (lc_ranks){0, job->length}, items);
         self->loops->sort(items, items + row_bytes(self), job->length, wanted_of(job));
         self->loops->decode(job, row, wanted_of(job), items);
         if (loses_bits) restore_bits(job, row);
+    }
+}
+
+// A short row has too few keys to fill a vector, so several are made, sorted and written together.
+static void sort_short_rows(const void *work, int64_t begin, int64_t end, int worker) {
+    (void)worker;
+    const sorter *self = work;
+    const lc_sort_job *job = self->job;
+    _Alignas(64) char items[ROWS_TOGETHER * sizeof(uint64_t) * LC_LONGEST_SHORT_ROW];
+    const bool is_all_wanted = job->count == job->length;
+    for (int64_t first = begin; first < end; first += ROWS_TOGETHER) {
+        const int64_t rows = lc_min(ROWS_TOGETHER, end - first);
+        const lc_ranks all = {0, rows * job->length};
+        const bool loses_bits = self->loops->encode(job, first, all, items);
+        self->loops->sort_rows(items, rows, job->length);
+        if (is_all_wanted) self->loops->decode(job, first, all, items);
+        for (int64_t i = 0; !is_all_wanted && i < rows; i++) {
+            self->loops->decode(job, first + i, wanted_of(job), items + i * row_bytes(self));
+        }
+        for (int64_t i = 0; loses_bits && i < rows; i++) restore_bits(job, first + i);
     }
 }
 
@@ -230,12 +253,18 @@ lc_status lc_cpu_sort(lc_context *context, const void *work) {
     atomic_bool loses_bits = false;
     sorter self = {job, loops_for(job), .threads = threads, .loses_bits = &loses_bits};
     const int64_t grain = lc_ceil_div(LEAST_PIECE / 4, job->length);
+    if (self.loops->sort_rows && job->length <= LC_LONGEST_SHORT_ROW &&
+        job->rows >= ROWS_TOGETHER) {
+        lc_parallel_for(job->rows, lc_round_up(grain, ROWS_TOGETHER), threads, sort_short_rows,
+                        &self);
+        return LC_OK;
+    }
     const bool shares_rows = threads == 1 || job->rows >= 2 * (int64_t)threads ||
                              job->length < 2 * (int64_t)LEAST_PIECE * job->rows;
     const int workers = shares_rows ? (int)lc_min(threads, lc_ceil_div(job->rows, grain)) : 1;
     LC_SCOPED_BUFFER *room = NULL;
     LC_SCOPED_BUFFER *facts = NULL;
-    LC_TRY(lc_context_workspace(context, LC_CPU, 2 * row_bytes(&self) * workers, &room));
+    LC_TRY(lc_context_workspace(context, LC_CPU, worker_bytes(&self) * workers, &room));
     self.room = room->data;
     if (shares_rows) {
         lc_parallel_for(job->rows, grain, workers, sort_whole_rows, &self);

@@ -7,6 +7,7 @@
 #include "ops/sort/portable.h"
 
 enum { LC_MOST_DIGIT_BITS = 11, LC_MOST_BUCKETS = 1 << LC_MOST_DIGIT_BITS };
+enum { LC_LONGEST_SHORT_ROW = 128 }; // a power of two
 
 typedef struct {
     int64_t begin, end;
@@ -56,7 +57,8 @@ LC_INLINE void lc_store_bits(char *data, int64_t i, int size, uint64_t bits) {
 // The loops for one type of item.
 typedef struct {
     int64_t size;
-    // Makes the items of a part of a row. Returns whether some key fails to tell its element.
+    // Makes the items of a part of a row. Returns whether some key fails to tell its element. For
+    // bare keys the part may run on into later rows, as may `decode`'s if all ranks are kept.
     bool (*encode)(const lc_sort_job *job, int64_t row, lc_ranks part, void *items);
     // Writes some ranks of a row's results.
     void (*decode)(const lc_sort_job *job, int64_t row, lc_ranks part, const void *items);
@@ -66,6 +68,8 @@ typedef struct {
     void (*scatter)(const void *items, int64_t count, lc_digits digits, int64_t *places, void *to);
     // Leaves at least the wanted ranks right, in `items`. `spare` has room for as many.
     void (*sort)(void *items, void *spare, int64_t count, lc_ranks wanted);
+    // Sorts short rows that lie end to end, a vector of them at a time. NULL if it cannot.
+    void (*sort_rows)(void *items, int64_t rows, int64_t length);
 } lc_item_loops;
 
 typedef struct {

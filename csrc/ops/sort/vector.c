@@ -10,10 +10,10 @@ enum { FEW = 20 }; // are sorted by insertion
 enum { LEAST_FOR_NETWORK = 8, NETWORK_BYTES = 32768 };
 
 #define NAMED(name) LC_PASTE(name##_, KIND)
-#define LOOPS(kind, item) \
+#define LOOPS(kind, item, sort_rows) \
     { \
         sizeof(item), encode_##kind, decode_##kind, find_range_##kind, count_##kind, \
-            scatter_##kind, sort_##kind \
+            scatter_##kind, sort_##kind, sort_rows \
     }
 
 #define IS_BARE_KEY 1
@@ -60,7 +60,13 @@ typedef struct {
 #define KEY uint64_t
 #include "ops/sort/vector.inc"
 
+#if LC_VECTOR_BYTES >= 32
+#define KEY_LOOPS(kind, item) LOOPS(kind, item, sort_rows_##kind)
+#else
+#define KEY_LOOPS(kind, item) LOOPS(kind, item, NULL)
+#endif
+
 const lc_sort_table LC_LEVELLED(lc_sort_loops) = {
-    LOOPS(key16, uint16_t),     LOOPS(key32, uint32_t),   LOOPS(key64, uint64_t),
-    LOOPS(pair32, narrow_pair), LOOPS(pair64, wide_pair),
+    KEY_LOOPS(key16, uint16_t),       KEY_LOOPS(key32, uint32_t),     KEY_LOOPS(key64, uint64_t),
+    LOOPS(pair32, narrow_pair, NULL), LOOPS(pair64, wide_pair, NULL),
 };

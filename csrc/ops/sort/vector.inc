@@ -27,6 +27,7 @@ LC_INLINE bool NAMED(encode_sized)(const char *from, int size, lc_order order, l
 
 static bool NAMED(encode)(const lc_sort_job *job, int64_t row, lc_ranks part, void *items) {
     const char *from = job->from + row * job->length * job->size;
+    if (job->size == 1) return NAMED(encode_sized)(from, 1, job->order, part, items);
     if (job->size != sizeof(KEY)) {
         return NAMED(encode_sized)(from, job->size, job->order, part, items);
     }

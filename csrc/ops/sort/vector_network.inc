@@ -61,6 +61,24 @@ static void NAMED(sort_each_lane)(VECTOR *rows, int64_t height) {
     }
 }
 
+// With a row in each lane, there is nothing to merge.
+static void NAMED(sort_rows)(void *all, int64_t count, int64_t length) {
+    VECTOR ranks[LC_LONGEST_SHORT_ROW];
+    const int64_t height = (int64_t)1 << lc_bits_to_cover(length);
+    for (int64_t first = 0; first < count; first += LANES) {
+        KEY *keys = (KEY *)all + first * length;
+        const int64_t lanes = lc_min(LANES, count - first);
+        for (int64_t i = 0; i < height; i++) ranks[i] = ~(VECTOR){0};
+        for (int64_t i = 0; i < length; i++) {
+            for (int64_t lane = 0; lane < lanes; lane++) ranks[i][lane] = keys[lane * length + i];
+        }
+        NAMED(sort_each_lane)(ranks, height);
+        for (int64_t i = 0; i < length; i++) {
+            for (int64_t lane = 0; lane < lanes; lane++) keys[lane * length + i] = ranks[i][lane];
+        }
+    }
+}
+
 // The steps of a merge from `gap` lanes apart down to 1.
 LC_INLINE VECTOR NAMED(close_lane_gaps)(VECTOR row, int gap) {
     LC_UNROLLED for (int power = __builtin_ctz(LANES) - 1; power >= 0; power--) {
