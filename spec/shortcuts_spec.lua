@@ -144,6 +144,20 @@ for _, dtype in ipairs({ "float32", "float64" }) do
       check_exactly(array_of(xs, dtype) ^ -1, mapped(xs, function(x) return rounded(1 / x) end), "^ -1")
     end)
 
+    it("powers have C's signs and special values, and overflow and underflow where it does", function()
+      local ys = { 3.0, -3.0, 2.0 ^ 23 + 1, 2.0 ^ 24 + 2, 45.0, -53.0, 400.0, -401.0, table.unpack(edges) }
+      for _, y in ipairs(ys) do
+        local powers = layouts.values(array_of(edges, dtype) ^ array_of({ y }, dtype))
+        for i, x in ipairs(edges) do
+          local expected, found = rounded(x ^ y), powers[i]
+          local slack = math.abs(expected) % HUGE * 4 * kind.epsilon -- NaN for an infinity
+          local is_near = found == expected or math.abs(found - expected) <= slack
+          local is_right = is_near and (1 / found > 0) == (1 / expected > 0) or found ~= found and expected ~= expected
+          assert(is_right, ("%g ^ %g is %a, not %a"):format(x, y, found, expected))
+        end
+      end
+    end)
+
     it("powers do not depend on their neighbours", function()
       local powers, a = { 0.5, -1, 1.5 }, array_of(xs, dtype)
       local alone = mapped(powers, function(power) return layouts.values(a ^ power) end)

@@ -35,6 +35,7 @@ VECTORISED(log2)
 VECTORISED(sinh)
 VECTORISED(tan)
 VECTORISED(tanh)
+#define HAS_VECTOR_EXP2
 #endif
 #endif
 
@@ -61,6 +62,8 @@ enum { WORTH_PREPARING = 32 }; // elements, for a divisor or a count that they a
 static bool is_uniform(const void *values, size_t size, int64_t count) {
     return memcmp(values, (const char *)values + size, (size_t)(count - 1) * size) == 0;
 }
+
+#include "ops/elementwise/vector_power.inc"
 
 // The rows that the library's vector forms serve. A loop would do its last few elements with their
 // scalar forms, whose bits differ, so it does those in a vector of their own: no value then depends

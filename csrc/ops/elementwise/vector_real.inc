@@ -56,9 +56,8 @@ static bool NAMED(log_gammas)(T *out, const T *xs, int64_t count) {
 // pow differs from sqrt at -0 and at minus infinity.
 static inline T NAMED(half_power)(T x) { return sqrt(x == -INFINITY ? INFINITY : x + 0); }
 
-// The powers 0.5 and -1 are a square root and a quotient, wherever they lie among the others. It
-// does nothing, and gives false, if there are none.
-static bool NAMED(simple_powers)(T *out, const T *xs, const T *ys, int64_t count) {
+// The powers 0.5 and -1 are a square root and a quotient, wherever they lie among the others.
+static bool NAMED(all_powers)(T *out, const T *xs, const T *ys, int64_t count) {
     const T half = (T)0.5;
     if (count > 0 && ys[0] == half && is_uniform(ys, sizeof(T), count)) {
         LC_SIMD for (int64_t i = 0; i < count; i++) out[i] = NAMED(half_power)(xs[i]);
@@ -70,11 +69,14 @@ static bool NAMED(simple_powers)(T *out, const T *xs, const T *ys, int64_t count
     }
     NAMED(word) has_simple = 0;
     for (int64_t i = 0; i < count; i++) has_simple |= (ys[i] == half) | (ys[i] == -1);
-    if (!has_simple) return false;
+    if (!has_simple) {
+        NAMED(general_powers)(out, xs, ys, count);
+        return true;
+    }
     for (int64_t start = 0; start < count; start += PIECE) {
         const int64_t length = lc_min(PIECE, count - start);
         T powers[PIECE];
-        LC_SIMD for (int64_t i = 0; i < length; i++) powers[i] = pow(xs[start + i], ys[start + i]);
+        NAMED(general_powers)(powers, xs + start, ys + start, length);
         LC_SIMD for (int64_t i = 0; i < length; i++) {
             const T x = xs[start + i];
             const T y = ys[start + i];
@@ -123,7 +125,7 @@ LC_INLINE bool NAMED(shortcut)(lc_map_op op, void *out, const void *xs, const vo
     switch (op) {
     case LC_MAP_EXP: return NAMED(tiny_exponentials)(out, xs, count);
     case LC_MAP_LGAMMA: return NAMED(log_gammas)(out, xs, count);
-    case LC_MAP_POW: return NAMED(simple_powers)(out, xs, ys, count);
+    case LC_MAP_POW: return NAMED(all_powers)(out, xs, ys, count);
     case LC_MAP_MOD: return NAMED(remainders)(true, out, xs, ys, count);
     case LC_MAP_FMOD: return NAMED(remainders)(false, out, xs, ys, count);
     default: return false;
