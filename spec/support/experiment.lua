@@ -74,9 +74,9 @@ end
 function checks.allocation(report)
   local matrix = 4 * (gpu and 2000 or 300) ^ 2
   each_row(report, 10, is_checked)
-  assert.is_true(report:find({ label = "output reused" }).peak < matrix)
-  assert.is_true(report:find({ label = "new output" }).peak >= matrix)
-  assert.is_true(report:find({ label = "new inputs too" }).peak >= 3 * matrix)
+  local workspace = report:find({ label = "output reused" }).peak -- it depends on the algorithm and the threads
+  assert.is_true(report:find({ label = "new output" }).peak >= workspace + matrix)
+  assert.is_true(report:find({ label = "new inputs too" }).peak >= workspace + 3 * matrix)
 end
 
 function checks.transpose(report)
