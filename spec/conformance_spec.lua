@@ -5,15 +5,7 @@ local layouts = require("spec.support.layouts")
 local reference = require("spec.support.reference")
 local support = require("spec.support")
 
-local check = reference.check
-
-local function map(values, fn)
-  local results = {}
-  for i, value in ipairs(values) do
-    results[i] = fn(value, i)
-  end
-  return results
-end
+local check, map = reference.check, reference.map
 
 local function part(values, index, size)
   return table.move(values, (index - 1) * size + 1, index * size, 1, {})

@@ -5,17 +5,10 @@ local reference = require("spec.support.reference")
 
 local INTEGERS = { "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64" }
 local NAN, HUGE = 0 / 0, math.huge
+local map = reference.map
 
 local function array_of(values, dtype)
   return (layouts.place(values, { #values }, dtype, "cpu", "contiguous"))
-end
-
-local function mapped(values, fn)
-  local results = {}
-  for i, value in ipairs(values) do
-    results[i] = fn(value, i)
-  end
-  return results
 end
 
 -- Unlike reference.check, it tells the two zeros apart.
@@ -36,7 +29,7 @@ local function telling_integers(dtype)
   end
   local top = 1 << bits - 1
   table.move({ top - 1, top, top + 1 }, 1, 3, #values + 1, values)
-  return mapped(values, function(value) return reference.convert(value, dtype) end)
+  return map(values, function(value) return reference.convert(value, dtype) end)
 end
 
 local function quotient(x, y, dtype)
@@ -50,8 +43,8 @@ local function quotient(x, y, dtype)
 end
 
 local function check_division(xs, ys, divisor, dtype)
-  local quotients = mapped(xs, function(x, i) return quotient(x, ys[i], dtype) end)
-  local rests = mapped(xs, function(x, i)
+  local quotients = map(xs, function(x, i) return quotient(x, ys[i], dtype) end)
+  local rests = map(xs, function(x, i)
     return ys[i] == 0 and 0 or reference.convert(x - quotients[i] * ys[i], dtype)
   end)
   local a = array_of(xs, dtype)
@@ -65,8 +58,8 @@ describe("integer division #loops", function()
       math.randomseed(1)
       local xs = telling_integers(dtype)
       for turn, y in ipairs(xs) do
-        check_division(xs, mapped(xs, function() return y end), y, dtype)
-        local ys = mapped(xs, function(_, i) return xs[(i + turn) % #xs + 1] end)
+        check_division(xs, map(xs, function() return y end), y, dtype)
+        local ys = map(xs, function(_, i) return xs[(i + turn) % #xs + 1] end)
         check_division(xs, ys, array_of(ys, dtype), dtype)
       end
     end)
@@ -74,7 +67,7 @@ describe("integer division #loops", function()
     it("of " .. dtype .. " by divisors that are all the same but one", function()
       local xs = cu.range(1, 100):totable()
       for _, place in ipairs({ 1, 2, 50, 100 }) do
-        local ys = mapped(xs, function(_, i) return i == place and 1 or 3 end)
+        local ys = map(xs, function(_, i) return i == place and 1 or 3 end)
         check_division(xs, ys, array_of(ys, dtype), dtype)
       end
     end)
@@ -98,7 +91,7 @@ describe("shifts #loops", function()
       local kind, counts = reference.traits[dtype], telling_integers(dtype)
       local xs = reference.random_values(#counts, dtype)
       for name, direction in pairs({ shl = 1, shr = -1 }) do
-        local expected = mapped(counts, function(count, i)
+        local expected = map(counts, function(count, i)
           local too_far = count == math.mininteger or not kind.signed and count < 0
           return reference.convert(too_far and 0 or (xs[i] & -1 >> 64 - kind.bits) << direction * count, dtype)
         end)
@@ -111,8 +104,8 @@ describe("shifts #loops", function()
       local bits, xs = reference.traits[dtype].bits, reference.random_values(131, dtype)
       local a = array_of(xs, dtype)
       for _, count in ipairs({ 0, 1, 3, bits - 1, bits }) do
-        local left = mapped(xs, function(x) return reference.convert(x << count, dtype) end)
-        local right = mapped(xs, function(x) return reference.convert((x & -1 >> 64 - bits) >> count, dtype) end)
+        local left = map(xs, function(x) return reference.convert(x << count, dtype) end)
+        local right = map(xs, function(x) return reference.convert((x & -1 >> 64 - bits) >> count, dtype) end)
         reference.check(layouts.values(a << count), left, "<< " .. count)
         reference.check(layouts.values(a >> count), right, ">> " .. count)
       end
@@ -133,15 +126,15 @@ for _, dtype in ipairs({ "float32", "float64" }) do
   local kind = reference.traits[dtype]
   local function rounded(value) return reference.convert(value, dtype) end
   local tiniest = 2.0 ^ (2 - kind.max_exponent - kind.digits)
-  local edges = mapped({ 0.0, -0.0, 1.0, -1.0, 0.1, -2.5, 7.0, tiniest, 3e38, HUGE, -HUGE, NAN }, rounded)
+  local edges = map({ 0.0, -0.0, 1.0, -1.0, 0.1, -2.5, 7.0, tiniest, 3e38, HUGE, -HUGE, NAN }, rounded)
 
   describe(dtype .. " #loops", function()
-    local xs = table.move(edges, 1, #edges, 1, mapped(cu.rand(301, { seed = 1 }):totable(), rounded))
+    local xs = table.move(edges, 1, #edges, 1, map(cu.rand(301, { seed = 1 }):totable(), rounded))
 
     it("powers of 0.5 and -1 are exact, and keep pow's special values", function()
-      local roots = mapped(xs, function(x) return x == -HUGE and HUGE or x == 0 and 0.0 or rounded(math.sqrt(x)) end)
+      local roots = map(xs, function(x) return x == -HUGE and HUGE or x == 0 and 0.0 or rounded(math.sqrt(x)) end)
       check_exactly(array_of(xs, dtype) ^ 0.5, roots, "^ 0.5")
-      check_exactly(array_of(xs, dtype) ^ -1, mapped(xs, function(x) return rounded(1 / x) end), "^ -1")
+      check_exactly(array_of(xs, dtype) ^ -1, map(xs, function(x) return rounded(1 / x) end), "^ -1")
     end)
 
     it("powers have C's signs and special values, and overflow and underflow where it does", function()
@@ -160,17 +153,17 @@ for _, dtype in ipairs({ "float32", "float64" }) do
 
     it("powers do not depend on their neighbours", function()
       local powers, a = { 0.5, -1, 1.5 }, array_of(xs, dtype)
-      local alone = mapped(powers, function(power) return layouts.values(a ^ power) end)
+      local alone = map(powers, function(power) return layouts.values(a ^ power) end)
       for turn = 1, #powers do
         local function choice(i) return (i + turn) % #powers + 1 end
-        local ys = array_of(mapped(xs, function(_, i) return powers[choice(i)] end), dtype)
-        local expected = mapped(xs, function(_, i) return alone[choice(i)][i] end)
+        local ys = array_of(map(xs, function(_, i) return powers[choice(i)] end), dtype)
+        local expected = map(xs, function(_, i) return alone[choice(i)][i] end)
         check_exactly(cu.pow(a, ys, { out = ys }), expected, "mixed powers")
       end
     end)
 
     local function check_remainders(dividends, y)
-      local expected = mapped(dividends, function(x) return rounded(x % y) end)
+      local expected = map(dividends, function(x) return rounded(x % y) end)
       check_exactly(array_of(dividends, dtype) % cu.array(y, { dtype = dtype }), expected, "% " .. y)
     end
 

@@ -132,6 +132,14 @@ function reference.number(value)
   return value == true and 1 or value or 0
 end
 
+function reference.map(values, fn)
+  local results = {}
+  for i, value in ipairs(values) do
+    results[i] = fn(value, i)
+  end
+  return results
+end
+
 function reference.size(shape)
   local size = 1
   for _, extent in ipairs(shape) do
