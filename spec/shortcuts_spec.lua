@@ -221,4 +221,14 @@ describe("float16 #loops", function()
     local floats = with_bits(bits:reshape(-1):astype("uint32"), "float32")
     assert.is_true(floats:astype("float16"):tobytes() == in_short_pieces(floats, "float16"))
   end)
+
+  it("changes the sign bit alone in abs and negation, as bfloat16 does", function()
+    local bits = cu.range(0, 0xffff, 1, { dtype = "uint16" })
+    local turned = bits:reshape({ 256, 256 }).T
+    for _, dtype in ipairs({ "float16", "bfloat16" }) do
+      local halves = with_bits(bits, dtype)
+      assert.is_true(cu.abs(halves):tobytes() == (bits % 0x8000):tobytes())
+      assert.is_true((-halves:reshape({ 256, 256 }).T):tobytes() == (turned + 0x8000):tobytes())
+    end
+  end)
 end)

@@ -3,6 +3,8 @@
 #include "cpu/chunk.h"
 #include "runtime/parallel.h"
 
+#include <string.h>
+
 // Below this many elements a thread, asking for help costs more than it saves.
 enum { LEAST_SHARE = 32768 };
 
@@ -87,7 +89,7 @@ static lc_map_plan plan_job(const lc_map_job *job) {
     return self;
 }
 
-void lc_map_on_cpu(const lc_map_job *job) {
+static void run_job(const lc_map_job *job) {
     const lc_map_plan self = plan_job(job);
     const int64_t size = job->layout.size;
     const int workers = (int)lc_max(1, lc_min(lc_threads(), size / LEAST_SHARE));
@@ -98,5 +100,32 @@ void lc_map_on_cpu(const lc_map_job *job) {
     } else {
         const int64_t share = lc_round_up(lc_ceil_div(size, workers), LC_CHUNK);
         lc_parallel_for(size, lc_min(share, 2 * LC_MIB), workers, run_range, &self);
+    }
+}
+
+static bool changes_only_signs_of_halves(const lc_map_job *job) {
+    if (job->op != LC_MAP_ABS && job->op != LC_MAP_NEG) return false;
+    const bool is_half = job->dtype == LC_FLOAT16 || job->dtype == LC_BFLOAT16;
+    return is_half && job->operands[0].dtype == job->dtype && job->operands[1].dtype == job->dtype;
+}
+
+// Masking the sign bit spares the conversions to float32 and back.
+static void run_on_sign_bits(const lc_map_job *job) {
+    const uint16_t mask = job->op == LC_MAP_ABS ? 0x7fff : 0x8000;
+    lc_map_job on_bits = *job;
+    on_bits.op = job->op == LC_MAP_ABS ? LC_MAP_AND : LC_MAP_XOR;
+    on_bits.dtype = LC_UINT16;
+    on_bits.operands[0].dtype = LC_UINT16;
+    on_bits.operands[1].dtype = LC_UINT16;
+    on_bits.operands[2] = (lc_operand){.dtype = LC_UINT16};
+    memcpy(&on_bits.operands[2].constant, &mask, sizeof mask);
+    run_job(&on_bits);
+}
+
+void lc_map_on_cpu(const lc_map_job *job) {
+    if (changes_only_signs_of_halves(job)) {
+        run_on_sign_bits(job);
+    } else {
+        run_job(job);
     }
 }

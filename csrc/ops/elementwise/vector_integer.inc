@@ -33,7 +33,7 @@ static inline NAMED(word) NAMED(divide_sizes)(NAMED(word) x, NAMED(divisor) by) 
 // The floor of a negative quotient is the complement of that of the dividend's complement.
 static inline T NAMED(divide_by)(T x, NAMED(divisor) by) {
     const T dividend = (T)((U)(x ^ by.negative) - (U)by.negative);
-    const T below_zero = NAMED(sign_mask)((T)(dividend & ~(x & by.negative)));
+    const T below_zero = NAMED(sign_mask)((T)(dividend & (x ^ by.negative)));
     return (T)(NAMED(divide_sizes)((NAMED(word))(dividend ^ below_zero), by) ^ below_zero);
 }
 
