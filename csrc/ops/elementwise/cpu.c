@@ -105,8 +105,8 @@ static void run_job(const lc_map_job *job) {
 
 static bool changes_only_signs_of_halves(const lc_map_job *job) {
     if (job->op != LC_MAP_ABS && job->op != LC_MAP_NEG) return false;
-    const bool is_half = job->dtype == LC_FLOAT16 || job->dtype == LC_BFLOAT16;
-    return is_half && job->operands[0].dtype == job->dtype && job->operands[1].dtype == job->dtype;
+    if (!lc_is_half(job->dtype)) return false;
+    return job->operands[0].dtype == job->dtype && job->operands[1].dtype == job->dtype;
 }
 
 // Masking the sign bit spares the conversions to float32 and back.
