@@ -12,7 +12,7 @@ describe("the installed library #build #process", function()
 
   local function run(command)
     local output, ok = support.shell(([[unset LUA_PATH LUA_CPATH LUA_PATH_5_4 LUA_CPATH_5_4
-      unset LUA_PATH_5_5 LUA_CPATH_5_5
+      unset LUA_PATH_5_5 LUA_CPATH_5_5 MAKEFLAGS MAKELEVEL
       cd %s && export LUA_PACKAGE=lua%s PKG_CONFIG_PATH=$PWD/prefix/lib/pkgconfig:$PKG_CONFIG_PATH &&
       %s]]):format(folder.path, LUA_RELEASE, command))
     assert.is_true(ok, output)
