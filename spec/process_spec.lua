@@ -14,6 +14,12 @@ describe("a #process", function()
     end)
   end)
 
+  it("transposes within the 256 KiB of stack that hosts are asked for", function()
+    local source = "local a = require('luacuda').ones({600, 600}) print((a.T + a.T + a.T):sum())"
+    local output = support.shell("ulimit -s 256 && " .. support.lua .. " -e " .. support.quote(source))
+    assert.equal("1080000.0\n", output)
+  end)
+
   it("refuses work from a finalizer that runs after the module's own", function()
     local source = "setmetatable({}, {__gc = function() print(pcall(cu.ones, 3)) end}) cu = require 'luacuda'"
     assert.matches("false.*shut down", (support.shell(support.lua .. " -e " .. support.quote("keep = " .. source))))

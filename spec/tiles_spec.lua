@@ -10,6 +10,8 @@ local SHAPES = {
   { 2, 9001 }, { 9001, 2 }, { 3, 7001 }, { 7001, 3 }, { 4, 5001 }, { 5001, 4 }, { 5, 4001 }, { 4001, 5 },
   { 701, 5, 7 }, { 37, 35, 33 }, { 3, 130, 50 }, { 2, 3, 2, 3, 700 }, { 700, 3, 2, 2, 3 },
 }
+-- Sides that are powers of two leave gaps in a panel.
+local PANELLED_SHAPES = { { 1024, 300 }, { 1100, 193 }, { 70001, 3 }, { 3, 70001 }, { 65, 50, 70 }, { 512, 2, 256 } }
 
 local function random_array(shape, dtype)
   local whole = cu.randint(0, dtype == "bool" and 1 or 100, shape)
@@ -63,17 +65,34 @@ local function by_lines(work, views)
 end
 
 -- `work` takes the result and then the inputs. What lies around the result must stay as it was.
+local function check_into(work, base, view_of, inputs)
+  local twin = base:copy()
+  work(view_of(base), table.unpack(inputs))
+  by_lines(work, { view_of(twin), table.unpack(inputs) })
+  assert.is_true(base:tobytes() == twin:tobytes(), table.concat(view_of(base).shape, " x "))
+end
+
 local function check_random_views(work, shape, out_dtype, ...)
   local extents, view_of = random_layout(shape, false)
   local base = random_array(extents, out_dtype)
-  local twin = base:copy()
   local inputs = {}
   for i, dtype in ipairs({ ... }) do
     inputs[i] = random_view(shape, dtype)
   end
-  work(view_of(base), table.unpack(inputs))
-  by_lines(work, { view_of(twin), table.unpack(inputs) })
-  assert.is_true(base:tobytes() == twin:tobytes(), table.concat(shape, " x "))
+  check_into(work, base, view_of, inputs)
+end
+
+-- The inputs share a layout, and the result is row-major with a margin after each row, or none.
+local function check_shared_layout(work, shape, out_dtype, ...)
+  local extents, view_of = random_layout(shape, false)
+  local inputs = {}
+  for i, dtype in ipairs({ ... }) do
+    inputs[i] = view_of(random_array(extents, dtype))
+  end
+  local out_extents = { table.unpack(shape) }
+  out_extents[#shape] = shape[#shape] + math.random(0, 1)
+  local function without_margin(base) return base:slice(-1, 1, shape[#shape]) end
+  check_into(work, random_array(out_extents, out_dtype), without_margin, inputs)
 end
 
 local function for_each_shape(name, check)
@@ -98,6 +117,15 @@ describe("tiles #loops", function()
     end)
 
     for_each_shape("subtract " .. dtype, function(shape) check_random_views(subtract, shape, dtype, dtype, dtype) end)
+
+    it("subtract " .. dtype .. " whose inputs share a layout, in several panels", function()
+      math.randomseed(1)
+      for _, shape in ipairs(PANELLED_SHAPES) do
+        for _ = 1, 4 do
+          check_shared_layout(subtract, shape, dtype, dtype, dtype)
+        end
+      end
+    end)
 
     for_each_shape("transpose contiguous " .. dtype, function(shape)
       local a, b = random_array(shape, dtype).T, random_array(shape, dtype).T
@@ -150,6 +178,15 @@ describe("tiles #loops", function()
     check_random_views(function(out, a) subtract(out, out, a) end, shape, "int32", "int32")
   end)
 
+  for_each_shape("convert, and take numbers and broadcast inputs, where the inputs share a layout", function(shape)
+    check_shared_layout(subtract, shape, "float16", "float16", "uint8")
+    check_shared_layout(function(out, a, b) cu.lt(a, b, { out = out }) end, shape, "bool", "float64", "int32")
+    check_shared_layout(function(out, a) cu.clip(a, 20, 70, { out = out }) end, shape, "float32", "float32")
+    local a = random_array(shape, "int32").T
+    local inputs = { a:slice(-1, 1, 1):broadcast_to(a.shape), a }
+    check_into(subtract, cu.zeros(a.shape, { dtype = "int32" }), function(base) return base end, inputs)
+  end)
+
   it("are shared between threads", function()
     local usual = cu.threads()
     finally(function() cu.threads(usual) end)
@@ -157,6 +194,9 @@ describe("tiles #loops", function()
     math.randomseed(1)
     for _, shape in ipairs({ { 401, 403 }, { 50001, 3 }, { 5001, 5, 7 } }) do
       check_random_views(subtract, shape, "float32", "float32", "float32")
+    end
+    for _, shape in ipairs(PANELLED_SHAPES) do
+      check_shared_layout(subtract, shape, "float32", "float32", "float32")
     end
   end)
 end)

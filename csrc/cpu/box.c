@@ -46,7 +46,8 @@ void lc_plan_box_move(lc_box_move *move, const lc_layout *box, lc_dtype dtype) {
     const bool fills_rows = first.strides[LC_TO] == 1;
     const int crossing = fills_rows ? lc_layout_crossing_axis(axes, LC_FROM) : 0;
     move->loop = crossing ? transposer(&first, &axes->axes[crossing], dtype) : NULL;
-    if (move->loop) {
+    move->transposes = move->loop != NULL;
+    if (move->transposes) {
         move->plane[1] = take_axis(axes, crossing);
         move->plane[0] = take_axis(axes, 0);
         return;

@@ -7,6 +7,7 @@ typedef struct {
     lc_axis plane[2]; // what one call of `loop` moves
     lc_layout others; // the axes from plane to plane
     lc_plane_loop loop;
+    bool transposes; // in vectors
     int64_t element_size;
 } lc_box_move;
 

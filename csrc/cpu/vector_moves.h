@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cpu/chunk.h"
+#include "cpu/vector_lanes.h"
 
 #include <string.h>
 

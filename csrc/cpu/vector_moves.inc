@@ -82,6 +82,12 @@ static void NAMED(transpose)(void *to, const void *from, const lc_axis *plane) {
     const int64_t height = plane[1].extent;
     const int64_t to_pitch = plane[1].strides[LC_TO];
     const int64_t from_pitch = plane[0].strides[LC_FROM];
+#ifdef __AVX2__
+    if (width * (int64_t)sizeof(ELEMENT) >= LC_VECTOR_BYTES) {
+        transpose_in_lanes(to, from, plane, sizeof(ELEMENT));
+        return;
+    }
+#endif
     for (int64_t down = 0; down < height; down += side) {
         const int64_t top = lc_min(down, height - side);
         ELEMENT *target = (ELEMENT *)to + top * to_pitch;

@@ -65,6 +65,8 @@ static void run_range(const void *work, int64_t begin, int64_t end, int worker) 
     }
 }
 
+void lc_map_in_strips(const lc_map_plan *plan) { run_range(plan, 0, plan->job->layout.size, 0); }
+
 // Of 0 and 1 these give only 0 and 1, which need no conversion to be bools.
 static bool is_bitwise(lc_map_op op) {
     return op == LC_MAP_AND || op == LC_MAP_OR || op == LC_MAP_XOR;
@@ -94,9 +96,9 @@ static void run_job(const lc_map_job *job) {
     const int64_t size = job->layout.size;
     const int workers = (int)lc_max(1, lc_min(lc_threads(), size / LEAST_SHARE));
     if (lc_map_wants_tiles(&self)) {
-        lc_map_in_tiles(&self, workers);
+        if (!lc_map_in_panels(&self, workers)) lc_map_in_tiles(&self, workers);
     } else if (size <= LEAST_SHARE) {
-        run_range(&self, 0, size, 0);
+        lc_map_in_strips(&self);
     } else {
         const int64_t share = lc_round_up(lc_ceil_div(size, workers), LC_CHUNK);
         lc_parallel_for(size, lc_min(share, 2 * LC_MIB), workers, run_range, &self);

@@ -1,4 +1,4 @@
-// What the CPU's two drivers of maps share: that of strips, and that of tiles.
+// What the CPU's drivers of maps share: those of strips, of tiles and of panels.
 #pragma once
 
 #include "ops/elementwise/map.h"
@@ -11,6 +11,11 @@ typedef struct {
     int64_t widest;             // the largest size among those and the operands' dtypes
 } lc_map_plan;
 
+// Does the whole job on this thread.
+void lc_map_in_strips(const lc_map_plan *plan);
+
 // Whether an operand runs across the result's fastest axis, or that axis is short.
 bool lc_map_wants_tiles(const lc_map_plan *plan);
 void lc_map_in_tiles(const lc_map_plan *plan, int workers);
+// Does such a job if the result alone crosses the others, and returns whether it did.
+bool lc_map_in_panels(const lc_map_plan *plan, int workers);
