@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cpu/chunk.h"
+#include "cpu/vector_prefetch.h"
 
 #ifdef __AVX2__
 #include <immintrin.h>
@@ -73,6 +74,10 @@ LC_INLINE void transpose_in_lanes(char *to, const char *from, const lc_axis *pla
     const int64_t from_pitch = plane[0].strides[LC_FROM] * size;
     for (int64_t down = 0; down < height; down += block_height) {
         const int64_t top = lc_min(down, height - block_height);
+        // Without this, a Xeon takes up to three times as long over unaligned rows.
+        for (int64_t row = top; row < top + block_height; row++) {
+            prefetch_row(to, to_pitch, row + 2 * ROWS_AHEAD, width * size);
+        }
         for (int64_t right = 0; right < width; right += block_width) {
             const int64_t left = lc_min(right, width - block_width);
             transpose_lanes(to + top * to_pitch + left * size, to_pitch,
