@@ -64,7 +64,9 @@ def least_times(contestants: list[Contestant], row: Row, rounds: int) -> dict[st
             if number > 0 and least[who.name] > SLOW_CALL:
                 continue
             loops = max(1, math.ceil(QUICK_SAMPLE_SECONDS / least[who.name]))
-            least[who.name] = min(least[who.name], take_sample(who, row, loops, warm_up=False))
+            # Without a warm-up, the slower one's fewer loops would leave it the colder caches.
+            sample = take_sample(who, row, loops, warm_up=number > 0)
+            least[who.name] = min(least[who.name], sample)
     return least
 
 
