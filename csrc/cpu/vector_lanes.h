@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cpu/chunk.h"
-#include "cpu/vector_prefetch.h"
+#include "cpu/prefetch.h"
 
 #ifdef __AVX2__
 #include <immintrin.h>

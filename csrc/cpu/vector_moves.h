@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cpu/chunk.h"
+#include "cpu/prefetch.h"
 #include "cpu/vector_lanes.h"
-#include "cpu/vector_prefetch.h"
 
 #include <string.h>
 

@@ -1,12 +1,15 @@
 // The elementwise driver: cuts a job into strips along its fastest axis, and feeds them to a loop.
 #include "ops/elementwise/cpu.h"
 #include "cpu/chunk.h"
+#include "cpu/prefetch.h"
 #include "runtime/parallel.h"
 
 #include <string.h>
 
 // Below this many elements a thread, asking for help costs more than it saves.
 enum { LEAST_SHARE = 32768 };
+// The processor gets up to speed by itself on a strip that is longer than a page.
+enum { STRIPS_AHEAD = 4, PAGE_BYTES = 4096 };
 
 typedef struct {
     lc_chunk chunks[LC_MAX_OPERANDS];
@@ -47,6 +50,20 @@ static void run_chunk(const lc_map_plan *self, scratch *space, const int64_t *of
     }
 }
 
+// Asks for the inputs of a strip that comes soon after the one at `offsets`.
+LC_INLINE void prefetch_strip(const lc_map_plan *self, const int64_t *offsets) {
+    const lc_axis *along = &self->job->layout.axes[0];
+    const lc_axis *across = &self->job->layout.axes[1];
+    for (int i = 1; i <= self->inputs; i++) {
+        const lc_operand *input = &self->job->operands[i];
+        const int64_t pitch = across->strides[i];
+        const bool jumps = along->strides[i] == 1 && pitch != 0 && pitch != along->extent;
+        const int64_t bytes = along->extent * lc_dtype_size(input->dtype);
+        if (!input->data || !jumps || bytes > PAGE_BYTES) continue;
+        prefetch_bytes(lc_run_of(input, offsets[i] + STRIPS_AHEAD * pitch, 1).data, bytes);
+    }
+}
+
 // Does elements [begin, end) of the layout.
 static void run_range(const void *work, int64_t begin, int64_t end, int worker) {
     (void)worker;
@@ -58,6 +75,7 @@ static void run_range(const void *work, int64_t begin, int64_t end, int worker) 
         int64_t offsets[LC_MAX_OPERANDS];
         const int64_t position = lc_layout_offsets(&self->job->layout, begin, offsets);
         const int64_t length = lc_min(self->job->layout.axes[0].extent - position, end - begin);
+        if (self->prefetches) prefetch_strip(self, offsets);
         for (int64_t start = 0; start < length; start += chunk_length) {
             run_chunk(self, &space, offsets, start, lc_min(chunk_length, length - start));
         }

@@ -9,6 +9,7 @@ typedef struct {
     int inputs;
     lc_dtype working, produced; // what the loop reads and writes
     int64_t widest;             // the largest size among those and the operands' dtypes
+    bool prefetches;            // the inputs of later strips; needs two axes or more
 } lc_map_plan;
 
 // Does the whole job on this thread.

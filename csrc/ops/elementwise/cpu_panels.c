@@ -60,6 +60,7 @@ static void run_panels(const void *work, int64_t begin, int64_t end, int worker)
     for (int64_t number = begin; number < end; number++) {
         if (!lc_find_tile(self, number, &tile)) {
             plan_panel(self, tile.extents, &part.layout, &emptying);
+            filling.prefetches = part.layout.ndim > 1;
         }
         for (int i = 1; i <= self->plan->inputs; i++) {
             if (!whole[i].data) continue;
