@@ -3,12 +3,13 @@
 #pragma once
 
 #include "array/portable/dtypes.h"
+#include "base/util.h"
 
 // The processor foresees long rows by itself, but not the jumps between shorter ones.
-enum { CACHE_LINE = 64, ROWS_AHEAD = 8, LONG_ROW_BYTES = 1024 };
+enum { ROWS_AHEAD = 8, LONG_ROW_BYTES = 1024 };
 
 LC_INLINE void prefetch_bytes(const char *first, int64_t bytes) {
-    for (int64_t at = 0; at < bytes; at += CACHE_LINE) __builtin_prefetch(first + at);
+    for (int64_t at = 0; at < bytes; at += LC_CACHE_LINE) __builtin_prefetch(first + at);
     __builtin_prefetch(first + bytes - 1);
 }
 

@@ -50,7 +50,8 @@ static void run_chunk(const lc_map_plan *self, scratch *space, const int64_t *of
     }
 }
 
-// Asks for the inputs of a strip that comes soon after the one at `offsets`.
+// Asks for the inputs of a strip that comes soon after the one at `offsets`. Only panels ask: on
+// plain slices that are in the cache already, it takes up to 1.7 times as long.
 LC_INLINE void prefetch_strip(const lc_map_plan *self, const int64_t *offsets) {
     const lc_axis *along = &self->job->layout.axes[0];
     const lc_axis *across = &self->job->layout.axes[1];

@@ -7,7 +7,7 @@
 // A larger panel is a little faster, but it is on the stack, and hosts may give only 256 KiB.
 enum { PANEL_BYTES = 64 * 1024, LEAST_PANELLED = 16384 };
 // Rows of a panel that lie a multiple of CROWDED_PITCH apart would evict each other, and get a gap.
-enum { CROWDED_PITCH = 512, GAP_BYTES = 64 };
+enum { CROWDED_PITCH = 512, GAP_BYTES = LC_CACHE_LINE };
 // A short run of the inputs costs a strip, and one of the result only its cache lines.
 enum { STRETCH = 8 };
 

@@ -43,6 +43,16 @@ static lc_axis_order cheapest_order(const lc_tiling *self) {
     return self->own[cheapest];
 }
 
+// The strides of a box that lies in that order, with no gaps.
+static void pack_strides(const lc_tiling *self, const int64_t *extents, const lc_axis_order *order,
+                         int64_t *strides) {
+    int64_t stride = 1;
+    for (int i = 0; i < self->layout->ndim; i++) {
+        strides[order->axes[i]] = stride;
+        stride *= extents[order->axes[i]];
+    }
+}
+
 // Plans a move between a side that is nearer to memory and one that is nearer to the loop. Returns
 // whether it is needed.
 static bool plan_move(const lc_tiling *self, const int64_t *extents, int operand,
@@ -62,14 +72,14 @@ static bool plan_move(const lc_tiling *self, const int64_t *extents, int operand
 
 static void plan_route(const lc_tiling *self, const int64_t *extents, int operand, route *way) {
     int64_t packed[LC_MAX_DIMS] = {0};
-    lc_pack_strides(self, extents, &self->packed, packed);
+    pack_strides(self, extents, &self->packed, packed);
     int64_t in_memory[LC_MAX_DIMS] = {0};
     for (int axis = 0; axis < self->layout->ndim; axis++) {
         in_memory[axis] = self->layout->axes[axis].strides[operand];
     }
     const bool crosses = !lc_follows(self->layout, operand, &self->packed);
     int64_t staged[LC_MAX_DIMS] = {0};
-    lc_pack_strides(self, extents, crosses ? &self->own[operand] : &self->packed, staged);
+    pack_strides(self, extents, crosses ? &self->own[operand] : &self->packed, staged);
     way->is_scattered = plan_move(self, extents, operand, in_memory, staged, &way->pack);
     way->is_turned = crosses && plan_move(self, extents, operand, staged, packed, &way->turn);
     way->source = NULL;

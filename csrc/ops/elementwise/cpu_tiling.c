@@ -97,12 +97,3 @@ bool lc_find_tile(const lc_tiling *self, int64_t number, lc_tile *tile) {
     }
     return is_as_before;
 }
-
-void lc_pack_strides(const lc_tiling *self, const int64_t *extents, const lc_axis_order *order,
-                     int64_t *strides) {
-    int64_t stride = 1;
-    for (int i = 0; i < self->layout->ndim; i++) {
-        strides[order->axes[i]] = stride;
-        stride *= extents[order->axes[i]];
-    }
-}

@@ -40,7 +40,3 @@ void lc_start_tiling(lc_tiling *self, const lc_map_plan *plan);
 int64_t lc_cut_tiles(lc_tiling *self, int64_t room, int64_t stretch);
 // Returns whether the extents are as they were. Before the first call, the tile's size is set to 0.
 bool lc_find_tile(const lc_tiling *self, int64_t number, lc_tile *tile);
-
-// The strides of a box that lies in that order, with no gaps.
-void lc_pack_strides(const lc_tiling *self, const int64_t *extents, const lc_axis_order *order,
-                     int64_t *strides);

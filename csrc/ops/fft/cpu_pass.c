@@ -11,8 +11,7 @@ enum {
     MOST_TOGETHER = 32,
     LONGEST_BATCHED = 64,       // FFTW runs such short lines several to a vector
     SCRATCH_BYTES = 512 * 1024, // for a worker, unless a few lines take more
-    CACHE_LINE = 64,
-    LEAST_POINTS = 16384, // worth a thread
+    LEAST_POINTS = 16384,       // worth a thread
     ROWS_AHEAD = 16,
 };
 
@@ -29,7 +28,7 @@ LC_INLINE void copy_across(const bundle *lines, char *slots, int64_t pitch, bool
     const bundle own = *lines;
     for (int64_t i = 0; i < own.length; i++) {
         const int64_t ahead = lc_min(i + ROWS_AHEAD, own.length - 1) * own.step;
-        for (int64_t line = 0; line < own.count; line += CACHE_LINE / size) {
+        for (int64_t line = 0; line < own.count; line += LC_CACHE_LINE / size) {
             __builtin_prefetch(own.starts[line] + ahead);
         }
         for (int64_t line = 0; line < own.count; line++) {
@@ -164,7 +163,7 @@ static int64_t grain_of(const lc_fft_pass *pass) {
 // How many lines to copy at once, if each has `bytes`.
 static int64_t lines_together(const lc_fft_pass *pass, int64_t bytes) {
     const bool has_strides = pass->to_stride != 1 || pass->from_stride != 1;
-    const int64_t least = has_strides ? CACHE_LINE / lc_dtype_size(pass->job.dtype) : 1;
+    const int64_t least = has_strides ? LC_CACHE_LINE / lc_dtype_size(pass->job.dtype) : 1;
     const int64_t fitting = lc_max(SCRATCH_BYTES / bytes / least, 1) * least;
     const int64_t share = lc_round_up(lc_ceil_div(pass->lines.size, lc_threads()), least);
     return lc_min(lc_min(fitting, MOST_TOGETHER), lc_min(share, pass->lines.size));
@@ -177,7 +176,7 @@ lc_status lc_fft_prepare_pass(lc_context *context, lc_fft_pass *pass) {
     start_bundles(pass, 0, &to, &from);
     const int64_t bytes = lc_max(line_bytes(&to), line_bytes(&from));
     // An odd count of cache lines keeps the slots from competing for one set of the cache.
-    pass->pitch = (lc_ceil_div(bytes, CACHE_LINE) | 1) * CACHE_LINE;
+    pass->pitch = (lc_ceil_div(bytes, LC_CACHE_LINE) | 1) * LC_CACHE_LINE;
     const bool batches = job->lengths[0] <= LONGEST_BATCHED && pass->lines.size >= MOST_TOGETHER;
     pass->batch = batches ? MOST_TOGETHER : 1;
     pass->together = batches ? MOST_TOGETHER : lines_together(pass, bytes);
