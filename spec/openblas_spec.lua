@@ -17,13 +17,15 @@ local function run(source)
 end
 
 -- With cu.threads at 1, 4 and then 2, that many threads do the work on `a`, or `most` if that is fewer.
-local function assert_shared(work, dtype, most)
+-- `ignores_helpers` leaves out luacuda's own threads, which making `a` starts before OpenBLAS has any.
+local function assert_shared(work, dtype, most, ignores_helpers)
   local output = run(([[
     local a = operand(640, %q)
+    local ignored = %s and working_threads.others() or {}
     for _, count in ipairs({ 1, 4, 2 }) do
       cu.threads(count)
-      io.write(working_threads(function() %s end, math.min(count, %d)), " ")
-    end]]):format(dtype, work, most))
+      io.write(working_threads.count(function() %s end, math.min(count, %d), ignored), " ")
+    end]]):format(dtype, ignores_helpers or false, work, most))
   assert.equal(("1 %d %d "):format(math.min(4, most), math.min(2, most)), output)
 end
 
@@ -44,7 +46,8 @@ describe("OpenBLAS in a #process", function()
   end)
 
   it("factors a large matrix on that many too, unless it is serial", function()
-    assert_shared("cu.linalg.inv(a)", "complex128", openblas_threads)
+    local ignores_helpers = true -- they copy the matrix, which under a sanitizer rivals factoring it
+    assert_shared("cu.linalg.inv(a)", "complex128", openblas_threads, ignores_helpers)
   end)
 
   local WORK_AND_FORK = [[
