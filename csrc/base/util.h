@@ -9,8 +9,8 @@
 #define LC_COUNT(list) ((int)(sizeof(list) / sizeof((list)[0])))
 #define LC_KIB ((int64_t)1 << 10)
 #define LC_MIB ((int64_t)1 << 20)
-#define LC_CACHE_LINE 64
 #define LC_GIB ((int64_t)1 << 30)
+#define LC_CACHE_LINE 64
 
 #define LC_PASTE_(a, b) a##b
 #define LC_PASTE(a, b) LC_PASTE_(a, b)

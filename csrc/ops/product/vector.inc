@@ -62,7 +62,7 @@ static inline __attribute__((always_inline)) void TYPED(multiply_as)(const lc_st
         const int64_t own = row == rows - 1 ? part.rows - 1 : row; // an odd strip repeats its last
         a_rows[row] = (const STORED *)part.a.data + own * part.a.row_stride;
         const char *results = (char *)((STORED *)part.c.data + own * part.c.row_stride);
-        LC_UNROLL for (size_t at = 0; at < vectors * sizeof(TYPED(results)); at += 64) {
+        LC_UNROLL for (size_t at = 0; at < vectors * sizeof(TYPED(results)); at += LC_CACHE_LINE) {
             __builtin_prefetch(results + at, 1);
         }
     }

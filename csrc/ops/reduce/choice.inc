@@ -34,7 +34,7 @@ LC_INLINE K OWN(greater)(K a, K b) { return (K)(a > b ? a : b); }
 
 LC_INLINE K OWN(greatest)(OWN(rule) rule, const K *x, int64_t count) {
     // A choice of 64 bits takes several cycles, so many go on at once.
-    enum { LINE = 64 / sizeof(K), CHAINS = 2 * LINE, AHEAD = 32 * LINE };
+    enum { LINE = LC_CACHE_LINE / sizeof(K), CHAINS = 2 * LINE, AHEAD = 32 * LINE };
     K best = LEAST_KEY;
     int64_t at = 0;
     if (count >= 4 * (int64_t)CHAINS) {

@@ -14,7 +14,7 @@ static lc_total along_float32_dot(const lc_reduce_job *job, const lc_terms *term
                                   int64_t position) {
     (void)job;
     (void)position;
-    enum { IN_CACHE_LINE = 16, AHEAD = 512 };
+    enum { IN_CACHE_LINE = LC_CACHE_LINE / sizeof(float), AHEAD = 512 };
     const float *x = terms->x;
     const float *y = terms->y;
     double lanes[LANES] = {0};
